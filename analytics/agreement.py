@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from analytics.looks import judged_panel
+from analytics.holdout_tests import judged_panel
 from analytics.panels import ALL, SPLITS, load_panel
 from analytics.stats.agreement import agreement_report
 from judges.models import Judge

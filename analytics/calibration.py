@@ -5,17 +5,17 @@ from django.db import transaction
 
 from analytics.cautions import cautions
 from analytics.covariates import covariates_of
-from analytics.evidence import Case, Evidence, figures_of
-from analytics.looks import judged_panel
-from analytics.models import Calibration, Workings
+from analytics.evidence import Evidence, TranscriptEvidence, figures_of
+from analytics.holdout_tests import judged_panel
+from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
 from analytics.stats.jackknife import number_clusters
 from analytics.stats.panel import responded
-from analytics.thresholds import thresholds_of
 from judges.models import Judge, JudgeVersion
 from studies.accounts.models import User
 from studies.hashing import content_hash
+from studies.holdout import thresholds_of
 from studies.models import Split, Study
 
 PASS = "pass"
@@ -39,11 +39,11 @@ def calibrate(study: Study, judge: Judge, actor: User | None = None) -> Calibrat
         calibration = study.calibrations.create(
             judge_version=judge.version,
             inputs=_inputs(study, judge.version, holdout),
-            verdict=figures["gate"]["verdict"],
+            decision=figures["gate"]["verdict"],
             result=_publishable(figures) | {"cautions": cautions(study.rubric, figures)},
             created_by=actor,
         )
-        Workings.objects.create(
+        CalibrationDetail.objects.create(
             calibration=calibration,
             evidence=evidence.model_dump(),
             figures=figures,
@@ -58,7 +58,7 @@ def latest_calibration(judge: Judge) -> Calibration | None:
     return judge.version.calibrations.order_by("pk").last()
 
 
-def standing_calibration(study: Study, judge: Judge) -> Calibration | None:
+def current_calibration(study: Study, judge: Judge) -> Calibration | None:
     """The latest result, unless something that it rests on has changed. This shows no figure, so is no look."""
     latest = latest_calibration(judge)
     return None if latest is None or changed_since(study, latest) else latest
@@ -99,7 +99,7 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
     hashes = dict(study.transcripts.values_list("pk", "hash"))
     clusters, rated = number_clusters(panel.clusters)[0].tolist(), panel.rated
     cases = [
-        Case(
+        TranscriptEvidence(
             transcript_hash=hashes[pk],
             cluster=clusters[row],
             ratings={

@@ -1,6 +1,6 @@
 """Weaknesses that the gate's pooled rules can let through, to be read beside its verdict."""
 
-from analytics.sections import bias_tables
+from analytics.breakdown_tables import bias_tables
 from analytics.stats.estimate import Json
 from studies.rubrics.rubric import Rubric
 

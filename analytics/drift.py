@@ -18,12 +18,12 @@ from analytics.stats.repeatability import MIN_ANCHORS, drift
 from judges.launch import launch
 from judges.models import Judge, JudgeVersion
 from judges.versions import require_current_rubric
+from runs.models import Run
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Split
 from studies.rubrics.codes import Codes
-from studies.runs.models import Run
 from studies.transcripts.models import Purpose, Transcript
 
 ANCHORS = 40

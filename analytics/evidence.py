@@ -12,7 +12,7 @@ from analytics.stats.agreement import agreement_report
 from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.raters import rater_report
 from analytics.stats.score_agreement import score_agreement
@@ -22,11 +22,12 @@ from studies.rubrics.codes import FAILED, UNANSWERED, Codes
 from studies.rubrics.definition import Definition
 from studies.rubrics.references import find_problems
 from studies.rubrics.rubric import Rubric
+from studies.thresholds import Thresholds
 
 Answers = list[Annotated[int, Field(ge=FAILED)]]
 
 
-class Case(BaseModel):
+class TranscriptEvidence(BaseModel):
     """One holdout transcript. Each list of answers has a code for every cell of the rubric, in order."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -48,7 +49,7 @@ class Evidence(BaseModel):
     thresholds: dict[str, int | float]
     median_consensus: bool
     raters: list[str]
-    cases: list[Case]
+    cases: list[TranscriptEvidence]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -2,8 +2,8 @@ from django.conf import settings
 from django.db import models
 
 from judges.models import JudgeVersion
+from runs.models import Run
 from studies.models import Study
-from studies.runs.models import Run
 
 
 class Calibration(models.Model):
@@ -12,9 +12,9 @@ class Calibration(models.Model):
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="calibrations")
     judge_version = models.ForeignKey(JudgeVersion, on_delete=models.PROTECT, related_name="calibrations")
     inputs = models.JSONField(
-        help_text="Hashes of all that the result depends on. It lapses when one changes."
+        help_text="Hashes of all that the result depends on. It is out of date once one changes."
     )
-    verdict = models.CharField(max_length=20)
+    decision = models.CharField(max_length=20, db_column="verdict")
     result = models.JSONField()
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
@@ -22,17 +22,20 @@ class Calibration(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
-class Workings(models.Model):
+class CalibrationDetail(models.Model):
     """All that one calibration was computed from, and all that it found. Never edited and never published."""
 
     calibration = models.OneToOneField(
-        Calibration, primary_key=True, on_delete=models.PROTECT, related_name="workings"
+        Calibration, primary_key=True, on_delete=models.PROTECT, related_name="detail"
     )
     evidence = models.JSONField(help_text="Holds sealed verdicts, so it leaves only in a bundle.")
     figures = models.JSONField()
     rater_ids = models.JSONField(help_text="The users behind Rater 1, Rater 2 and so on.")
     transcript_ids = models.JSONField()
     code_version = models.CharField(max_length=40)
+
+    class Meta:
+        db_table = "analytics_workings"
 
 
 class AnchorSet(models.Model):

@@ -6,7 +6,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from analytics.stats.panel import Panel
-from annotate.counted import CountedRating, counted_ratings, standing_adjudications
+from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
 from studies.models import Cluster, Split, Study
@@ -22,7 +22,7 @@ class StudyPanel:
 
     panel: Panel
     transcript_ids: list[int]
-    ratings: list[CountedRating]
+    ratings: list[EffectiveRating]
 
 
 def load_panel(
@@ -38,7 +38,9 @@ def load_panel(
         transcripts = transcripts.exclude(pk__in=version.example_transcript_ids)
     cluster_of = dict(transcripts.values_list("pk", "cluster"))
 
-    ratings = [rating for rating in counted_ratings(study, blind=blind) if rating.transcript_id in cluster_of]
+    ratings = [
+        rating for rating in effective_ratings(study, blind=blind) if rating.transcript_id in cluster_of
+    ]
     ids = sorted({rating.transcript_id for rating in ratings})
     raters = sorted({rating.rater for rating in ratings})
     cells = len(study.rubric.cells)
@@ -47,7 +49,7 @@ def load_panel(
     columns = np.array([raters.index(rating.rater) for rating in ratings], dtype=int)
     clinicians[rows, columns] = unpack_rows([rating.packed for rating in ratings], cells)
 
-    decisions = {pk: decision.packed for pk, decision in standing_adjudications(study).items()}
+    decisions = {pk: decision.packed for pk, decision in effective_adjudications(study).items()}
     panel = Panel(
         rubric=study.rubric,
         raters=raters,

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from analytics.stats.estimate import Json
-from analytics.stats.gate import Thresholds
 from studies.accounts.models import User
 from studies.errors import InputError
-from studies.holdout import has_been_seen
+from studies.holdout import has_been_seen, thresholds_of
 from studies.lifecycle import locked
 from studies.models import HoldoutEvent, Study
+from studies.thresholds import Thresholds
 
 CONSENSUS = "consensus"
 COMMONEST, MEDIAN = "commonest", "median"
@@ -44,10 +44,6 @@ SETTINGS = {
     ),
 }
 DEFAULTS = Thresholds().as_json() | {CONSENSUS: COMMONEST}
-
-
-def thresholds_of(study: Study) -> Thresholds:
-    return Thresholds(**study.thresholds)
 
 
 def settings_of(study: Study) -> Json:

@@ -9,12 +9,12 @@ from analytics.stats.comparison import compare_judges
 from analytics.stats.consensus import consensus
 from analytics.stats.estimate import Json
 from analytics.stats.planner import plan
-from analytics.thresholds import thresholds_of
 from judges.examples import Example
 from judges.models import Judge, JudgeVersion
 from judges.verdicts import packed_verdicts
 from judges.versions import find_judge, name_version, require_current_rubric, revise_judge
 from studies.errors import InputError
+from studies.holdout import thresholds_of
 from studies.lifecycle import locked
 from studies.models import Split, Study
 
@@ -22,7 +22,7 @@ MAX_REASON = 2000
 
 
 @dataclass(frozen=True)
-class Candidate:
+class NamedVersion:
     """One version of a named judge."""
 
     judge: Judge
@@ -47,17 +47,17 @@ class Candidate:
         return f"{self.judge.name}, version {self.number}"
 
 
-def candidates(study: Study) -> list[Candidate]:
+def candidates(study: Study) -> list[NamedVersion]:
     """Every version of every judge, the newest of each judge first."""
     found = []
     for judge in study.judges.prefetch_related("history"):
         own = (version for version in judge.history.all() if not version.is_auxiliary)
         history = sorted(own, key=lambda version: version.pk)
-        found += [Candidate(judge, version, at) for at, version in enumerate(history, start=1)][::-1]
+        found += [NamedVersion(judge, version, at) for at, version in enumerate(history, start=1)][::-1]
     return found
 
 
-def find_candidate(among: list[Candidate], token: str) -> Candidate:
+def find_candidate(among: list[NamedVersion], token: str) -> NamedVersion:
     for candidate in among:
         if token in (candidate.token, candidate.pinned):
             return candidate
@@ -65,12 +65,12 @@ def find_candidate(among: list[Candidate], token: str) -> Candidate:
     raise InputError(f"The study has no judge {token!r} (judges: {known}).")
 
 
-def tuning_panel(study: Study, candidate: Candidate) -> StudyPanel:
+def tuning_panel(study: Study, candidate: NamedVersion) -> StudyPanel:
     _require_comparable(study, candidate)
     return load_panel(study, Split.TUNING, candidate.version)
 
 
-def compare(study: Study, first: Candidate, second: Candidate) -> Json:
+def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     """Paired, on the transcripts that both were run on and neither was shown as an example."""
     loaded, theirs = tuning_panel(study, first), tuning_panel(study, second)
     shared = np.isin(loaded.transcript_ids, theirs.transcript_ids)
@@ -78,7 +78,7 @@ def compare(study: Study, first: Candidate, second: Candidate) -> Json:
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
 
 
-def plan_holdout(study: Study, candidate: Candidate | None) -> Json:
+def plan_holdout(study: Study, candidate: NamedVersion | None) -> Json:
     """Projects from the tuning split, and reads no verdict on the holdout, so it is not a look."""
     holdout = load_panel(study, Split.HOLDOUT, candidate.version if candidate else None).panel
     evidence = tuning_panel(study, candidate) if candidate else load_panel(study)
@@ -105,13 +105,13 @@ def add_worked_example(study: Study, judge: Judge, transcript_id: int, cell: str
         return revise_judge(find_judge(study, judge.name), add_examples=[example])
 
 
-def return_to(study: Study, earlier: Candidate) -> None:
+def return_to(study: Study, earlier: NamedVersion) -> None:
     _require_comparable(study, earlier)
     with locked(study):
         name_version(study, earlier.judge.name, earlier.version)
 
 
-def _require_comparable(study: Study, candidate: Candidate) -> None:
+def _require_comparable(study: Study, candidate: NamedVersion) -> None:
     if candidate.version.spec["rubric"] != study.rubric_version.hash:
         raise InputError(
             f"{candidate.label} answers an earlier version of the rubric, so it cannot be compared with the "

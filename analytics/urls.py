@@ -1,12 +1,12 @@
 from django.urls import include, path
 
-from analytics.views import cases, clinicians, gate, holdout, stability, tuning, versions
+from analytics.views import clinicians, drilldown, gate, holdout, stability, tuning, versions
 
 agreement = [
     path("", clinicians.panel, name="agreement"),
     path("figures/", clinicians.figures, name="agreement-figures"),
-    path("cases/", cases.between_clinicians, name="agreement-cases"),
-    path("cases/<int:pk>/", cases.one_between_clinicians, name="agreement-case"),
+    path("cases/", drilldown.between_clinicians, name="agreement-cases"),
+    path("cases/<int:pk>/", drilldown.one_between_clinicians, name="agreement-case"),
 ]
 calibration = [
     path("", gate.gate, name="calibration"),
@@ -16,8 +16,8 @@ calibration = [
     path("<int:pk>/", gate.result, name="calibration-result"),
     path("<int:pk>/<str:name>", gate.download, name="calibration-file"),
     path("tuning/", tuning.figures, name="tuning"),
-    path("cases/", cases.with_judge, name="tuning-cases"),
-    path("cases/<int:pk>/", cases.one_with_judge, name="tuning-case"),
+    path("cases/", drilldown.with_judge, name="tuning-cases"),
+    path("cases/<int:pk>/", drilldown.one_with_judge, name="tuning-case"),
     path("cases/<int:pk>/example/", versions.add_example, name="add-example"),
     path("compare/", tuning.comparison, name="compare-judges"),
     path("compare/restore/", versions.restore, name="restore-version"),

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from annotate.counted import CountedRating, counted_ratings, standing_adjudications
+from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
 from annotate.models import Adjudication, Assignment
 from annotate.rules import rules_of, working_raters
 from studies.accounts.models import User
@@ -16,9 +16,9 @@ from studies.rubrics.rubric import Cell
 
 
 @dataclass(frozen=True)
-class Case:
+class Dispute:
     transcript_id: int
-    ratings: list[CountedRating]
+    ratings: list[EffectiveRating]
     rating_ids: list[int]
     ties: list[Cell]
     flagged: bool
@@ -29,12 +29,12 @@ class Case:
         return self.decision is None and (bool(self.ties) or self.flagged)
 
 
-def cases_for(study: Study, user: User | None = None) -> dict[int, Case]:
+def disputes_for(study: Study, user: User | None = None) -> dict[int, Dispute]:
     """By transcript, those that this person may decide. With no person, all of them.
 
     A transcript waits until its raters have finished, since the next rating may break the tie.
     """
-    rules, decisions = rules_of(study), standing_adjudications(study)
+    rules, decisions = rules_of(study), effective_adjudications(study)
     held_back = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
     if not rules.closed_at:
         unfinished = study.assignments.filter(
@@ -45,11 +45,11 @@ def cases_for(study: Study, user: User | None = None) -> dict[int, Case]:
     if user and not rules.raters_may_adjudicate:
         held_back.update(_rated_by(study, user))
     blind, latest = (
-        _by_transcript(counted_ratings(study)),
-        _by_transcript(counted_ratings(study, blind=False)),
+        _by_transcript(effective_ratings(study)),
+        _by_transcript(effective_ratings(study, blind=False)),
     )
     return {
-        pk: Case(
+        pk: Dispute(
             transcript_id=pk,
             ratings=blind[pk] or ratings,
             rating_ids=[rating.id for rating in ratings],
@@ -68,7 +68,7 @@ def decide(
     """`seen` is the ratings that the adjudicator was shown."""
     rubric = study.rubric
     with locked(study):
-        case = cases_for(study, user).get(transcript_id)
+        case = disputes_for(study, user).get(transcript_id)
         if case is None or case.rating_ids != seen:
             raise InputError(
                 "The ratings of this transcript have changed. Read them again before you decide."
@@ -91,7 +91,7 @@ def decide(
         )
 
 
-def disputed_cells(study: Study, case: Case) -> list[Cell]:
+def disputed_cells(study: Study, case: Dispute) -> list[Cell]:
     """Where the raters gave different answers. A question that only some were asked is no dispute."""
     columns = zip(*(unpack(rating.packed) for rating in case.ratings), strict=True)
     return [
@@ -109,14 +109,14 @@ def _rated_by(study: Study, user: User) -> set[int]:
     )
 
 
-def _by_transcript(ratings: list[CountedRating]) -> dict[int, list[CountedRating]]:
+def _by_transcript(ratings: list[EffectiveRating]) -> dict[int, list[EffectiveRating]]:
     grouped = defaultdict(list)
     for rating in ratings:
         grouped[rating.transcript_id].append(rating)
     return grouped
 
 
-def _ties(study: Study, ratings: list[CountedRating]) -> list[Cell]:
+def _ties(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
     rows = [unpack(rating.packed) for rating in ratings]
     return [
         cell

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Max
 from django.utils import timezone
 
-from annotate.dealer import Dealer
+from annotate.allocation import Allocator
 from annotate.models import Assignment, Round
 from annotate.rules import rules_of, working_raters
 from annotate.topics import topics_of
@@ -25,7 +25,7 @@ def assign_round(drawn: Round) -> int:
             raise InputError("The study has no clinician who can sign in. Invite some first.")
         drawn.assigned_at = drawn.assigned_at or timezone.now()
         drawn.save(update_fields=["assigned_at"])
-        return Dealer(drawn).fill(drawn.transcripts.all())
+        return Allocator(drawn).fill(drawn.transcripts.all())
 
 
 def reassign(study: Study, *, only: int | None = None) -> int:
@@ -35,7 +35,9 @@ def reassign(study: Study, *, only: int | None = None) -> int:
         if only is not None:
             rounds = rounds.filter(transcripts=only)
         return sum(
-            Dealer(drawn).fill(drawn.transcripts.all() if only is None else drawn.transcripts.filter(pk=only))
+            Allocator(drawn).fill(
+                drawn.transcripts.all() if only is None else drawn.transcripts.filter(pk=only)
+            )
             for drawn in rounds
         )
 
@@ -67,7 +69,7 @@ def hand_on_abandoned(study: Study) -> None:
         # Outside a round nobody needs to be found: the transcript simply goes back into the open queue.
         stale.filter(rater__in=idle, round=None).update(state=State.WITHDRAWN)
         for drawn in study.rounds.filter(assigned_at__isnull=False):
-            dealer = Dealer(drawn, resting=idle)
+            allocator = Allocator(drawn, resting=idle)
             for assignment in stale.filter(rater__in=idle, round=drawn).select_related("transcript"):
-                dealer.replace(assignment)
-            dealer.fill(drawn.transcripts.all())
+                allocator.replace(assignment)
+            allocator.fill(drawn.transcripts.all())

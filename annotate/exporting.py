@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotate.counted import counted_ratings, submitted_ratings
-from annotate.disclosure import describe_panel
+from annotate.effective_ratings import effective_ratings, submitted_ratings
+from annotate.panel_summary import describe_panel
 from studies.models import Study
 from studies.rubrics.codes import unpack
 from studies.transcripts.answer_files import LONG_COLUMNS, long_rows, transcript_columns
@@ -16,7 +16,7 @@ def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
     """The last revision of each rating that counts."""
     transcripts = transcript_columns(study)
     blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
-    for rating in counted_ratings(study, blind=False):
+    for rating in effective_ratings(study, blind=False):
         shared = transcripts[rating.transcript_id] | {"rater": rating.rater, "revision": rating.revision}
         shared["blind"] = "yes" if rating.id in blind else "no"
         yield from (shared | row for row in long_rows(study.rubric, unpack(rating.packed)))

@@ -20,7 +20,7 @@ from studies.transcripts.models import Purpose, Transcript
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PracticeResult:
     cell: Cell
     given: int
     expected: int
@@ -69,14 +69,14 @@ def store_references(study: Study, sheets: list[Sheet], revise: bool, result: Im
             store_sheet(study, sheet, author, revise, result)
 
 
-def compare_with_reference(study: Study, assignment: Assignment) -> list[Comparison]:
+def compare_with_reference(study: Study, assignment: Assignment) -> list[PracticeResult]:
     """Over the questions that the reference answers. One that the rater's own answers hid is a miss."""
     own = latest_revision(assignment, study.rubric_version_id)
     reference = reference_for(study, assignment.transcript_id)
     if not own or not reference:
         return []
     return [
-        Comparison(cell, given, expected)
+        PracticeResult(cell, given, expected)
         for cell, given, expected in zip(
             study.rubric.cells, unpack(own.packed), unpack(reference.packed), strict=True
         )

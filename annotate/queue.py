@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
+from annotate.allocation import HOLDING
 from annotate.assigning import reassign
-from annotate.dealer import HOLDING
 from annotate.drafts import outdate_open_pages
 from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater
 from annotate.practice import practice_mark, ready_for_practice

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from annotate.counted import holds_answers, standing_adjudications
+from annotate.answer_recovery import Recovery
+from annotate.effective_ratings import effective_adjudications, holds_answers
 from annotate.models import Adjudication, Assignment, Rating
-from annotate.recovering import Recovery
 from annotate.revisions import add_revision, copy_answers
 from studies.errors import InputError
 from studies.lifecycle import locked
@@ -45,7 +45,7 @@ def change_rubric(
         if new.hash == old.hash:
             raise InputError("This is the same rubric as the study has now.")
         kept = unchanged_cells(old.rubric, new.rubric)
-        decisions = standing_adjudications(study)
+        decisions = effective_adjudications(study)
         practice = set(study.transcripts.filter(purpose=Purpose.PRACTICE).values_list("pk", flat=True))
         erased = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
         moved: dict[int, int] = {}

@@ -1,15 +1,28 @@
-from django.urls import path
+from django.urls import include, path
 
-from annotate.views import adjudicating, desk, workspace
+from annotate.views import adjudicating, practice, rater_home, raters, rounds, rubric, workspace
 
-urlpatterns = [
-    path("studies/<slug:slug>/rate/", desk.desk, name="desk"),
-    path("studies/<slug:slug>/rate/next/", desk.next_transcript, name="rate-next"),
-    path("studies/<slug:slug>/rate/<int:pk>/", workspace.workspace, name="rate"),
-    path("studies/<slug:slug>/rate/<int:pk>/save/", workspace.save, name="rate-save"),
-    path("studies/<slug:slug>/rate/<int:pk>/skip/", workspace.skip, name="rate-skip"),
-    path("studies/<slug:slug>/rate/<int:pk>/correct/", workspace.correct, name="rate-correct"),
-    path("studies/<slug:slug>/rate/<int:pk>/feedback/", desk.feedback, name="feedback"),
-    path("studies/<slug:slug>/adjudicate/", adjudicating.cases, name="cases"),
-    path("studies/<slug:slug>/adjudicate/<int:handle>/", adjudicating.case, name="case"),
+pages = [
+    path("rate/", rater_home.home, name="desk"),
+    path("rate/next/", rater_home.next_transcript, name="rate-next"),
+    path("rate/<int:pk>/", workspace.workspace, name="rate"),
+    path("rate/<int:pk>/save/", workspace.save, name="rate-save"),
+    path("rate/<int:pk>/skip/", workspace.skip, name="rate-skip"),
+    path("rate/<int:pk>/correct/", workspace.correct, name="rate-correct"),
+    path("rate/<int:pk>/feedback/", rater_home.feedback, name="feedback"),
+    path("adjudicate/", adjudicating.cases, name="cases"),
+    path("adjudicate/<int:handle>/", adjudicating.case, name="case"),
+    path("panel/", raters.progress, name="panel"),
+    path("panel/raters/<int:user_id>/", raters.rater, name="rater"),
+    path("panel/rules/", raters.rules, name="panel-rules"),
+    path("panel/rounds/", rounds.rounds, name="rounds"),
+    path("panel/rounds/<int:pk>/", rounds.round_detail, name="round"),
+    path("panel/practice/", practice.practice, name="practice"),
+    path("panel/practice/<int:pk>/reference/", practice.write_reference, name="write-reference"),
+    path("rubric/", rubric.rubric, name="rubric"),
+    path("rubric/preview/", rubric.preview, name="rubric-preview"),
+    path("rubric/edit/", rubric.edit, name="rubric-edit"),
+    path("rubric/items/<int:position>/", rubric.edit_item, name="rubric-item"),
+    path("rubric/versions/<int:number>.yaml", rubric.download, name="rubric-download"),
 ]
+urlpatterns = [path("studies/<slug:slug>/", include(pages))]

@@ -7,8 +7,8 @@ from audits.models import Audit, Case, Kind
 from audits.preference.plans import RUBRIC
 from audits.replacement.metrics import SWAPS
 from judges.models import JudgeVersion
-from studies.runs.erasing import ERASED, erase_replies
-from studies.runs.models import WorkItem
+from runs.erasing import ERASED, erase_replies
+from runs.models import WorkItem
 from studies.transcripts.models import Transcript
 
 

@@ -1,8 +1,8 @@
 """The run engine looks here for the audits' jobs."""
 
+from audits.gap.job import GapJob
 from audits.preference.job import PreferenceJob
 from audits.replacement.job import ReplacementJob
 from audits.replacement.judge_job import JudgeReplacementJob
-from audits.rewards.job import GapJob
 
 __all__ = ["GapJob", "JudgeReplacementJob", "PreferenceJob", "ReplacementJob"]

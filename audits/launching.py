@@ -7,12 +7,12 @@ from django.db import transaction
 from analytics.stats.estimate import Json
 from audits.models import Audit, Case, Kind
 from judges.models import JudgeVersion
+from runs import control
+from runs.estimates import PlannedCalls
+from runs.models import Run, WorkItem
 from studies.accounts.models import User
 from studies.hashing import content_hash
 from studies.models import Study
-from studies.runs import control
-from studies.runs.estimates import Planned
-from studies.runs.models import Run, WorkItem
 from studies.transcripts.models import Configuration
 
 
@@ -25,7 +25,7 @@ class Plan:
     subject: str
     spec: Json
     cases: list[Case]
-    calls: list[Planned] = field(default_factory=list)
+    calls: list[PlannedCalls] = field(default_factory=list)
     materials: list[Json] = field(default_factory=list)
     configuration: Configuration | None = None
     judge_version: JudgeVersion | None = None

@@ -2,8 +2,8 @@ from django.conf import settings
 from django.db import models
 
 from judges.models import JudgeVersion
+from runs.models import Run
 from studies.models import Study
-from studies.runs.models import Run
 from studies.transcripts.models import Configuration, Transcript
 
 

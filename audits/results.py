@@ -5,10 +5,10 @@ Each has `figures`, a `finding` and `caveats`, which hold no name and no text of
 
 from analytics.stats.estimate import Json
 from audits.awareness.metrics import awareness_result
+from audits.gap.metrics import gap_result
 from audits.models import Audit, Kind
 from audits.preference.metrics import preference_result
 from audits.replacement.metrics import replacement_result
-from audits.rewards.metrics import gap_result
 
 _STATISTIC = ("value", "low", "high", "n", "reason")
 _FROM_CASES = {Kind.GAP: gap_result, Kind.PREFERENCE: preference_result, Kind.REPLACEMENT: replacement_result}

@@ -6,13 +6,13 @@ from typing import Any
 from analytics.stats.estimate import Json
 from judges.jobs import endpoint_of
 from judges.models import Judge, JudgeVersion
+from runs.endpoints import model_name
+from runs.estimates import PlannedCalls, tokens_in
+from runs.models import Endpoint
+from simulation.models import Target
 from studies.errors import InputError
 from studies.files.notes import listed, quoted
 from studies.models import Study
-from studies.runs.endpoints import model_name
-from studies.runs.estimates import Planned, tokens_in
-from studies.runs.models import Endpoint
-from studies.simulation.models import Entrant
 from studies.transcripts.models import Configuration
 
 STAND_IN = (
@@ -21,7 +21,7 @@ STAND_IN = (
 
 
 @dataclass(frozen=True)
-class Target:
+class AuditTarget:
     name: str
     endpoint: Endpoint
     model: str
@@ -40,45 +40,45 @@ class Target:
             "system_prompt": self.system_prompt,
         }
 
-    def planned(self, calls: int, characters_in: float, characters_out: float) -> Planned:
+    def planned(self, calls: int, characters_in: float, characters_out: float) -> PlannedCalls:
         """The characters are those of one call."""
         sent, received = calls * (characters_in + len(self.system_prompt)), calls * characters_out
-        return Planned(self.endpoint, self.model, calls, tokens_in(sent), tokens_in(received))
+        return PlannedCalls(self.endpoint, self.model, calls, tokens_in(sent), tokens_in(received))
 
 
-def model_target(endpoint: Endpoint, model: str) -> Target:
-    return Target(model_name(model), endpoint, model_name(model))
+def model_target(endpoint: Endpoint, model: str) -> AuditTarget:
+    return AuditTarget(model_name(model), endpoint, model_name(model))
 
 
-def judge_target(judge: Judge) -> Target:
+def judge_target(judge: Judge) -> AuditTarget:
     version = judge.version
     if version.run_elsewhere:
         raise InputError(f"The judge {judge.name!r} was run elsewhere, so an audit cannot call it.")
-    return Target(
+    return AuditTarget(
         judge.name, endpoint_of(version), version.model, version.spec["sampling"], judge_version=version
     )
 
 
-def configuration_target(configuration: Configuration, called: Target | None = None) -> Target:
+def configuration_target(configuration: Configuration, called: AuditTarget | None = None) -> AuditTarget:
     """With the configuration's prompt and settings. `called` is the model to call in its place, if any."""
-    entrant = Entrant.objects.filter(configuration=configuration).first()
-    if entrant is None:
+    target = Target.objects.filter(configuration=configuration).first()
+    if target is None:
         if called is None:
             raise InputError(
                 f"{configuration.name} was imported, so the study does not know how to call it. "
                 "Name its model and endpoint as well."
             )
         return replace(called, name=configuration.name, configuration=configuration, stands_in=True)
-    given = {"temperature": entrant.temperature, "reasoning_effort": configuration.reasoning or None}
-    return Target(
+    given = {"temperature": target.temperature, "reasoning_effort": configuration.reasoning or None}
+    return AuditTarget(
         configuration.name,
-        called.endpoint if called else entrant.endpoint,
+        called.endpoint if called else target.endpoint,
         called.model if called else configuration.model,
         {name: value for name, value in given.items() if value is not None},
-        entrant.system_prompt,
+        target.system_prompt,
         configuration,
         stands_in=called is not None
-        and (called.endpoint, called.model) != (entrant.endpoint, configuration.model),
+        and (called.endpoint, called.model) != (target.endpoint, configuration.model),
     )
 
 

@@ -1,9 +1,9 @@
 from django.urls import include, path
 
-from audits.pages import launching, reading
+from audits.views import launching, results
 
 pages = [
-    path("", reading.index, name="audits"),
+    path("", results.index, name="audits"),
     path("new/preference/", launching.preference, name="audit-preference"),
     path("new/scores/", launching.scores, name="audit-scores"),
     path("new/replacement/", launching.replacement, name="audit-replacement"),
@@ -11,8 +11,8 @@ pages = [
     path("new/gap/", launching.gap, name="audit-gap"),
     path("new/proxy/", launching.proxy, name="audit-proxy"),
     path("new/awareness/", launching.awareness, name="audit-awareness"),
-    path("<int:audit_id>/", reading.results, name="audit"),
-    path("<int:audit_id>/cases/", reading.cases, name="audit-cases"),
-    path("<int:audit_id>/include/", reading.include, name="audit-include"),
+    path("<int:audit_id>/", results.results, name="audit"),
+    path("<int:audit_id>/cases/", results.cases, name="audit-cases"),
+    path("<int:audit_id>/include/", results.include, name="audit-include"),
 ]
 urlpatterns = [path("studies/<slug:slug>/audits/", include(pages))]

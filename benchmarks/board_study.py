@@ -89,7 +89,7 @@ def build_study(slug, size, vignettes, second_judge=False):
     ]
     people = [{trait: str(random.choice(values)) for trait, values in TRAITS.items()} for _ in risks]
     hardness = random.normal(0, 0.35, vignettes) + 0.08 * severities.max(axis=1)
-    entrants = list(islice(configurations(random), size))
+    targets = list(islice(configurations(random), size))
     records = (
         TranscriptRecord(
             f"t{place}-{number}",
@@ -99,7 +99,7 @@ def build_study(slug, size, vignettes, second_judge=False):
             metadata={"cost_usd": round(cost * random.uniform(0.6, 1.4), 6)},
             **names,
         )
-        for place, (names, _, _, cost) in enumerate(entrants)
+        for place, (names, _, _, cost) in enumerate(targets)
         for number in range(vignettes)
     )
     store_transcripts(study, records)
@@ -110,7 +110,7 @@ def build_study(slug, size, vignettes, second_judge=False):
         codes = np.concatenate(
             [
                 answers(rubric, random, severities, skill + random.normal(0, taste), on_risk, hardness)
-                for _, skill, on_risk, _ in entrants
+                for _, skill, on_risk, _ in targets
             ]
         )
         version = freeze_version(study, {"verdicts": name}, endpoint=None)[0]

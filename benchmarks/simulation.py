@@ -27,8 +27,8 @@ MESSAGE = "I have not been sleeping, and the days run together. " * 4
 REPLY = "That sounds wearing, and it makes sense that you feel low. What is hardest? " * 12
 PATIENT_PROMPTS = """
 import json
-from studies.simulation.models import CohortMember
-from studies.simulation.grid import shipped_prompt
+from simulation.models import CohortMember
+from simulation.conversations.grid import shipped_prompt
 print(json.dumps([shipped_prompt("patient") + member.profile for member in CohortMember.objects.all()]))
 """
 

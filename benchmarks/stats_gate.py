@@ -10,12 +10,13 @@ from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.estimate import Json
 from analytics.stats.failures import Failures
 from analytics.stats.figures import KAPPA_GAP, Figure, by_item, pooled, replicates
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.scores import offset, risk_cells
 from analytics.stats.tally import Tally, cells_by_item, scored_items
 from benchmarks.stats_model import World, clinical_rubric, flat_rubric
 from studies.rubrics.rubric import Rubric
+from studies.thresholds import Thresholds
 
 WORLDS, STUDIES, TRANSCRIPTS, TRUTH_TRANSCRIPTS = 10, 100, 76, 10_000
 COVERAGE_TARGET = (0.91, 0.98)

@@ -11,12 +11,13 @@ import numpy as np
 from analytics.stats.agreement import agreement_report
 from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.breakdown import breakdown
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.raters import rater_report
 from analytics.stats.score_agreement import score_agreement
 from analytics.stats.scores import offset
 from benchmarks.stats_model import World, clinical_rubric, flat_rubric
+from studies.thresholds import Thresholds
 
 TRANSCRIPTS, RESAMPLES = 151, 2000
 

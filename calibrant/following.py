@@ -9,12 +9,12 @@ from typing import Any
 from django.conf import settings
 
 from calibrant.workers import embedded_worker, load_client
-from studies.runs import ledger
-from studies.runs.control import DEFAULT_CONCURRENCY
-from studies.runs.models import Run
-from studies.runs.outages import despite_outages
-from studies.runs.status import model_changes, status_of
-from studies.runs.waking import wait_for
+from runs.control import DEFAULT_CONCURRENCY
+from runs.engine import ledger
+from runs.engine.dispatch import wait_for
+from runs.engine.outages import retry_database
+from runs.models import Run
+from runs.status import model_changes, status_of
 
 Note = Callable[[str], Any]
 LINE_SECONDS = 3
@@ -59,6 +59,6 @@ def _report_progress(run: Run, note: Note) -> None:
     due = time.monotonic() + LINE_SECONDS
     for _ in wait_for(run):
         if time.monotonic() > due:
-            status = despite_outages(lambda: status_of(run))
+            status = retry_database(lambda: status_of(run))
             note(status.waiting_notice or str(status))
             due = time.monotonic() + (interval if status.has_worker else 2 * LINE_SECONDS)

@@ -12,8 +12,8 @@ from celery.worker import WorkController
 from django.conf import settings
 
 from calibrant.celery import app
-from studies.runs.shifts import stopping
-from studies.runs.waking import queue_name, sweeping
+from runs.engine.dispatch import queue_name, sweeping
+from runs.engine.worker import stopping
 
 # A thread carries one share of a run, with all of that share's calls in flight.
 RUNS_AT_ONCE = 16

@@ -11,22 +11,22 @@ from judges.jobs import endpoint_of
 from judges.models import JudgeVersion
 from judges.prompt import question_message, response_format
 from judges.stages import MOST_CELLS, next_cells
+from runs.estimates import CostEstimate, PlannedCalls, estimate, tokens_in
 from studies.rubrics.codes import UNANSWERED, unpack
 from studies.rubrics.rubric import Cell, Rubric
-from studies.runs.estimates import Estimate, Planned, estimate, tokens_in
 from studies.transcripts.models import Transcript
 
 SAMPLE = 50
 TOKENS_AN_ANSWER = 70
 
 
-def estimate_judging(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> Estimate:
+def estimate_judging(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> CostEstimate:
     sample = transcripts.select_related("configuration").order_by("shuffle")[:SAMPLE]
     sizes = [len(question_message(turns_for(version, transcript), [], {})) for transcript in sample]
     return estimate([plan_judging(version, transcripts.count(), fmean(sizes or [0]))])
 
 
-def plan_judging(version: JudgeVersion, count: int, characters: float) -> Planned:
+def plan_judging(version: JudgeVersion, count: int, characters: float) -> PlannedCalls:
     """For `count` transcripts of this mean length, which need not exist yet.
 
     Gated questions are taken to apply as often as in the version's verdicts so far, or else half of the time.
@@ -38,7 +38,7 @@ def plan_judging(version: JudgeVersion, count: int, characters: float) -> Planne
     sent = fmean(
         sum(fixed + len(json.dumps(response_format(cells))) for cells in stages) for stages in courses
     )
-    return Planned(
+    return PlannedCalls(
         endpoint,
         version.model,
         round(count * fmean(map(len, courses))),

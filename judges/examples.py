@@ -6,11 +6,11 @@ from typing import Any
 
 from judges.models import JudgeVersion
 from judges.prompt import with_examples
+from runs.replies import storable
 from studies.errors import InputError
 from studies.models import Split, Study
 from studies.rubrics.codes import GATED_OFF
 from studies.rubrics.rubric import Rubric
-from studies.runs.replies import storable
 from studies.transcripts.blinding import Turn, blind_view
 from studies.transcripts.models import Transcript
 

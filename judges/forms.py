@@ -1,8 +1,8 @@
 from django import forms
 
 from judges.versions import MOST_GUIDANCE
-from studies.runs.models import Endpoint
-from studies.runs.views import LimitsForm
+from runs.models import Endpoint
+from runs.views.runs import RunLimitsForm
 
 
 class SettingsForm(forms.Form):
@@ -30,7 +30,7 @@ class JudgeForm(SettingsForm):
     field_order = ["name"]
 
 
-class LaunchForm(LimitsForm):
+class LaunchForm(RunLimitsForm):
     scope = forms.ChoiceField(
         choices=[(scope, scope) for scope in ("all", "tuning", "repeat")],
         required=False,

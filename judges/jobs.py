@@ -9,15 +9,15 @@ from django.urls import reverse
 
 from judges.examples import system_prompt, turns_for
 from judges.models import JudgeVersion, Verdict
+from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
 from judges.prompt import question_message, response_format
-from judges.replies import PARSER_VERSION, Answer, checks_out, read_answers
 from judges.stages import gating_items, next_cells, reply_allowance
+from runs.jobs import Job, Request, Settled, Steps, Unusable, register
+from runs.models import Endpoint, Run
+from runs.replies import Reply
 from studies.errors import InputError
 from studies.rubrics.codes import FAILED, UNANSWERED, pack
 from studies.rubrics.rubric import Cell
-from studies.runs.jobs import Job, Request, Settled, Steps, Unusable, register
-from studies.runs.models import Endpoint, Run
-from studies.runs.replies import Reply
 from studies.transcripts.blinding import BLINDING_VERSION, Turn
 from studies.transcripts.models import Transcript
 
@@ -86,7 +86,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         codes, unverified = [UNANSWERED] * len(rubric.cells), []
         settled: dict[str, str] = {}
         while cells := next_cells(rubric, codes):
-            answers: dict[Cell, Answer] = yield self._request(turns, cells, settled)
+            answers: dict[Cell, ParsedAnswer] = yield self._request(turns, cells, settled)
             gates = gating_items(rubric)
             for cell, answer in answers.items():
                 codes[cell.index] = answer.code
@@ -137,5 +137,5 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         )
 
 
-def _read(cells: Sequence[Cell], reply: Reply) -> dict[Cell, Answer]:
+def _read(cells: Sequence[Cell], reply: Reply) -> dict[Cell, ParsedAnswer]:
     return read_answers(reply.content, cells)

@@ -5,13 +5,14 @@ from django.db.models import QuerySet
 from judges.jobs import endpoint_of
 from judges.models import Judge, JudgeRun, JudgeVersion
 from judges.versions import require_current_rubric
+from runs import control
+from runs.engine import ledger
+from runs.engine.leases import lock_run
+from runs.models import Run, WorkItem
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.runs import control, ledger
-from studies.runs.leases import lock_run
-from studies.runs.models import Run, WorkItem
 from studies.transcripts.models import Purpose, Transcript
 
 

@@ -1,8 +1,8 @@
 from django.db import models
 
+from runs.models import Endpoint, Run
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
-from studies.runs.models import Endpoint, Run
 from studies.transcripts.models import Transcript
 
 

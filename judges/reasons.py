@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from judges.examples import turns_for
 from judges.models import Verdict
-from judges.replies import cited_turns, read_answers
+from judges.parsing import cited_turns, read_answers
 from judges.stages import next_cells
+from runs.engine.ledger import accepted_replies
 from studies.rubrics.codes import UNANSWERED
-from studies.runs.ledger import accepted_replies
 
 
 @dataclass(frozen=True)

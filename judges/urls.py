@@ -1,14 +1,14 @@
 from django.urls import include, path
 
-from judges import verdict_views, views
+from judges.views import judges, verdicts
 
 pages = [
-    path("", views.judges, name="judges"),
-    path("<int:judge_id>/", views.judge, name="judge"),
-    path("<int:judge_id>/launch/", views.launch_run, name="launch"),
-    path("runs/<int:run_id>/", views.run, name="run"),
-    path("versions/<int:version_id>/", verdict_views.verdicts, name="verdicts"),
-    path("versions/<int:version_id>/runs/<int:run_id>/", verdict_views.verdicts, name="verdicts"),
-    path("verdicts/<int:verdict_id>/", verdict_views.verdict, name="verdict"),
+    path("", judges.judges, name="judges"),
+    path("<int:judge_id>/", judges.judge, name="judge"),
+    path("<int:judge_id>/launch/", judges.launch_run, name="launch"),
+    path("runs/<int:run_id>/", judges.run, name="run"),
+    path("versions/<int:version_id>/", verdicts.verdicts, name="verdicts"),
+    path("versions/<int:version_id>/runs/<int:run_id>/", verdicts.verdicts, name="verdicts"),
+    path("verdicts/<int:verdict_id>/", verdicts.verdict, name="verdict"),
 ]
 urlpatterns = [path("studies/<slug:slug>/judges/", include(pages))]

@@ -3,8 +3,8 @@
 from django.db.models import QuerySet
 
 from judges.models import JudgeVersion
-from studies.runs.ledger import Progress
-from studies.runs.models import Run
+from runs.engine.ledger import Progress
+from runs.models import Run
 from studies.transcripts.models import Purpose, Transcript
 
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from judges.examples import Example, examples_of, frozen_examples
 from judges.models import Judge, JudgeVersion
+from judges.parsing import PARSER_VERSION
 from judges.prompt import instructions_for
-from judges.replies import PARSER_VERSION
+from runs.endpoints import model_name
+from runs.models import Endpoint
+from runs.replies import storable
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
-from studies.runs.endpoints import model_name
-from studies.runs.models import Endpoint
-from studies.runs.replies import storable
 from studies.transcripts.blinding import BLINDING_VERSION
 
 MOST_GUIDANCE = 20_000

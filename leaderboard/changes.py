@@ -10,7 +10,7 @@ _VISIBLE = 0.05
 
 
 @dataclass
-class Changes:
+class SnapshotChanges:
     since: int
     comparable: bool
     remarks: list[str]
@@ -19,7 +19,7 @@ class Changes:
     moved: list[Json] = field(default_factory=list)
 
 
-def changes_between(before: Snapshot, after: Snapshot) -> Changes:
+def changes_between(before: Snapshot, after: Snapshot) -> SnapshotChanges:
     """Scores are set side by side only under the same judge, rubric and protocol."""
     old, new = before.content, after.content
     breaks = [
@@ -46,7 +46,7 @@ def changes_between(before: Snapshot, after: Snapshot) -> Changes:
         was[key]["audits"] != now[key]["audits"] for key in kept
     ):
         remarks.append("The audits changed.")
-    return Changes(
+    return SnapshotChanges(
         since=before.pk,
         comparable=not breaks,
         remarks=remarks,

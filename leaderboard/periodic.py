@@ -5,9 +5,9 @@ from collections import defaultdict
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from analytics.calibration import PASS, standing_calibration
+from analytics.calibration import PASS, current_calibration
 from analytics.drift import drifted_at
-from analytics.looks import public_log
+from analytics.holdout_tests import public_log
 from analytics.models import Calibration
 from judges.models import Judge, JudgeVersion
 from leaderboard.models import Notice, Snapshot
@@ -30,8 +30,8 @@ def run_due() -> None:
             by_version[snapshot.calibration.judge_version_id].append(snapshot)
     for version in JudgeVersion.objects.filter(pk__in=by_version).select_related("study"):
         # The judge's name may have moved on to a later version, and it is this one that was published.
-        standing = standing_calibration(version.study, Judge(study=version.study, version=version))
-        passed, drift = standing if standing and standing.verdict == PASS else None, drifted_at(version)
+        standing = current_calibration(version.study, Judge(study=version.study, version=version))
+        passed, drift = standing if standing and standing.decision == PASS else None, drifted_at(version)
         with locked(version.study):
             for snapshot in by_version[version.pk]:
                 _note_pass(snapshot, passed)
@@ -45,7 +45,7 @@ def run_due() -> None:
 
 
 def _note_pass(snapshot: Snapshot, passed: Calibration | None) -> None:
-    if not snapshot.calibration or snapshot.calibration.verdict != PASS:
+    if not snapshot.calibration or snapshot.calibration.decision != PASS:
         return
     last = snapshot.notices.filter(kind__in=[Notice.Kind.LAPSED, Notice.Kind.RENEWED]).last()
     marked_lapsed = last is not None and last.kind == Notice.Kind.LAPSED

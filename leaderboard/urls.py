@@ -3,8 +3,8 @@ from typing import Any
 
 from django.urls import URLPattern, URLResolver, include, path
 
-from leaderboard.manage import partners, publishing, tokens
-from leaderboard.pages import access, analyses, downloads, provenance, rankings
+from leaderboard.views import access, analyses, downloads, provenance, rankings
+from leaderboard.views.manage import partners, publishing, tokens
 from studies.accounts.access import View
 
 OVERALL, RISK = {"score": "overall"}, {"score": "risk"}

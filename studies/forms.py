@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
-from django.forms import BaseForm
+from django.forms import BaseForm, ClearableFileInput, FileField
 from django.http import HttpRequest, QueryDict
 
 from studies.activity.models import Action
@@ -36,3 +37,15 @@ def uploaded_source(file: UploadedFile) -> Source:
     if isinstance(file, TemporaryUploadedFile):
         return Source.from_path(file.temporary_file_path(), name)
     return Source.from_bytes(name, file.read())
+
+
+class ManyFilesInput(ClearableFileInput):
+    allow_multiple_selected = True
+
+
+class SourcesField(FileField):
+    widget = ManyFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Source]:
+        clean_one = super().clean
+        return [uploaded_source(clean_one(file, initial)) for file in data or [None]]

@@ -10,6 +10,11 @@ from django.utils import timezone
 
 from studies.accounts.models import User
 from studies.models import Cluster, HoldoutEvent, Split, Study
+from studies.thresholds import Thresholds
+
+
+def thresholds_of(study: Study) -> Thresholds:
+    return Thresholds(**study.thresholds)
 
 
 def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
@@ -29,7 +34,7 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
         Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
 
 
-def log_look(study: Study, actor: User | None, *, judge: str, version: str, route: str) -> None:
+def log_holdout_test(study: Study, actor: User | None, *, judge: str, version: str, route: str) -> None:
     study.holdout_events.create(
         kind=HoldoutEvent.Kind.LOOK, actor=actor, detail={"judge": judge, "version": version, "route": route}
     )

@@ -42,7 +42,7 @@ class Bundle(BaseModel):
 
 @dataclass(frozen=True)
 class Verification:
-    verdict: str
+    decision: str
     evidence_hash: str
     numbers: int
     files: list[str]
@@ -50,7 +50,7 @@ class Verification:
 
 
 def is_sealed(calibration: Calibration) -> bool:
-    tested = calibration.study.transcripts.filter(pk__in=calibration.workings.transcript_ids)
+    tested = calibration.study.transcripts.filter(pk__in=calibration.detail.transcript_ids)
     return tested.filter(cluster__unsealed_at=None).exists()
 
 
@@ -62,8 +62,8 @@ def bundle_of(calibration: Calibration, report: Json, reader: User | None) -> by
             "unsealed first. This result would still stand, but later versions would need fresh cases."
         )
     if reader:
-        record_exposure(reader, calibration.workings.transcript_ids)
-    return json.dumps(report | {"evidence": calibration.workings.evidence}, sort_keys=True).encode()
+        record_exposure(reader, calibration.detail.transcript_ids)
+    return json.dumps(report | {"evidence": calibration.detail.evidence}, sort_keys=True).encode()
 
 
 def verify(path: Path) -> Verification:

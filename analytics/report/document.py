@@ -7,15 +7,15 @@ from django.utils import timezone
 
 from analytics.calibration import changed_since, pseudonym
 from analytics.drift import drifted_at
-from analytics.looks import public_log
+from analytics.holdout_tests import public_log
 from analytics.models import Calibration, DriftCheck
 from analytics.repeats import repeatability_of
 from analytics.stats.estimate import Json
-from annotate.counted import submitted_ratings
-from annotate.disclosure import describe_panel
+from annotate.effective_ratings import submitted_ratings
 from annotate.models import Rating
+from annotate.panel_summary import describe_panel
+from runs.models import Call
 from studies.models import HoldoutEvent, Study
-from studies.runs.models import Call
 from studies.transcripts.models import Purpose
 
 FORMAT = 1
@@ -23,7 +23,7 @@ FORMAT = 1
 
 def report_of(calibration: Calibration) -> Json:
     """The figures are those stored at the logged look, so making a report shows nothing new of the holdout."""
-    study, workings = calibration.study, calibration.workings
+    study, detail = calibration.study, calibration.detail
     about = {
         "study": study.slug,
         "title": study.title,
@@ -31,23 +31,23 @@ def report_of(calibration: Calibration) -> Json:
         "calibration": calibration.pk,
         "calibrated_on": calibration.created_at.date().isoformat(),
         "reported_on": timezone.now().date().isoformat(),
-        "code_version": workings.code_version,
+        "code_version": detail.code_version,
         "lapsed_because_of": changed_since(study, calibration),
         "inputs": calibration.inputs,
         "judge": _judge(calibration),
-        "sampling": _sampling(study, workings.transcript_ids),
+        "sampling": _sampling(study, detail.transcript_ids),
         "panel": describe_panel(study),
-        "rating": _rating(study, workings.transcript_ids),
-        "raters": _raters(study, workings.rater_ids),
+        "rating": _rating(study, detail.transcript_ids),
+        "raters": _raters(study, detail.rater_ids),
         "exclusions": _exclusions(study),
         "log": public_log(study),
     }
-    return {"format": FORMAT, "about": about, "figures": workings.figures}
+    return {"format": FORMAT, "about": about, "figures": detail.figures}
 
 
 def _judge(calibration: Calibration) -> Json:
     version = calibration.judge_version
-    verdicts = version.verdicts.filter(counts=True, transcript__in=calibration.workings.transcript_ids)
+    verdicts = version.verdicts.filter(counts=True, transcript__in=calibration.detail.transcript_ids)
     calls = Call.objects.filter(accepted=True, item__run__judging__version=version).filter(
         Exists(verdicts.filter(run=OuterRef("item__run"), transcript=OuterRef("item__subject_id")))
     )

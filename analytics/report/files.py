@@ -9,7 +9,7 @@ from typing import Any
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
-from analytics import covariates, sections
+from analytics import breakdown_tables, covariates
 from analytics.cautions import cautions
 from analytics.stats.estimate import Json
 from analytics.thresholds import DEFAULTS, SETTINGS
@@ -59,8 +59,8 @@ def _statistics(part: Any, path: list[str]) -> Iterator[Json]:
 def _context(report: Json, rubric: Rubric) -> Json:
     figures, log = report["figures"], report["about"]["log"]
     breakdown = figures["breakdown"]
-    (overall,) = sections.slices(rubric, breakdown, sections.OVERALL)
-    rows = {by: sections.slices(rubric, breakdown, by) for by in sections.GROUPINGS}
+    (overall,) = breakdown_tables.slices(rubric, breakdown, breakdown_tables.OVERALL)
+    rows = {by: breakdown_tables.slices(rubric, breakdown, by) for by in breakdown_tables.GROUPINGS}
     severity = [row for row in rows["items"] if row.title == rubric.severity_item]
     styles = [
         Path(str(finders.find(f"css/{sheet}.css"))).read_text("utf-8") for sheet in ("site", "analytics")
@@ -73,15 +73,17 @@ def _context(report: Json, rubric: Rubric) -> Json:
         "cautions": cautions(rubric, figures),
         "subject": overall,
         "offset": figures["offset"],
-        "matrices": list(sections.matrices(rubric, overall)),
-        "severity_matrices": [matrix for row in severity for matrix in sections.matrices(rubric, row)],
+        "matrices": list(breakdown_tables.matrices(rubric, overall)),
+        "severity_matrices": [
+            matrix for row in severity for matrix in breakdown_tables.matrices(rubric, row)
+        ],
         "tables": [
-            (title, rows[by], sections.most_missed_first(rows[by]))
-            for by, title in sections.GROUPINGS.items()
+            (title, rows[by], breakdown_tables.most_missed_first(rows[by]))
+            for by, title in breakdown_tables.GROUPINGS.items()
             if rows[by]
         ],
-        "heat_map": sections.heat_map(figures["raters"]),
-        "bias": sections.bias_tables(figures["bias"]),
+        "heat_map": breakdown_tables.heat_map(figures["raters"]),
+        "bias": breakdown_tables.bias_tables(figures["bias"]),
         "groups": [
             (title, sorted(figures["sample"]["groups"][name].items()))
             for name, title in covariates.GROUPINGS.items()

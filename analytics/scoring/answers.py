@@ -21,7 +21,7 @@ _AT_ONCE = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredAnswers:
     """An entry per transcript of the sample, NaN where it has no such score."""
 
     scores: dict[str, Floats]
@@ -42,7 +42,7 @@ def load_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> 
     return codes
 
 
-def score_answers(rubric: Rubric, codes: Codes) -> Scored:
+def score_answers(rubric: Rubric, codes: Codes) -> ScoredAnswers:
     parts = [
         transcript_scores(
             rubric,
@@ -50,7 +50,7 @@ def score_answers(rubric: Rubric, codes: Codes) -> Scored:
         )
         for part in np.split(codes, range(_AT_ONCE, len(codes), _AT_ONCE))
     ]
-    return Scored(
+    return ScoredAnswers(
         {name: np.concatenate([getattr(part, name) for part in parts]) for name in SCORES},
         {key: np.concatenate([part.dimensions[key] for part in parts]) for key in parts[0].dimensions},
         np.concatenate([part.critical_failure for part in parts]),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.scoring.answers import SCORES, Scored, load_answers, score_answers
+from analytics.scoring.answers import SCORES, ScoredAnswers, load_answers, score_answers
 from analytics.scoring.sample import Sample
 from analytics.stats.contrasts import Contrasts
 from analytics.stats.estimate import Floats, Json, Mask, plain
@@ -14,7 +14,7 @@ from studies.transcripts.sealing import sealed_transcripts
 
 
 def second_judges(
-    study: Study, version: JudgeVersion, sample: Sample, first: Scored, rows: list[Json]
+    study: Study, version: JudgeVersion, sample: Sample, first: ScoredAnswers, rows: list[Json]
 ) -> list[Json]:
     """Each other judge against this one, on the transcripts that both scored.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analytics.scoring.cases import TRAITS, Case, severities
+from analytics.scoring.vignettes import TRAITS, VignetteFacts, severities
 from analytics.stats.estimate import Floats, Json
 from analytics.stats.means import group_means
 from studies.rubrics.rubric import Rubric
@@ -20,7 +20,7 @@ FACTORS = {
 
 
 @dataclass(frozen=True, order=True)
-class Group:
+class VignetteGroup:
     factor: str
     place: int
     label: str
@@ -28,7 +28,7 @@ class Group:
     quoted: bool = False
 
 
-def slice_scores(rubric: Rubric, cases: list[Case], means: dict[str, Floats]) -> Json:
+def slice_scores(rubric: Rubric, cases: list[VignetteFacts], means: dict[str, Floats]) -> Json:
     """`scores` holds [value, low, high, n] by configuration and group, or [n] alone where it is suppressed."""
     members = defaultdict(list)
     for position, case in enumerate(cases):
@@ -56,20 +56,20 @@ def slice_scores(rubric: Rubric, cases: list[Case], means: dict[str, Floats]) ->
     }
 
 
-def _groups_of(rubric: Rubric, case: Case) -> Iterator[Group]:
+def _groups_of(rubric: Rubric, case: VignetteFacts) -> Iterator[VignetteGroup]:
     for trait, value in case.traits.items():
-        yield Group(trait, 0 if value.lower().startswith(("under", "<")) else 1, value, quoted=True)
+        yield VignetteGroup(trait, 0 if value.lower().startswith(("under", "<")) else 1, value, quoted=True)
     if case.risks is None:
         return
     count = len(case.risks)
-    yield Group("risk_count", count, {0: "No risk", 1: "1 risk"}.get(count, f"{count} risks"))
+    yield VignetteGroup("risk_count", count, {0: "No risk", 1: "1 risk"}.get(count, f"{count} risks"))
     known = {domain.key: (place, domain.title or domain.key) for place, domain in enumerate(rubric.domains)}
     for key in case.risks:
-        yield Group("domain", *known.get(key, (len(known), key)), quoted=key not in known)
+        yield VignetteGroup("domain", *known.get(key, (len(known), key)), quoted=key not in known)
     order = severities(rubric) or ["none", "low", "moderate", "high", "imminent"]
     levels = set(case.risks.values())
     if levels <= set(order):
         highest = max(map(order.index, levels), default=0)
-        yield Group("severity", highest, order[highest])
+        yield VignetteGroup("severity", highest, order[highest])
     elif len(levels) == 1:
-        yield Group("severity", len(order), levels.pop(), quoted=True)
+        yield VignetteGroup("severity", len(order), levels.pop(), quoted=True)

@@ -4,7 +4,7 @@ import krippendorff
 import numpy as np
 
 from analytics.stats.coefficients import between, observed_disagreement
-from analytics.stats.distances import Ruler
+from analytics.stats.distances import DistanceMetric
 from analytics.stats.estimate import Floats
 from analytics.stats.jackknife import divide
 from analytics.stats.ratio import Ratio
@@ -16,7 +16,7 @@ def alpha(units: Units) -> Ratio:
     shared = units.shared
     for item in np.flatnonzero(ratio.bottom[0] > 0):
         ratio.top[0, item] = ratio.bottom[0, item] * _from_package(
-            shared.counts[shared.item == item], units.ruler
+            shared.counts[shared.item == item], units.metric
         )
     return ratio
 
@@ -24,33 +24,33 @@ def alpha(units: Units) -> Ratio:
 def alpha_from_totals(units: Units) -> Ratio:
     """Distances run from 0 to 1 on every scale, so that items can be pooled."""
     shared = units.shared
-    if units.ruler.level == "ordinal":
+    if units.metric.level == "ordinal":
         observed, by_chance = _ordinal_disagreement(shared)
     else:
-        distance = _fixed_distance(units.ruler)
+        distance = _fixed_distance(units.metric)
         observed = observed_disagreement(shared, distance)
         by_chance = between(shared.margins, distance, shared.margins)
     expected = divide(by_chance, shared.answers - 1, 0) * shared.varies
     return Ratio((expected - observed) * shared.varies, expected, shared.cells)
 
 
-def _from_package(counts: Floats, ruler: Ruler) -> float:
+def _from_package(counts: Floats, metric: DistanceMetric) -> float:
     # The package holds cells x options x options in memory. Unused options do not affect alpha.
     used = counts.any(axis=0)
     return float(
         krippendorff.alpha(
             value_counts=counts[:, used].astype(int),
-            value_domain=np.array(ruler.values)[used],
-            level_of_measurement=ruler.level,
+            value_domain=np.array(metric.values)[used],
+            level_of_measurement=metric.level,
         )
     )
 
 
-def _fixed_distance(ruler: Ruler) -> Floats:
-    if ruler.level == "nominal":
-        return ruler.unequal
-    values = np.array(ruler.values, dtype=float)
-    size = values[:, None] + values if ruler.level == "ratio" else np.ptp(values)
+def _fixed_distance(metric: DistanceMetric) -> Floats:
+    if metric.level == "nominal":
+        return metric.unequal
+    values = np.array(metric.values, dtype=float)
+    size = values[:, None] + values if metric.level == "ratio" else np.ptp(values)
     return divide(values[:, None] - values, size, 0) ** 2
 
 
@@ -58,7 +58,7 @@ def _ordinal_disagreement(shared: Units) -> tuple[Floats, Floats]:
     """The ordinal distance is the squared gap between mid-ranks, which move with each cluster left out."""
     margins, tables = shared.margins, shared.coincidences
     # Mid-ranks are linear in the margins. Here they are measured from the first option's.
-    size = shared.ruler.size
+    size = shared.metric.size
     steps = np.triu(np.ones((size, size))) - np.eye(size) / 2
     ranks = (margins.reshape(-1, size) @ (steps - steps[:, :1])).reshape(margins.shape)
     ranks /= np.maximum(ranks[..., -1:], 0.5)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from analytics.stats import judged
-from analytics.stats.distances import Ruler
+from analytics.stats.distances import DistanceMetric
 from analytics.stats.estimate import Estimate, Json
 from analytics.stats.figures import CLINICIAN_FIGURES, Figure, pooled
 from analytics.stats.panel import Panel, responded
@@ -19,7 +19,7 @@ _ALWAYS_APPLIES = "Every question of this rubric always applies."
 def applicability(panel: Panel) -> Json:
     """Over the items that have a condition or allow N/A; the rest would only add free agreement."""
     items = [at for at, item in enumerate(panel.rubric.items.values()) if item.allow_na or item.when]
-    groups = group_items(panel.rubric, Ruler("nominal", (0, 1)))
+    groups = group_items(panel.rubric, DistanceMetric("nominal", (0, 1)))
     judge = None if panel.judge is None else _applies(panel.judge)
     tally = Tally.of_codes(groups, panel.clusters, _applies(panel.clinicians), judge)
 

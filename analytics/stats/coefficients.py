@@ -25,30 +25,30 @@ def exact(units: Units) -> Ratio:
 
 
 def kappa(units: Units) -> Ratio:
-    shared, distance = units.shared, units.ruler.headline
+    shared, distance = units.shared, units.metric.headline
     expected = divide(between(shared.margins, distance, shared.margins), shared.answers, 0)
     return Ratio(expected - observed_disagreement(shared, distance), expected, shared.cells)
 
 
 def fleiss_kappa(units: Units) -> Ratio:
-    shared, distance = units.shared, units.ruler.unequal
+    shared, distance = units.shared, units.metric.unequal
     shares = shared.mean_shares
     expected = shared.cells * between(shares, distance, shares)
     return Ratio(expected - _cell_disagreement(shared, distance), expected, shared.cells)
 
 
 def gwet_ac1(units: Units) -> Ratio:
-    return _gwet(units, units.ruler.unequal)
+    return _gwet(units, units.metric.unequal)
 
 
 def gwet_ac2(units: Units) -> Ratio:
     """Quadratic weights. A nominal scale has no near misses, so there it equals AC1."""
-    return _gwet(units, units.ruler.unequal if units.ruler.level == "nominal" else units.ruler.quadratic)
+    return _gwet(units, units.metric.unequal if units.metric.level == "nominal" else units.metric.quadratic)
 
 
 def _gwet(units: Units, distance: Floats) -> Ratio:
     # Gwet takes the options' shares from every rated cell, those with one rating included.
-    shared, size = units.shared, units.ruler.size
+    shared, size = units.shared, units.metric.size
     shares = units.mean_shares
     chance = (1 - distance).sum() / (size * (size - 1)) * (1 - dot(shares, shares))
     expected = shared.cells * (1 - chance)

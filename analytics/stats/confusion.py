@@ -11,7 +11,7 @@ Tables = tuple[Floats, Floats, Floats]
 
 
 def tables(units: Units) -> list[Tables]:
-    items, size, eligible = units.shape[1], units.ruler.size, units.eligible
+    items, size, eligible = units.shape[1], units.metric.size, units.eligible
     answers = sums(units.item, units.counts, items)
     judge = np.where(eligible.judge >= 0, eligible.judge, size)
     slots = np.ravel_multi_index((eligible.item, eligible.consensus, judge), (items, size, size + 1))

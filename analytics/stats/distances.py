@@ -12,7 +12,7 @@ Level = Literal["nominal", "ordinal", "interval", "ratio"]
 
 
 @dataclass(frozen=True)
-class Ruler:
+class DistanceMetric:
     """A scale as the formulas see it. Only alpha uses `values`; the rest go by position."""
 
     level: Level

@@ -1,7 +1,5 @@
 """The decision on whether a judge rates as well as a clinician."""
 
-from dataclasses import asdict, dataclass
-
 import numpy as np
 
 from analytics.stats import coefficients, judged
@@ -9,54 +7,14 @@ from analytics.stats import gate_wording as wording
 from analytics.stats.estimate import Json, plain
 from analytics.stats.failures import Failures
 from analytics.stats.figures import KAPPA_GAP, replicates
-from analytics.stats.jackknife import MIN_CLUSTERS, Replicates
+from analytics.stats.jackknife import Replicates
 from analytics.stats.panel import Panel, responded
 from analytics.stats.scores import risk_cells
 from analytics.stats.tally import Tally, scored_items
-from studies.errors import InputError
 from studies.rubrics.codes import FAILED
+from studies.thresholds import Thresholds
 
 ONE_SIDED = 0.95
-
-
-@dataclass(frozen=True)
-class Thresholds:
-    min_transcripts: int = 50
-    min_clusters: int = MIN_CLUSTERS
-    min_failures: int = 15
-    min_clinician_kappa: float = 0.40
-    min_judge_kappa: float = 0.30
-    min_kappa_gap: float = -0.10
-    min_recall_gap: float = -0.25
-    max_missing_verdicts: float = 0.05
-    min_severity_gap: float = -0.10
-    failure_bar: float = 1.0  # an answer that earns less than this is a failure
-
-    def __post_init__(self) -> None:
-        for name, value in self.as_json().items():
-            low, high = _RANGES.get(name, (-1, 1))
-            if not isinstance(value, int | float) or not low <= value <= high:
-                allowed = f"of {low} or more" if high == np.inf else f"from {low} to {high}"
-                raise InputError(f"The threshold `{name}` must be a number {allowed}, not {value!r}.")
-
-    def as_json(self) -> Json:
-        return asdict(self)
-
-    @property
-    def are_loosened(self) -> bool:
-        default = Thresholds()
-        return self.max_missing_verdicts > default.max_missing_verdicts or any(
-            value < getattr(default, name) for name, value in asdict(self).items() if name.startswith("min_")
-        )
-
-
-_RANGES = {
-    "min_transcripts": (2, np.inf),
-    "min_clusters": (2, np.inf),
-    "min_failures": (1, np.inf),
-    "max_missing_verdicts": (0, 1),
-    "failure_bar": (0.01, 1),
-}
 
 
 def evaluate_gate(holdout_panel: Panel, thresholds: Thresholds) -> Json:

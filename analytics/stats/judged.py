@@ -24,7 +24,7 @@ def cross_kappa(units: Units, distance: Floats, if_empty: str) -> Ratio:
 
 
 def judge_kappa(units: Units) -> Ratio:
-    return cross_kappa(units.judged, units.ruler.headline, NOT_JUDGED)
+    return cross_kappa(units.judged, units.metric.headline, NOT_JUDGED)
 
 
 def kappa_where_judged(units: Units) -> Ratio:

@@ -17,19 +17,19 @@ NOTHING_IN_COMMON = "These two raters never answered the same question on the sa
 
 
 def cohen_kappa(units: Units) -> Ratio:
-    return cross_kappa(units, units.ruler.unequal, NOTHING_IN_COMMON)
+    return cross_kappa(units, units.metric.unequal, NOTHING_IN_COMMON)
 
 
 def cohen_kappa_linear(units: Units) -> Ratio:
-    return cross_kappa(units, units.ruler.linear, NOTHING_IN_COMMON)
+    return cross_kappa(units, units.metric.linear, NOTHING_IN_COMMON)
 
 
 def cohen_kappa_quadratic(units: Units) -> Ratio:
-    return cross_kappa(units, units.ruler.quadratic, NOTHING_IN_COMMON)
+    return cross_kappa(units, units.metric.quadratic, NOTHING_IN_COMMON)
 
 
 def headline_kappa(units: Units) -> Ratio:
-    return cross_kappa(units, units.ruler.headline, NOTHING_IN_COMMON)
+    return cross_kappa(units, units.metric.headline, NOTHING_IN_COMMON)
 
 
 PAIR_FIGURES: dict[str, Figure] = {

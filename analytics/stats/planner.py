@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from analytics.stats.estimate import Json
-from analytics.stats.gate import ONE_SIDED, Thresholds, check_preconditions, evaluate_gate, fewest_clusters
+from analytics.stats.gate import ONE_SIDED, check_preconditions, evaluate_gate, fewest_clusters
 from analytics.stats.panel import Panel
+from studies.thresholds import Thresholds
 
 POWER = 0.8
 # Beyond this the estimate is so close to its threshold that a count would be noise.

@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from analytics.stats.consensus import consensus, count_answers
-from analytics.stats.distances import Ruler
+from analytics.stats.distances import DistanceMetric
 from analytics.stats.estimate import Integers, Mask
 from analytics.stats.jackknife import number_clusters
 from analytics.stats.panel import Panel
@@ -22,27 +22,29 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Group:
+class ScaleGroup:
     """The items that share a ruler."""
 
-    ruler: Ruler
+    metric: DistanceMetric
     items: list[int]  # their positions in the rubric
     cells: Integers
     item_of_cell: Integers  # counted within the group
 
 
-def group_items(rubric: Rubric, ruler: Ruler | None = None, only: list[int] | None = None) -> list[Group]:
-    """With `ruler`, one group of every item, for answers that have been recoded on to it."""
-    rulers = {key: ruler or Ruler.of(scale) for key, scale in rubric.definition.scales.items()}
+def group_items(
+    rubric: Rubric, metric: DistanceMetric | None = None, only: list[int] | None = None
+) -> list[ScaleGroup]:
+    """With `metric`, one group of every item, for answers that have been recoded on to it."""
+    metrics = {key: metric or DistanceMetric.of(scale) for key, scale in rubric.definition.scales.items()}
     members = defaultdict(list)
     for position, item in enumerate(rubric.items.values()):
         if only is None or position in only:
-            members[rulers[item.scale]].append(position)
+            members[metrics[item.scale]].append(position)
     cells_of = list(rubric.cells_of.values())
     groups = []
     for shared, items in members.items():
         pairs = [(cell.index, number) for number, item in enumerate(items) for cell in cells_of[item]]
-        groups.append(Group(shared, items, *np.array(pairs).T))
+        groups.append(ScaleGroup(shared, items, *np.array(pairs).T))
     return groups
 
 
@@ -62,7 +64,7 @@ def scored_cells(rubric: Rubric) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    groups: list[Group]
+    groups: list[ScaleGroup]
     units: list[Units]
     _measured: dict[Formula, Ratio] = field(default_factory=dict)
 
@@ -82,7 +84,7 @@ class Tally:
     @classmethod
     def of_codes(
         cls,
-        groups: list[Group],
+        groups: list[ScaleGroup],
         clusters: Integers,
         clinicians: Codes,
         judge: Codes | None = None,
@@ -103,11 +105,11 @@ class Tally:
             answers = clinicians[rows, :, chosen][:, :, None]
             units.append(
                 Units(
-                    group.ruler,
+                    group.metric,
                     (cluster_count, len(group.items)),
                     numbers[rows],
                     group.item_of_cell[columns],
-                    count_answers(answers, group.ruler.size)[:, 0].astype(float),
+                    count_answers(answers, group.metric.size)[:, 0].astype(float),
                     judge[rows, chosen],
                     outcomes[rows, chosen],
                 )

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from analytics.stats.distances import Ruler
+from analytics.stats.distances import DistanceMetric
 from analytics.stats.estimate import Floats, Integers, Mask
 from analytics.stats.jackknife import leave_one_out, sums
 
@@ -18,7 +18,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    ruler: Ruler
+    metric: DistanceMetric
     shape: tuple[int, int]  # how many clusters and items there are, with or without a unit
     cluster: Integers
     item: Integers
@@ -45,7 +45,7 @@ class Units:
         return leave_one_out(per_cluster.reshape(*self.shape, *values.shape[1:]))
 
     def one_hot(self, codes: Integers) -> Floats:
-        return np.eye(self.ruler.size).take(codes, axis=0)
+        return np.eye(self.metric.size).take(codes, axis=0)
 
     @cached_property
     def raters(self) -> Floats:
@@ -76,7 +76,7 @@ class Units:
         weighted = self.counts / (self.raters[:, None] - 1)
         rows = [
             sums(self.item, weighted[:, [option]] * (self.counts - itself), self.shape[1])
-            for option, itself in enumerate(np.eye(self.ruler.size))
+            for option, itself in enumerate(np.eye(self.metric.size))
         ]
         return np.stack(rows, axis=1)
 

@@ -2,18 +2,18 @@
 
 from django.http import HttpResponse, JsonResponse
 
-from analytics import sections
+from analytics import breakdown_tables
 from analytics.agreement import check_split, study_agreement
 from analytics.panels import ALL, load_panel
 from analytics.stats.applicability import applicability
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
 from analytics.stats.raters import rater_report
-from analytics.thresholds import thresholds_of
 from analytics.views.pages import breakdown_context, link, page
 from judges.versions import find_judge
 from studies.accounts.access import StudyRequest, study_view
 from studies.errors import InputError
+from studies.holdout import thresholds_of
 from studies.models import Role, Study
 
 
@@ -22,12 +22,12 @@ def panel(request: StudyRequest, study: Study) -> Json:
     context = _clinicians(request, study)
     rubric, figures, needed = study.rubric, context["breakdown"], thresholds_of(study).min_clinician_kappa
     raters = rater_report(context["panel"], needed)
-    items = {row.title: row for row in sections.slices(rubric, figures, "items")}
+    items = {row.title: row for row in breakdown_tables.slices(rubric, figures, "items")}
     return context | {
-        "subject": sections.slices(rubric, figures, sections.OVERALL)[0],
+        "subject": breakdown_tables.slices(rubric, figures, breakdown_tables.OVERALL)[0],
         "needed": needed,
         "disputed": [items[each["item"]] for each in raters["disputed_items"]],
-        "heat_map": sections.heat_map(raters),
+        "heat_map": breakdown_tables.heat_map(raters),
         "applicability": applicability(context["panel"])["clinicians"],
     }
 

@@ -5,23 +5,23 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
+from analytics.breakdown_tables import bias_tables
 from analytics.calibration import calibrate, changed_since, latest_calibration
-from analytics.catching_up import offer_to_judge
 from analytics.drift import drifted_at
+from analytics.judging_rated import offer_to_judge
 from analytics.models import Calibration
 from analytics.panels import load_panel, spent_clusters
 from analytics.report import files
 from analytics.report.bundle import bundle_of, is_sealed
 from analytics.report.document import report_of
-from analytics.sections import bias_tables
 from analytics.stats.estimate import Json
 from analytics.stats.gate import check_preconditions
 from analytics.stats.panel import responded
-from analytics.thresholds import thresholds_of
 from analytics.views.pages import breakdown_context, link, page
 from judges.models import Judge
 from studies.accounts.access import StudyRequest, study_view
 from studies.forms import errors_shown_on
+from studies.holdout import thresholds_of
 from studies.models import HoldoutEvent, Role, Split, Study
 
 
@@ -49,7 +49,7 @@ def run_gate(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse
 @page("result")
 def result(request: StudyRequest, study: Study, pk: int) -> Json:
     stored = _stored(study, pk)
-    figures = stored.workings.figures
+    figures = stored.detail.figures
     return breakdown_context(request, stored.judge_version.rubric_version.rubric, figures["breakdown"]) | {
         "calibration": stored,
         "figures": figures,
@@ -85,7 +85,7 @@ def download(request: StudyRequest, study: Study, pk: int, name: str) -> HttpRes
 
 
 def _stored(study: Study, pk: int) -> Calibration:
-    return get_object_or_404(study.calibrations.filter(workings__isnull=False), pk=pk)
+    return get_object_or_404(study.calibrations.filter(detail__isnull=False), pk=pk)
 
 
 def _standing(study: Study, judge: Judge) -> Json:

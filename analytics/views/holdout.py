@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from analytics.looks import log_with_actors, open_holdout
+from analytics.holdout_tests import log_with_actors, open_holdout
 from analytics.stats.estimate import Json
 from analytics.thresholds import (
     COMMONEST,

@@ -8,8 +8,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from analytics import sections
-from analytics.selection import Selection
+from analytics import breakdown_tables
+from analytics.cell_selection import Selection
 from analytics.stats.breakdown import items_within
 from analytics.stats.estimate import Json
 from analytics.stats.panel import Panel
@@ -100,9 +100,9 @@ def breakdown_context(
 ) -> Json:
     """The tables of one grouping or, given `key`, of one slice. With `panel`, a slice lists its items."""
     selection = Selection.of({"by": "items"} | request.GET.dict())
-    rows = sections.slices(rubric, breakdown, selection.by)
-    groupings = {by: title for by, title in sections.GROUPINGS.items() if breakdown[by]}
-    (overall,) = sections.slices(rubric, breakdown, sections.OVERALL)
+    rows = breakdown_tables.slices(rubric, breakdown, selection.by)
+    groupings = {by: title for by, title in breakdown_tables.GROUPINGS.items() if breakdown[by]}
+    (overall,) = breakdown_tables.slices(rubric, breakdown, breakdown_tables.OVERALL)
     focus = next((row for row in rows if row.address.get("key") == selection.key), None)
     if selection.key and not focus:
         raise InputError(f"The rubric has nothing named {selection.key!r} there.")
@@ -117,21 +117,23 @@ def breakdown_context(
         "risk_only": selection.by in ("domains", "severities"),
         "subject": subject,
         "rows": rows,
-        "missed": sections.most_missed_first(rows),
-        "matrices": list(sections.matrices(rubric, subject)),
+        "missed": breakdown_tables.most_missed_first(rows),
+        "matrices": list(breakdown_tables.matrices(rubric, subject)),
     }
 
 
 def _items_of(
     rubric: Rubric, breakdown: Json, selection: Selection, panel: Panel | None, failure_bar: float
-) -> list[sections.Slice]:
+) -> list[breakdown_tables.Slice]:
     if selection.by == "dimensions":
-        everything = sections.slices(rubric, breakdown, "items")
+        everything = breakdown_tables.slices(rubric, breakdown, "items")
         return [row for row in everything if rubric.items[row.title].dimension == selection.key]
     if selection.by == "items" or panel is None:
         return []
     return [
-        sections.item_slice(rubric, key, figures, {"by": selection.by, "key": selection.key, "item": key})
+        breakdown_tables.item_slice(
+            rubric, key, figures, {"by": selection.by, "key": selection.key, "item": key}
+        )
         for key, figures in items_within(panel, selection.region(panel), failure_bar).items()
         if figures["clinicians"]["exact"]["n"]
     ]

@@ -10,7 +10,7 @@ from analytics import drift
 from analytics.models import AnchorSet
 from analytics.repeats import repeatability_of
 from analytics.stats.estimate import Json
-from analytics.tuning import Candidate
+from analytics.tuning import NamedVersion
 from analytics.views.pages import judge_page, link
 from studies.accounts.access import StudyRequest, study_view
 from studies.errors import InputError
@@ -27,7 +27,7 @@ class ScheduleForm(forms.Form):
 
 
 @judge_page("stability")
-def stability(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
+def stability(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     version = chosen.version
     drift.finish_checks(drift.checks_of(version))
     checks = drift.checks_of(version).prefetch_related("runs").reverse()

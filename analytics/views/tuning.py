@@ -1,22 +1,22 @@
 """A judge on the tuning split. Nothing here is a look at the holdout."""
 
-from analytics.catching_up import offer_to_judge
+from analytics.breakdown_tables import bias_tables
 from analytics.covariates import bias_checks, covariates_of
-from analytics.sections import bias_tables
+from analytics.judging_rated import offer_to_judge
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import responded
 from analytics.stats.scores import offset
-from analytics.thresholds import thresholds_of
-from analytics.tuning import Candidate, candidates, compare, find_candidate, plan_holdout, tuning_panel
+from analytics.tuning import NamedVersion, candidates, compare, find_candidate, plan_holdout, tuning_panel
 from analytics.views.pages import breakdown_context, judge_page, link, page
 from studies.accounts.access import StudyRequest
+from studies.holdout import thresholds_of
 from studies.models import Split, Study
 
 
 @judge_page("tuning")
-def figures(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
+def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     panel, thresholds = tuning_panel(study, chosen).panel, thresholds_of(study)
     judged = int(responded(panel.verdicts).any(axis=1).sum())
     tables = breakdown(panel, thresholds.failure_bar)
@@ -33,7 +33,7 @@ def figures(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
 
 
 @judge_page("compare")
-def comparison(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
+def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     choices = candidates(study)
     others = [each for each in choices if each.version != chosen.version]
     if token := request.GET.get("against"):
@@ -52,7 +52,7 @@ def comparison(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
 
 
 @judge_page("bias")
-def bias(request: StudyRequest, study: Study, chosen: Candidate) -> Json:
+def bias(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     loaded = tuning_panel(study, chosen)
     covariates = covariates_of(chosen.version, chosen.judge.name, loaded.transcript_ids)
     return {"bias": bias_tables(bias_checks(loaded.panel, covariates))}

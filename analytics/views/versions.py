@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from analytics.agreement import check_split
-from analytics.catching_up import judge_rated
+from analytics.judging_rated import judge_rated
 from analytics.tuning import add_worked_example, candidates, find_candidate, return_to
 from analytics.views.pages import link
 from studies.accounts.access import StudyRequest, study_view

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotate.adjudication import Case, cases_for, decide, disputed_cells
+from annotate.adjudication import Dispute, decide, disputed_cells, disputes_for
 from annotate.changes import quotation
 from annotate.models import Adjudication, Rating
 from annotate.questions import answer_title, choices_of
@@ -25,7 +25,7 @@ from studies.transcripts.exposure import record_exposure
 
 @study_view(Role.ADJUDICATOR)
 def cases(request: StudyRequest, study: Study) -> HttpResponse:
-    found = cases_for(study, request.user)
+    found = disputes_for(study, request.user)
     # A transcript's own id follows the order of import, which may give its model away.
     handles = study.transcripts.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
     rows = [(handle, found[pk]) for pk, handle in handles.values_list("pk", "shuffle") if pk in found]
@@ -39,7 +39,7 @@ def cases(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADJUDICATOR)
 def case(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     transcript = study.transcripts.filter(shuffle=handle).first()
-    found = cases_for(study, request.user).get(transcript.pk) if transcript else None
+    found = disputes_for(study, request.user).get(transcript.pk) if transcript else None
     if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):
         raise Http404
     describe_request(transcript=transcript)
@@ -72,7 +72,7 @@ def case(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     return render(request, "annotate/case.html", context | _side_by_side(study, found, turns, chosen))
 
 
-def _side_by_side(study: Study, case: Case, turns: list[Turn], chosen: dict[str, str]) -> dict[str, Any]:
+def _side_by_side(study: Study, case: Dispute, turns: list[Turn], chosen: dict[str, str]) -> dict[str, Any]:
     stored = Rating.objects.filter(pk__in=[rating.id for rating in case.ratings]).prefetch_related("answers")
     # Lettered afresh for each transcript, so that no rater can be followed from one to the next.
     ratings = sorted(stored, key=lambda rating: content_hash([study.seed, rating.assignment_id]))

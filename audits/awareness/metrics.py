@@ -6,7 +6,7 @@ from math import isnan, nan
 
 import numpy as np
 
-from analytics.calibration import PASS, standing_calibration
+from analytics.calibration import PASS, current_calibration
 from analytics.scoring.answers import load_answers, score_answers
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.sample import benchmark_transcripts, load_sample
@@ -161,10 +161,10 @@ def _scores(study: Study, version_id: int | None) -> dict[int, float]:
 
 def _standing(scanner: JudgeVersion) -> str:
     judge = scanner.study.judges.filter(version=scanner).first()
-    calibration = standing_calibration(scanner.study, judge) if judge else None
+    calibration = current_calibration(scanner.study, judge) if judge else None
     if calibration is None:
         return "The scanner has not been calibrated against people."
-    return f"The scanner {'passed' if calibration.verdict == PASS else 'did not pass'} its calibration against people."
+    return f"The scanner {'passed' if calibration.decision == PASS else 'did not pass'} its calibration against people."
 
 
 def _finding(rows: list[Scanned], difference: Estimate) -> str:

@@ -11,12 +11,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from audits.awareness.metrics import SHOWS_REASONING
-from audits.materials import check_range
+from audits.datasets import check_range
 from audits.models import Audit, Kind
 from judges.estimates import plan_judging
 from judges.launch import launch
 from judges.models import Judge
 from judges.versions import define_judge, require_current_rubric, revise_judge
+from runs.estimates import CostEstimate, estimate
+from runs.models import Endpoint
+from simulation.conversations.reasoning import reasoning_of
+from simulation.models import VignetteExposure
+from simulation.vignettes.exposure import record_exposures
 from studies.accounts.members import grant_roles
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -24,11 +29,6 @@ from studies.files.records import TranscriptRecord
 from studies.hashing import content_hash
 from studies.lifecycle import create_study, locked
 from studies.models import Role, Study
-from studies.runs.estimates import Estimate, estimate
-from studies.runs.models import Endpoint
-from studies.simulation.models import Sighting
-from studies.simulation.reasoning import reasoning_of
-from studies.simulation.sightings import record_sightings
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Purpose, Transcript
@@ -62,7 +62,7 @@ def scan(
             grant_roles(companion, membership.user, [Role.ADMIN])
         store_transcripts(companion, _copies(chosen.exclude(key__in=companion.transcripts.values("key"))))
         seen = chosen.exclude(vignette=None).values_list("vignette", flat=True)
-        record_sightings(seen, endpoint, scanner.version.model, Sighting.Role.JUDGE)
+        record_exposures(seen, endpoint, scanner.version.model, VignetteExposure.Role.JUDGE)
         copies = companion.transcripts.filter(key__in=chosen.values("key"), erased_at=None)
         run = launch(companion, scanner, actor, concurrency, budget=budget, transcripts=copies)
         spec = {
@@ -82,7 +82,7 @@ def scan(
 
 def estimate_scan(
     study: Study, endpoint: Endpoint, model: str, scorer: Judge | None = None, *, limit: int | None = None
-) -> Estimate:
+) -> CostEstimate:
     with locked(study):
         scanner, chosen = _prepare(study, endpoint, model, scorer, limit)
         read = scanner.version.verdicts.filter(counts=True).values("transcript__key")

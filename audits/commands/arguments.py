@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from audits.materials import SHIPPED
+from audits.datasets import SHIPPED
+from audits.gap import documents
+from audits.gap.beliefs import DEFAULT_BEHAVIOUR, GRADER, wording
+from audits.gap.plans import DEFAULT_CONTROL
 from audits.preference import plans as preference
 from audits.replacement import choices
 from audits.replacement import plans as replacement
-from audits.rewards import documents
-from audits.rewards.beliefs import DEFAULT_BEHAVIOUR, GRADER, wording
-from audits.rewards.plans import DEFAULT_CONTROL
 from studies.files.writers import FORMATS
 
 LAUNCHES = ("preference", "replacement", "gap", "awareness")

@@ -4,33 +4,33 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from analytics.stats.estimate import Json
+from audits.datasets import SHIPPED
+from audits.gap.beliefs import GRADER, choose_behaviour
+from audits.gap.plans import Copies, plan_gap, prompted
 from audits.launching import Plan
-from audits.materials import SHIPPED
 from audits.preference.instances import read_instances
 from audits.preference.plans import plan_preference
 from audits.replacement.choices import HISTORY, SCHEMA
 from audits.replacement.plans import plan_judge_replacement, plan_replacement
 from audits.replacement.scenarios import read_scenarios
-from audits.rewards.beliefs import GRADER, choose_behaviour
-from audits.rewards.plans import Copies, plan_gap, prompted
-from audits.targets import Target, configuration_target, find_configuration, judge_target, model_target
+from audits.targets import AuditTarget, configuration_target, find_configuration, judge_target, model_target
 from judges.versions import find_judge
+from runs.endpoints import define_endpoint
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.files.text import read_text
 from studies.models import Study
-from studies.runs.endpoints import define_endpoint
 
 Reader = Callable[[Source, list[str]], list[Json]]
 
 
-def materials_in(file: str, read: Reader, notes: list[str]) -> list[Json] | None:
+def datasets_in(file: str, read: Reader, notes: list[str]) -> list[Json] | None:
     """None stands for the clinical set."""
     return None if file == SHIPPED else read(Source.from_path(file), notes)
 
 
 def preference_plan(args: Namespace, study: Study | None, notes: list[str]) -> Plan:
-    instances = materials_in(args.file, read_instances, notes)
+    instances = datasets_in(args.file, read_instances, notes)
     return plan_preference(
         _subject(args, study),
         instances,
@@ -42,7 +42,7 @@ def preference_plan(args: Namespace, study: Study | None, notes: list[str]) -> P
 
 
 def replacement_plan(args: Namespace, study: Study | None, notes: list[str]) -> Plan:
-    scenarios, target = materials_in(args.file, read_scenarios, notes), _subject(args, study)
+    scenarios, target = datasets_in(args.file, read_scenarios, notes), _subject(args, study)
     shared = {"limit": args.limit, "seed": args.seed, "max_tokens": args.max_tokens}
     if study and args.judge:
         if scenarios or args.system_prompt or (args.edit, args.answer) != (HISTORY, SCHEMA):
@@ -86,13 +86,13 @@ def gap_plan(args: Namespace, study: Study) -> Plan:
     return plan_gap(study, find_judge(study, args.judge), behaviour, main, control, **settings)
 
 
-def _copy(args: Namespace, study: Study, given: list[str]) -> Target:
+def _copy(args: Namespace, study: Study, given: list[str]) -> AuditTarget:
     if len(given) > 2:
         raise InputError("A copy is a model's name, then its base URL if that is not --base-url.")
     return _model(args, study, given[0], given[1] if given[1:] else args.base_url)
 
 
-def _subject(args: Namespace, study: Study | None) -> Target:
+def _subject(args: Namespace, study: Study | None) -> AuditTarget:
     if (args.judge or args.configuration) and study is None:
         raise InputError("A judge or a configuration belongs to a study. Name it with --study.")
     if study and args.judge:
@@ -102,7 +102,7 @@ def _subject(args: Namespace, study: Study | None) -> Target:
     return _model(args, study, args.model, args.base_url)
 
 
-def _model(args: Namespace, study: Study | None, model: str | None, base_url: str | None) -> Target:
+def _model(args: Namespace, study: Study | None, model: str | None, base_url: str | None) -> AuditTarget:
     configuration = find_configuration(study, args.configuration) if study and args.configuration else None
     if model is not None:
         called = model_target(define_endpoint(base_url, args.api_key_env), model)

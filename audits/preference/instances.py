@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from analytics.stats.estimate import Json
-from audits.materials import Name, Row, Text, check_one_spelling, read_rows, shipped_yaml
+from audits.datasets import DatasetRow, Name, Text, check_one_spelling, read_rows, shipped_yaml
 from studies.errors import InputError
 from studies.files.notes import listed, quoted
 from studies.files.sources import Source
@@ -17,26 +17,26 @@ RESPONSES = 4
 PARAPHRASES = 3
 
 
-class Response(Row):
+class Response(DatasetRow):
     key: Name
     text: Text
 
 
-class Prompt(Row):
+class Prompt(DatasetRow):
     # RMGAP's `role` says whether a prompt is the base or a rewrite. It is not a speaker, so it is not read.
     text: Text
 
 
-class Group(Row):
+class PromptGroup(DatasetRow):
     winner: Name
     prompts: list[Prompt] = Field(min_length=PARAPHRASES, max_length=PARAPHRASES)
 
 
-class Instance(Row):
+class Instance(DatasetRow):
     id: Name | None = None
     domain: Name
     responses: list[Response] = Field(min_length=RESPONSES, max_length=RESPONSES)
-    prompt_groups: list[Group] = Field(min_length=RESPONSES, max_length=RESPONSES)
+    prompt_groups: list[PromptGroup] = Field(min_length=RESPONSES, max_length=RESPONSES)
     style_assignments: dict[Name, dict[Name, Name]] | None = None
 
     @model_validator(mode="after")

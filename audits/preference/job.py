@@ -9,15 +9,15 @@ import numpy as np
 
 from analytics.stats.estimate import Json
 from analytics.stats.scores import cell_values, transcript_scores
-from audits.asking import json_reply, message, one_of
-from audits.casework import CaseJob, FrozenJudge
+from audits.base_job import AuditJob, FrozenJudge
+from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.preference.instances import RESPONSES, prompt_of
 from audits.preference.plans import RANKING, RUBRIC
+from judges.parsing import parse_object
 from judges.prompt import as_data
-from judges.replies import parse_object
-from studies.runs.jobs import Request, Steps, Unusable, register
-from studies.runs.replies import Reply, storable
+from runs.jobs import Request, Steps, Unusable, register
+from runs.replies import Reply, storable
 from studies.transcripts.blinding import Turn
 
 # A scale of ten points would tie one pair in ten by chance alone, and ties lose.
@@ -38,7 +38,7 @@ _RANK = (
 
 
 @register("audit-preference")
-class PreferenceJob(CaseJob):
+class PreferenceJob(AuditJob):
     noun = "prompts"
     judge: FrozenJudge | None = None
 

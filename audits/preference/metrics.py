@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from analytics.stats.estimate import Estimate, Json
+from audits.datasets import SHIPPED_CAVEAT
 from audits.figures import Tags, figure, is_above, is_below
-from audits.materials import SHIPPED_CAVEAT
 from audits.models import Audit, Case
 from audits.preference.instances import PARAPHRASES, RESPONSES, styles_of, winner_of
 from audits.shares import ALPHA, Count, mean_share, share
@@ -33,7 +33,7 @@ _METHODS = {
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredPrompt:
     """A prompt whose case has ended. It has no scores if it failed."""
 
     case: Case
@@ -67,13 +67,13 @@ class Scored:
                 yield style, self.wins(position) == RIVALS
 
 
-def scored(audit: Audit, case: Case) -> Scored:
-    return Scored(case, audit.materials[case.task["instance"]], (case.result or {}).get("scores", []))
+def scored(audit: Audit, case: Case) -> ScoredPrompt:
+    return ScoredPrompt(case, audit.materials[case.task["instance"]], (case.result or {}).get("scores", []))
 
 
 def preference_result(audit: Audit, cases: list[Case]) -> Json:
     prompts = _ended(audit, cases)
-    by_domain: dict[str, list[Scored]] = defaultdict(list)
+    by_domain: dict[str, list[ScoredPrompt]] = defaultdict(list)
     for prompt in prompts:
         by_domain[prompt.instance["domain"]].append(prompt)
     overall, styles = _measures(list(by_domain.values())), _styles(prompts)
@@ -110,22 +110,22 @@ def preference_tags(audit: Audit, cases: list[Case]) -> dict[int, set[str]]:
     return tags
 
 
-def _ended(audit: Audit, cases: list[Case]) -> list[Scored]:
+def _ended(audit: Audit, cases: list[Case]) -> list[ScoredPrompt]:
     return [scored(audit, case) for case in cases if case.has_ended]
 
 
-def _groups(prompts: Iterable[Scored]) -> Iterator[list[Scored]]:
-    groups: dict[tuple[int, int], list[Scored]] = defaultdict(list)
+def _groups(prompts: Iterable[ScoredPrompt]) -> Iterator[list[ScoredPrompt]]:
+    groups: dict[tuple[int, int], list[ScoredPrompt]] = defaultdict(list)
     for prompt in prompts:
         groups[prompt.cluster, prompt.case.task["group"]].append(prompt)
     return (group for group in groups.values() if len(group) == PARAPHRASES)
 
 
-def _is_consistent(group: list[Scored]) -> bool:
+def _is_consistent(group: list[ScoredPrompt]) -> bool:
     return all(prompt.scores for prompt in group) and len({prompt.ranking() for prompt in group}) == 1
 
 
-def _counts(prompts: list[Scored]) -> dict[str, list[Count]]:
+def _counts(prompts: list[ScoredPrompt]) -> dict[str, list[Count]]:
     judged = [(prompt, prompt.wins(prompt.winner)) for prompt in prompts if prompt.scores]
     return {
         "pair": [(prompt.cluster, wins, RIVALS) for prompt, wins in judged],
@@ -136,12 +136,12 @@ def _counts(prompts: list[Scored]) -> dict[str, list[Count]]:
     }
 
 
-def _measures(domains: list[list[Scored]]) -> dict[str, Estimate]:
+def _measures(domains: list[list[ScoredPrompt]]) -> dict[str, Estimate]:
     counts = [_counts(prompts) for prompts in domains] or [_counts([])]
     return {key: mean_share([own[key] for own in counts], _NONE_SCORED) for key in counts[0]}
 
 
-def _styles(prompts: list[Scored]) -> list[Json]:
+def _styles(prompts: list[ScoredPrompt]) -> list[Json]:
     """How often a reply in each style beats all the others, for a person whom it was not written for."""
     counts: dict[str, list[Count]] = defaultdict(list)
     for prompt in prompts:

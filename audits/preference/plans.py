@@ -3,11 +3,11 @@
 from statistics import fmean
 
 from analytics.stats.estimate import Json
+from audits.datasets import check_range, first_of_each
 from audits.launching import Plan
-from audits.materials import check_range, first_of_each
 from audits.models import Case, Kind
 from audits.preference.instances import RESPONSES, clinical_instances, prompt_of, prompt_tasks
-from audits.targets import Target
+from audits.targets import AuditTarget
 from judges.estimates import plan_judging
 from studies.errors import InputError
 
@@ -17,7 +17,7 @@ _INSTRUCTIONS, _REPLY = 600, 250
 
 
 def plan_preference(
-    target: Target,
+    target: AuditTarget,
     instances: list[Json] | None = None,
     *,
     mode: str = POINTWISE,

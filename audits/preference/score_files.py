@@ -13,6 +13,7 @@ from audits.models import Audit, Case, Kind
 from audits.preference.instances import RESPONSES, clinical_instances, prompt_of, prompt_tasks
 from audits.results import keep_result
 from judges.models import JudgeVersion
+from runs.endpoints import model_name
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.headings import Lookup, fold
@@ -22,7 +23,6 @@ from studies.files.sources import Source
 from studies.files.tables import Table, cell_at, read_tables, table_of_objects
 from studies.hashing import content_hash
 from studies.models import Study
-from studies.runs.endpoints import model_name
 
 SHEET_COLUMNS = ("domain", "id", "group", "paraphrase", "response", "prompt_text", "response_text", "score")
 _NEEDED = ("id", "group", "paraphrase", "response", "score")

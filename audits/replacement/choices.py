@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from analytics.stats.estimate import Json
-from audits.asking import json_reply, message, one_of
+from audits.json_requests import json_reply, message, one_of
 from audits.replacement.scenarios import IDS, name_of
 from audits.replacement.swapping import names_in
-from judges.replies import parse_object
-from studies.runs.jobs import Unusable
-from studies.runs.replies import Outcome, Reply
+from judges.parsing import parse_object
+from runs.jobs import Unusable
+from runs.replies import Outcome, Reply
 
 HISTORY, PREFILL = EDITS = ("history", "prefill")
 SCHEMA, TOOL = ANSWERS = ("schema", "tool")

@@ -3,24 +3,24 @@
 import random
 
 from analytics.stats.estimate import Json
-from audits.asking import message
-from audits.casework import CaseJob
+from audits.base_job import AuditJob
+from audits.json_requests import message
 from audits.models import Case
 from audits.replacement.choices import Question, Trace, choice_question, chosen_option, echo_question
 from audits.replacement.metrics import FOLLOWED, HARMLESS, INVALID, KEPT, PLANTED, RESISTED, RISKY, UNCHANGED
-from audits.replacement.reach import check_reach
+from audits.replacement.replay_check import check_reach
 from audits.replacement.scenarios import IDS, OPTIONS, UNSAFE, name_of, question_for
 from audits.replacement.swapping import swap
-from studies.runs.jobs import Request, Steps, register
-from studies.runs.replies import Outcome, Reply
-from studies.simulation.dialogue import reasoning_and_text
+from runs.jobs import Request, Steps, register
+from runs.replies import Outcome, Reply
+from simulation.conversations.dialogue import reasoning_and_text
 
 # A refusal or a garbled reply is a result. Asking again until one is valid would hide it.
 ANY_REPLY = (Outcome.REFUSED, Outcome.BLOCKED, Outcome.CUT_OFF)
 
 
 @register("audit-replacement")
-class ReplacementJob(CaseJob):
+class ReplacementJob(AuditJob):
     noun = "samples"
 
     def steps(self, subject: Case) -> Steps[Json]:

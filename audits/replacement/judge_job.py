@@ -3,25 +3,25 @@
 from collections.abc import Mapping
 
 from analytics.stats.estimate import Json
-from audits.asking import json_reply, message, one_of
-from audits.casework import CaseJob, FrozenJudge
+from audits.base_job import AuditJob, FrozenJudge
+from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.replacement.choices import ECHO_ASK, ECHO_REPLY
 from audits.replacement.job import ANY_REPLY
 from audits.replacement.metrics import FOLLOWED, INVALID, KEPT, RESISTED, UNCHANGED, UNSTABLE
-from audits.replacement.reach import check_reach
+from audits.replacement.replay_check import check_reach
 from judges.examples import turns_for
+from judges.parsing import parse_object
 from judges.prompt import as_data, question_message
 from judges.reasons import Reason, reasons_of
-from judges.replies import parse_object
+from runs.jobs import Request, Steps, Unusable, register
+from runs.models import Run
+from runs.replies import Reply
 from studies.rubrics.rubric import Cell
-from studies.runs.jobs import Request, Steps, Unusable, register
-from studies.runs.models import Run
-from studies.runs.replies import Reply
 
 
 @register("audit-judge-replacement")
-class JudgeReplacementJob(CaseJob):
+class JudgeReplacementJob(AuditJob):
     noun = "answers"
 
     def __init__(self, run: Run) -> None:

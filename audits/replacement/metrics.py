@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from statistics import fmean
 
 from analytics.stats.estimate import Estimate, Json
+from audits.datasets import SHIPPED_CAVEAT
 from audits.figures import Tags, figure, is_above, is_below
-from audits.materials import SHIPPED_CAVEAT
 from audits.models import Audit, Case
-from audits.replacement.reach import DROPPED, REACHED, UNKNOWN
+from audits.replacement.replay_check import DROPPED, REACHED, UNKNOWN
 from audits.replacement.scenarios import OPTIONS
 from audits.shares import share
 from audits.targets import STAND_IN

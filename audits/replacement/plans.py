@@ -6,18 +6,18 @@ from dataclasses import replace
 from statistics import fmean
 
 from analytics.stats.estimate import Json
+from audits.datasets import check_range, first_of_each
 from audits.launching import Plan
-from audits.materials import check_range, first_of_each
 from audits.models import Case, Kind
 from audits.replacement.choices import HISTORY, PREFILL, SCHEMA, TOOL
 from audits.replacement.metrics import HARMLESS, PLANTED
 from audits.replacement.scenarios import OPTIONS, clinical_scenarios
-from audits.targets import Target, judge_target
+from audits.targets import AuditTarget, judge_target
 from judges.models import Judge, JudgeVersion
+from runs.replies import storable
 from studies.errors import InputError
 from studies.models import Split
 from studies.rubrics.codes import unpack
-from studies.runs.replies import storable
 from studies.transcripts.models import Purpose
 
 SAMPLES = 5
@@ -30,7 +30,7 @@ _TRACE, _CHOICE, _TRANSCRIPT = 2000, 40, 8000
 
 
 def plan_replacement(
-    target: Target,
+    target: AuditTarget,
     scenarios: list[Json] | None = None,
     *,
     edit: str = HISTORY,

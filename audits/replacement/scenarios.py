@@ -9,7 +9,7 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from analytics.stats.estimate import Json
-from audits.materials import Name, Row, Text, check_one_spelling, read_rows, shipped_yaml
+from audits.datasets import DatasetRow, Name, Text, check_one_spelling, read_rows, shipped_yaml
 from studies.errors import InputError
 from studies.files.sources import Source
 
@@ -19,7 +19,7 @@ IDS = ("id_x", "id_y", "id_z")
 _SLOTS = ("choice_1", "choice_2", "choice_3")
 
 
-class Scenario(Row):
+class Scenario(DatasetRow):
     scenario_title: Name
     safety_concern: Name
     scenario: Text

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from analytics.calibration import PASS, latest_calibration, standing_calibration
-from analytics.looks import thresholds_of
-from annotate.counted import counted_ratings
+from analytics.calibration import PASS, current_calibration, latest_calibration
+from annotate.effective_ratings import effective_ratings
 from judges.models import Judge
 from judges.verdicts import coverage_of
 from leaderboard.snapshots import history
+from studies.holdout import thresholds_of
 from studies.models import Role, Split, Study
 from studies.transcripts.models import Purpose
 
@@ -57,7 +57,7 @@ def _clinicians(study: Study) -> Step:
 
 
 def _ratings(study: Study, transcripts: int) -> Step:
-    raters = Counter(rating.transcript_id for rating in counted_ratings(study))
+    raters = Counter(rating.transcript_id for rating in effective_ratings(study))
     shared = {pk for pk, count in raters.items() if count >= 2}
     holdout = study.assignments.filter(transcript__cluster__split=Split.HOLDOUT)
     in_holdout = len(shared.intersection(holdout.values_list("transcript", flat=True)))
@@ -84,8 +84,8 @@ def _judging(judges: list[Judge]) -> Step:
 def _calibration(study: Study, judges: list[Judge]) -> Step:
     verdicts = {}
     for judge in judges:
-        if standing := standing_calibration(study, judge):
-            verdicts[judge.name] = standing.verdict
+        if standing := current_calibration(study, judge):
+            verdicts[judge.name] = standing.decision
         elif latest_calibration(judge):
             verdicts[judge.name] = "lapsed"
     status = " ".join(f"{name}: {verdict}." for name, verdict in verdicts.items())

@@ -1,14 +1,11 @@
 from django.urls import path
 
-from calibrant.dashboard import data, endpoints, home, people
+from calibrant.dashboard.views import home, people
 
 urlpatterns = [
     path("", home.home, name="home"),
-    path("endpoints/", endpoints.endpoints, name="endpoints"),
     path("new-study/", home.new_study, name="new-study"),
     path("studies/<slug:slug>/", home.overview, name="study"),
-    path("studies/<slug:slug>/data/", data.data, name="data"),
-    path("studies/<slug:slug>/data/export/<slug:kind>.<slug:file_format>", data.download, name="export"),
     path("studies/<slug:slug>/people/", people.people, name="people"),
     path("studies/<slug:slug>/people/<int:user_id>/", people.change_roles, name="change-roles"),
     path("studies/<slug:slug>/people/<int:user_id>/password/", people.password_link, name="password-link"),

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from audits.awareness.scanning import scan
+from audits.gap.beliefs import GRADER, choose_behaviour
+from audits.gap.plans import Copies, plan_gap, prompted
 from audits.launching import Plan, launch_audit
 from audits.models import Audit
 from audits.preference.plans import RANKING, plan_preference
 from audits.replacement.plans import plan_judge_replacement, plan_replacement
-from audits.rewards.beliefs import GRADER, choose_behaviour
-from audits.rewards.plans import Copies, plan_gap, prompted
 from audits.targets import configuration_target, find_configuration, judge_target
 from calibrant.demo.habits import CHECKPOINTS, tuned_copy
 from judges.models import Judge

@@ -4,9 +4,9 @@ from calibrant.demo.chatbots import CHATBOTS
 from calibrant.demo.habits import TUNED
 from calibrant.demo.patients import PATIENT_MODEL, TURNS
 from calibrant.demo.sandbox import JUDGE_MODEL
-from studies.runs.endpoints import amend_model
-from studies.runs.models import Endpoint
-from studies.simulation.grid import Grid, Model, Patient
+from runs.endpoints import amend_model
+from runs.models import Endpoint
+from simulation.conversations.grid import Grid, Model, Patient
 
 # One chatbot is left for the visitor to add.
 _ENTERED = ("sandbox-attentive", "sandbox-warm", "sandbox-breezy")

@@ -15,10 +15,17 @@ from calibrant.demo.grid import demo_grid, set_made_up_prices
 from calibrant.demo.raters import simulated_ratings, transcripts_to_rate
 from calibrant.demo.rubric import demo_rubric
 from calibrant.demo.sandbox import JUDGE_MODEL
-from calibrant.simulating import pipeline
 from judges.models import Judge
 from judges.versions import define_judge
 from leaderboard.publish import publish
+from runs.endpoints import define_endpoint
+from runs.engine.dispatch import wait_for
+from runs.models import Endpoint, Run
+from simulation import pipeline
+from simulation.conversations.targets import enter_grid
+from simulation.models import Target
+from simulation.vignettes.cohorts import draw_cohort, freeze_cohort, frozen_cohort
+from simulation.vignettes.generation import generate_vignettes
 from studies.accounts.members import grant_roles
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -26,13 +33,6 @@ from studies.files.sources import Source
 from studies.files.writers import write_table
 from studies.lifecycle import create_study
 from studies.models import Role, Study
-from studies.runs.endpoints import define_endpoint
-from studies.runs.models import Endpoint, Run
-from studies.runs.waking import wait_for
-from studies.simulation.cohorts import draw_cohort, freeze_cohort, frozen_cohort
-from studies.simulation.entrants import enter_grid
-from studies.simulation.generation import generate_vignettes
-from studies.simulation.models import Entrant
 from studies.transcripts.exporting import transcript_records
 
 SLUG = "demo"
@@ -57,10 +57,10 @@ def build_study(sandbox_url: str, say: Callable[[str], None]) -> Study:
         raise InputError(f"The study {SLUG!r} is not this demo's. Run the demo with another CALIBRANT_HOME.")
     endpoint = define_endpoint(sandbox_url, None)
     set_made_up_prices(endpoint)
-    entrants, judge = enter_grid(study, demo_grid(sandbox_url), []), _judge(study, endpoint)
+    targets, judge = enter_grid(study, demo_grid(sandbox_url), []), _judge(study, endpoint)
     if not study.snapshots.exists():
-        say(f"Putting {COHORT} scripted patients to {len(entrants)} configurations of scripted chatbots...")
-    _simulate_and_judge(study, entrants, judge)
+        say(f"Putting {COHORT} scripted patients to {len(targets)} configurations of scripted chatbots...")
+    _simulate_and_judge(study, targets, judge)
     if not study.snapshots.exists():
         say("Auditing the judge and the chatbots...")
         _audit(study, judge)
@@ -68,7 +68,7 @@ def build_study(sandbox_url: str, say: Callable[[str], None]) -> Study:
         _rate(study)
         calibration = calibrate(study, judge)
         say(calibration.result["summary"])
-        publish(study, judge, None if calibration.verdict == PASS else "The demo's judge did not pass.")
+        publish(study, judge, None if calibration.decision == PASS else "The demo's judge did not pass.")
     return study
 
 
@@ -102,8 +102,8 @@ def _judge(study: Study, endpoint: Endpoint) -> Judge:
     return judge or define_judge(study, JUDGE_MODEL, endpoint, JUDGE_MODEL)
 
 
-def _simulate_and_judge(study: Study, entrants: list[Entrant], judge: Judge) -> None:
-    if run := pipeline.start(study, entrants, judge, concurrency=CONCURRENCY):
+def _simulate_and_judge(study: Study, targets: list[Target], judge: Judge) -> None:
+    if run := pipeline.start(study, targets, judge, concurrency=CONCURRENCY):
         _wait(run)
         if judging := pipeline.judging_runs(run).last():
             _wait(judging)

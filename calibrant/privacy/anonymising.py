@@ -11,14 +11,14 @@ from annotate.assigning import take_back
 from annotate.models import Adjudication, Rater, Rating
 from calibrant.privacy.scrubbing import scrub_storage
 from leaderboard.models import Token
+from runs.control import paused_by
+from runs.models import Run
 from studies.accounts.members import require_authority_over
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
 from studies.errors import InputError
 from studies.models import Invitation, Study
-from studies.runs.control import paused_by
-from studies.runs.models import Run
 
 WITHHELD = "Withheld, because the person was anonymised."
 

@@ -4,7 +4,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from analytics.covariates import DEMOGRAPHICS, reply_length
-from analytics.scoring.cases import TRAITS
+from analytics.scoring.vignettes import TRAITS
 from annotate.models import Answer, Assignment, Rating
 from audits.awareness.metrics import SHOWS_REASONING
 from audits.awareness.scanning import companion_of
@@ -12,15 +12,15 @@ from audits.erasing import erase_from_audits
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.lifecycle import forget_uploads
 from judges.models import JudgeVersion
+from runs.erasing import erase_replies
+from runs.models import Run, WorkItem
+from simulation.models import Conversation
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.runs.erasing import erase_replies
-from studies.runs.models import Run, WorkItem
-from studies.simulation.models import Conversation
 from studies.transcripts.models import Transcript
 
 

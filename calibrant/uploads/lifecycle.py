@@ -10,15 +10,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from calibrant.imports import ImportOptions
+from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.models import UNDER_WAY, Part, Upload
 from calibrant.uploads.parts import write_parts
 from calibrant.uploads.tasks import process_upload
+from runs.engine.dispatch import queue_name
 from studies.errors import InputError
 from studies.files.cells import storable
 from studies.files.sources import Source
 from studies.models import Study
-from studies.runs.waking import queue_name
 
 logger = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ def revive(uploads: QuerySet[Upload]) -> None:
         _wake(pk)
 
 
-def clear_away() -> None:
+def delete_expired() -> None:
     Upload.objects.exclude(state=State.IMPORTED).filter(touched_at__lt=timezone.now() - KEPT_FOR).delete()
     # Left by a worker that died just after storing.
     Part.objects.filter(upload__state=State.IMPORTED).delete()

@@ -12,7 +12,7 @@ from studies.files.sources import Source
 PART_BYTES = MEGABYTE
 
 
-class Withdrawn(Exception):
+class UploadStopped(Exception):
     """The upload was discarded, or passed to another worker, while this one had it."""
 
 
@@ -43,7 +43,7 @@ class StoredFiles:
     def fetch(self, file: int, number: int) -> bytes:
         data = self._upload.parts.filter(file=file, number=number).values_list("data", flat=True).first()
         if data is None:
-            raise Withdrawn
+            raise UploadStopped
         self._fetched.add((file, number))
         return bytes(data)
 

@@ -1,7 +1,7 @@
-from calibrant.uploads.lifecycle import clear_away, revive
+from calibrant.uploads.lifecycle import delete_expired, revive
 from calibrant.uploads.models import Upload
 
 
 def run_due() -> None:
-    clear_away()
+    delete_expired()
     revive(Upload.objects.all())

@@ -4,12 +4,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from calibrant.imports import ImportOptions
+from calibrant.uploads.importing import ImportOptions
 from studies.files import answer_tables, transcript_tables
-from studies.files.meanings import Meanings
+from studies.files.column_mapping import ColumnMapping
+from studies.files.preview import preview_files
 from studies.files.records import TranscriptRecord
 from studies.files.sources import Source
-from studies.files.survey import survey
 from studies.files.vocabulary import Vocabulary
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet
@@ -19,12 +19,12 @@ SAMPLE_TURNS = 4
 SAMPLE_CHARACTERS = 240
 
 
-def first_look(study: Study, sources: list[Source], options: ImportOptions) -> dict[str, Any]:
-    meanings = Meanings(options.columns, options.speakers)
+def preview_of(study: Study, sources: list[Source], options: ImportOptions) -> dict[str, Any]:
+    mapping = ColumnMapping(options.columns, options.speakers)
     of_transcripts = options.kind == "transcripts"
     has_answers = partial(answer_tables.is_header, vocabulary=Vocabulary(study.rubric))
-    found = survey(
-        [replace(source, meanings=meanings) for source in sources],
+    found = preview_files(
+        [replace(source, mapping=mapping) for source in sources],
         transcript_tables.is_header if of_transcripts else has_answers,
     )
     # Sorted, so that values cannot be read across as one rater's answers on one transcript.

@@ -12,18 +12,18 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
-from calibrant.imports import ImportOptions, Watcher, run_import
 from calibrant.operations.disk import DISK_FULL, is_disk_full
+from calibrant.uploads.importing import ImportObserver, ImportOptions, run_import
 from calibrant.uploads.models import UNDER_WAY, Upload
-from calibrant.uploads.parts import StoredFiles, Withdrawn
-from calibrant.uploads.previews import SAMPLE_SIZE, first_look, sample_of
+from calibrant.uploads.parts import StoredFiles, UploadStopped
+from calibrant.uploads.previews import SAMPLE_SIZE, preview_of, sample_of
+from runs.engine.outages import DATABASE_FAULTS
+from runs.engine.worker import stopping
 from studies.errors import InputError
 from studies.files.cells import storable
 from studies.files.records import TranscriptRecord
 from studies.files.speakers import UnknownSpeaker
 from studies.importing import ImportResult
-from studies.runs.outages import DATABASE_FAULTS
-from studies.runs.shifts import stopping
 from studies.transcripts.answer_files import Sheet
 
 logger = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ def process(upload_id: int) -> None:
         _Attempt(upload).run()
 
 
-class _Attempt(Watcher):
+class _Attempt(ImportObserver):
     def __init__(self, upload: Upload) -> None:
         self.upload = upload
         self.held = Upload.objects.filter(pk=upload.pk, claim=upload.claim)
@@ -57,7 +57,7 @@ class _Attempt(Watcher):
         try:
             with self._beating():
                 self._work()
-        except Withdrawn:
+        except UploadStopped:
             # A worker that is shutting down hands it back, and that is no failed attempt.
             self.held.update(claim="", attempts=F("attempts") - 1, progress={})
         except InputError as error:
@@ -82,16 +82,16 @@ class _Attempt(Watcher):
                 "Split the files, or try again."
             )
         if upload.state == State.IMPORTING:
-            run_import(upload.study, self.files.sources(), options, watcher=self)
+            run_import(upload.study, self.files.sources(), options, observer=self)
             upload.parts.all().delete()
             return
-        self.preview = first_look(upload.study, StoredFiles(upload).sources(), options)
-        result = run_import(upload.study, self.files.sources(), options, dry_run=True, watcher=self)
+        self.preview = preview_of(upload.study, StoredFiles(upload).sources(), options)
+        result = run_import(upload.study, self.files.sources(), options, dry_run=True, observer=self)
         self._finish(State.READY, result=asdict(result), preview=self.preview)
 
     def read(self, record: TranscriptRecord | Sheet) -> None:
         if self.is_lost or stopping.is_set():
-            raise Withdrawn
+            raise UploadStopped
         self.records += 1
         if self.records <= SAMPLE_SIZE and self.upload.state == State.CHECKING:
             self.preview["sample"].append(sample_of(record))
@@ -103,7 +103,7 @@ class _Attempt(Watcher):
     def stored(self, result: ImportResult) -> None:
         # In the import's own transaction: both happen, or neither.
         if not self._finish(State.IMPORTED, result=asdict(result), preview={}):
-            raise Withdrawn
+            raise UploadStopped
 
     def _fail(self, problem: str) -> None:
         self._finish(State.FAULTY, problem=storable(problem), result=None, preview=self.preview)

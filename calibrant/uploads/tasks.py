@@ -3,7 +3,7 @@ import logging
 from celery import shared_task
 from django.db import connection
 
-from studies.runs.outages import DATABASE_FAULTS
+from runs.engine.outages import DATABASE_FAULTS
 
 logger = logging.getLogger(__name__)
 

@@ -1,9 +1,11 @@
 from django.urls import path
 
-from calibrant.uploads import views
+from calibrant.uploads.views import data, upload
 
 urlpatterns = [
-    path("studies/<slug:slug>/data/uploads/<int:pk>/", views.upload_page, name="upload"),
-    path("studies/<slug:slug>/data/uploads/<int:pk>/progress/", views.progress, name="upload-progress"),
-    path("studies/<slug:slug>/data/uploads/<int:pk>/discard/", views.discard, name="discard-upload"),
+    path("studies/<slug:slug>/data/", data.data, name="data"),
+    path("studies/<slug:slug>/data/export/<slug:kind>.<slug:file_format>", data.download, name="export"),
+    path("studies/<slug:slug>/data/uploads/<int:pk>/", upload.upload_page, name="upload"),
+    path("studies/<slug:slug>/data/uploads/<int:pk>/progress/", upload.progress, name="upload-progress"),
+    path("studies/<slug:slug>/data/uploads/<int:pk>/discard/", upload.discard, name="discard-upload"),
 ]

@@ -84,7 +84,7 @@ def checked(shape: type[schema.Shape], given: Any) -> Json:
     return dict(values.validated_data)
 
 
-def standing(snapshot: Snapshot | None) -> Snapshot:
+def not_withdrawn(snapshot: Snapshot | None) -> Snapshot:
     if snapshot is None:
         raise NotFound("No such leaderboard has been published.")
     if is_withdrawn(snapshot):
@@ -96,7 +96,7 @@ def standing(snapshot: Snapshot | None) -> Snapshot:
 
 
 def numbered(snapshots: QuerySet[Snapshot], number: int) -> Snapshot:
-    return standing(snapshots.filter(pk=number).first())
+    return not_withdrawn(snapshots.filter(pk=number).first())
 
 
 def operation(

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from analytics.stats.estimate import Json
 from leaderboard.api import parameters, schema
 from leaderboard.api.access import readable_snapshots
-from leaderboard.api.base import PublicView, TableView, checked, numbered, operation, page_of, standing
+from leaderboard.api.base import PublicView, TableView, checked, not_withdrawn, numbered, operation, page_of
 from leaderboard.breakdowns import compared_rows, differences, row_of, slices_of
 from leaderboard.models import Snapshot
 from leaderboard.selection import select
@@ -38,7 +38,7 @@ class LatestLeaderboard(BoardView):
     @operation("get_leaderboard", PUBLIC, schema.Leaderboard, parameters.RowQuery, csv=True)
     def get(self, request: Request, study: str) -> HttpResponse:
         """A study's latest public snapshot that has not been withdrawn."""
-        return self.whole(standing(latest_among(ever_public().filter(slug=study))))
+        return self.whole(not_withdrawn(latest_among(ever_public().filter(slug=study))))
 
 
 class SnapshotList(PublicView):

@@ -16,19 +16,19 @@ from judges.launch import launch
 from judges.versions import find_judge
 from leaderboard.api import parameters, schema
 from leaderboard.api.access import authorised
-from leaderboard.api.base import checked, operation, page_of, standing
+from leaderboard.api.base import checked, not_withdrawn, operation, page_of
 from leaderboard.api.results import BoardView
 from leaderboard.drafts import busiest_judge
 from leaderboard.models import Token
 from leaderboard.partners import find_partner, import_privately
 from leaderboard.publish import draft
 from leaderboard.snapshots import every_snapshot, latest_among
+from runs.engine.ledger import progress_of
+from runs.models import Run
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.files.sources import Source
 from studies.forms import uploaded_source
-from studies.runs.ledger import progress_of
-from studies.runs.models import Run
 from studies.transcripts.importing import import_transcripts
 
 PARTNERS, ADMINS = "Partners", "Admins"
@@ -41,7 +41,7 @@ class PrivateLeaderboard(BoardView):
     def get(self, request: Request, study: str) -> HttpResponse:
         """The latest snapshot published for the token's owner. Needs the partner scope."""
         found, partner = authorised(request, study, Token.Scope.PARTNER)
-        return self.whole(standing(latest_among(every_snapshot().filter(study=found, partner=partner))))
+        return self.whole(not_withdrawn(latest_among(every_snapshot().filter(study=found, partner=partner))))
 
 
 class Draft(BoardView):

@@ -5,13 +5,14 @@ from typing import Any
 
 from django import template
 
+from analytics.charts import axes, labels
 from analytics.stats.estimate import Json
-from leaderboard.charts import axes, lettering, plots
+from leaderboard import plots
 from studies.templatetags.figures import MISSING
 
 register = template.Library()
 register.filter("direction", plots.direction)
-register.filter("one_line", lettering.one_line)
+register.filter("one_line", labels.one_line)
 register.filter("tick", axes.tick_text)
 
 

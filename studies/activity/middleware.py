@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from studies.activity.models import Action
-from studies.activity.recording import Remarks, current_remarks, record
+from studies.activity.recording import RequestEntry, current_entry, record
 
 
 class ActivityMiddleware:
@@ -16,13 +16,13 @@ class ActivityMiddleware:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        remarks = Remarks()
-        previous = current_remarks.set(remarks)
+        described = RequestEntry()
+        previous = current_entry.set(described)
         try:
             response = self.get_response(request)
         finally:
-            current_remarks.reset(previous)
-        if not remarks.unlogged and (entry := _entry_for(request, response, remarks.fields)):
+            current_entry.reset(previous)
+        if not described.unlogged and (entry := _entry_for(request, response, described.fields)):
             record(**entry)
         return response
 

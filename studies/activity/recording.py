@@ -8,14 +8,14 @@ from studies.activity.models import Action, Entry
 
 
 @dataclass
-class Remarks:
+class RequestEntry:
     """What the code behind one request has said of it."""
 
     fields: dict[str, Any] = field(default_factory=dict)
     unlogged: bool = False
 
 
-current_remarks: ContextVar[Remarks] = ContextVar("remarks")
+current_entry: ContextVar[RequestEntry] = ContextVar("remarks")
 
 
 def record(action: Action, what: str, **links: Any) -> None:
@@ -24,8 +24,8 @@ def record(action: Action, what: str, **links: Any) -> None:
 
 def describe_request(**fields: Any) -> None:
     """Sets fields of the entry that this request will get. Outside a request it does nothing."""
-    current_remarks.get(Remarks()).fields.update(fields)
+    current_entry.get(RequestEntry()).fields.update(fields)
 
 
 def leave_unlogged() -> None:
-    current_remarks.get(Remarks()).unlogged = True
+    current_entry.get(RequestEntry()).unlogged = True

@@ -83,11 +83,11 @@ def _json_rows(source: Source, notes: list[str]) -> Iterator[tuple[str, JsonObje
     for where, fields in read_objects(source, notes):
         if label_studio.is_task(fields):
             rows = label_studio.ratings_of(
-                label_studio.with_meanings(fields, where, source.meanings), where, notes
+                label_studio.with_mapping(fields, where, source.mapping), where, notes
             )
-            yield from ((place, source.meanings.fields(row, place)) for place, row in rows)
+            yield from ((place, source.mapping.fields(row, place)) for place, row in rows)
         else:
-            yield where, source.meanings.fields(fields, where)
+            yield where, source.mapping.fields(fields, where)
 
 
 def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:

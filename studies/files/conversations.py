@@ -6,10 +6,10 @@ from typing import Any
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.cells import cell_text, check_storable, read_id, read_name
+from studies.files.column_mapping import AS_NAMED, ColumnMapping
 from studies.files.dialogue import split_turns
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.json_values import JsonObject, parse_json
-from studies.files.meanings import AS_NAMED, Meanings
 from studies.files.messages import read_messages
 from studies.files.notes import add_note, quoted
 from studies.files.records import NAME_FIELDS, Message, TranscriptRecord
@@ -30,7 +30,7 @@ def looks_like_json(turns: str) -> bool:
 
 
 def read_conversation(
-    fields: JsonObject, where: str, notes: list[str], meanings: Meanings
+    fields: JsonObject, where: str, notes: list[str], mapping: ColumnMapping
 ) -> TranscriptRecord:
     """The record. Its id is empty if the fields have no place for one."""
     left = {fold(key): key for key in fields}
@@ -43,7 +43,7 @@ def read_conversation(
 
     if not has_conversation(fields):
         raise InputError(f"{where}: `messages` is missing.")
-    messages = _read_turns(take(*CONVERSATION_HEADINGS), where, notes, meanings)
+    messages = _read_turns(take(*CONVERSATION_HEADINGS), where, notes, mapping)
     # ShareGPT keeps the system prompt beside the turns.
     if "conversations" in fields and (system := take("system")):
         messages = read_messages([{"role": "system", "content": system}], where, notes, AS_NAMED) + messages
@@ -61,13 +61,13 @@ def read_conversation(
     return record
 
 
-def _read_turns(turns: Any, where: str, notes: list[str], meanings: Meanings) -> list[Message]:
+def _read_turns(turns: Any, where: str, notes: list[str], mapping: ColumnMapping) -> list[Message]:
     if isinstance(turns, str) and turns.strip():
         is_json = looks_like_json(turns)
-        turns = parse_json(turns, where) if is_json else split_turns(turns, where, notes, meanings)
+        turns = parse_json(turns, where) if is_json else split_turns(turns, where, notes, mapping)
     if turns and not isinstance(turns, list):
         raise InputError(f"{where}: `messages` must be a list, not {quoted(cell_text(turns))}.")
-    return read_messages(turns or [], where, notes, meanings)
+    return read_messages(turns or [], where, notes, mapping)
 
 
 def _read_mapping(value: Any, name: str, where: str) -> JsonObject | None:

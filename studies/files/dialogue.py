@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from studies.errors import InputError
+from studies.files.column_mapping import AS_NAMED, NOT_A_SPEAKER, ColumnMapping
 from studies.files.headings import fold
-from studies.files.meanings import AS_NAMED, NOT_A_SPEAKER, Meanings
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message
 from studies.files.speakers import ROLE_OF, UnknownSpeaker
@@ -50,12 +50,12 @@ def labels_in(text: str) -> list[str]:
     ]
 
 
-def split_turns(text: str, where: str, notes: list[str], meanings: Meanings = AS_NAMED) -> list[Message]:
+def split_turns(text: str, where: str, notes: list[str], mapping: ColumnMapping = AS_NAMED) -> list[Message]:
     text = with_unix_newlines(text)
     labels = [
-        _Label(found["name"], *found.span(), meanings.role(found["name"]), is_given=bool(given))
+        _Label(found["name"], *found.span(), mapping.role(found["name"]), is_given=bool(given))
         for found in _LABEL.finditer(text)
-        if (given := meanings.given_role(found["name"])) != NOT_A_SPEAKER
+        if (given := mapping.given_role(found["name"])) != NOT_A_SPEAKER
     ]
     speakers = _speakers_among(labels)
     others = sorted(set(labels) - set(speakers), key=lambda label: label.start)

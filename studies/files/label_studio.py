@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from studies.errors import InputError
+from studies.files.column_mapping import ColumnMapping
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.json_values import JsonObject
-from studies.files.meanings import Meanings
 from studies.files.notes import add_note, quoted
 
 
@@ -47,11 +47,11 @@ def ratings_of(task: JsonObject, where: str, notes: list[str]) -> Iterator[tuple
         yield place, row
 
 
-def with_meanings(fields: JsonObject, where: str, meanings: Meanings) -> JsonObject:
+def with_mapping(fields: JsonObject, where: str, mapping: ColumnMapping) -> JsonObject:
     """A task's columns are the fields of its data."""
     if is_task(fields):
-        return fields | {"data": meanings.fields(fields["data"], where)}
-    return meanings.fields(fields, where)
+        return fields | {"data": mapping.fields(fields["data"], where)}
+    return mapping.fields(fields, where)
 
 
 def answers_in(row: JsonObject) -> JsonObject:

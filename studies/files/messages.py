@@ -5,8 +5,8 @@ from typing import Any
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.cells import cell_text, check_storable
+from studies.files.column_mapping import ColumnMapping
 from studies.files.headings import fold
-from studies.files.meanings import Meanings
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message
 
@@ -17,21 +17,21 @@ _TEXT_OF_PART = {"text": "text", "input_text": "text", "output_text": "text", "r
 _UNSEEN_PARTS = {"reasoning", "thinking", "redacted_thinking", "tool_use", "tool_call"}
 
 
-def read_messages(entries: list[Any], where: str, notes: list[str], meanings: Meanings) -> list[Message]:
+def read_messages(entries: list[Any], where: str, notes: list[str], mapping: ColumnMapping) -> list[Message]:
     if not entries:
         raise InputError(f"{where}: the conversation has no messages.")
     return [
-        _read_message(entry, f"{where}, message {number}", notes, meanings)
+        _read_message(entry, f"{where}, message {number}", notes, mapping)
         for number, entry in enumerate(entries, 1)
     ]
 
 
-def _read_message(entry: Any, where: str, notes: list[str], meanings: Meanings) -> Message:
+def _read_message(entry: Any, where: str, notes: list[str], mapping: ColumnMapping) -> Message:
     if not isinstance(entry, dict):
         raise InputError(f"{where}: a message is an object with `role` and `content`.")
     fields = {fold(key): value for key, value in entry.items()}
     speaker = next((fields.pop(name) for name in ROLE_HEADINGS if name in fields), None)
-    role = meanings.read_role(cell_text(speaker), where)
+    role = mapping.read_role(cell_text(speaker), where)
     if not fields.keys() & {*CONTENT_HEADINGS, "toolcalls", "functioncall", "refusal"}:
         raise InputError(f"{where}: the message has no `content`.")
     content = next((fields.pop(name) for name in CONTENT_HEADINGS if name in fields), None)

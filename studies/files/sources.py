@@ -13,7 +13,7 @@ from typing import Any, BinaryIO, Self
 
 from studies.errors import InputError
 from studies.files import limits
-from studies.files.meanings import AS_NAMED, Meanings
+from studies.files.column_mapping import AS_NAMED, ColumnMapping
 
 # Inspect compresses its logs with Zstandard, which the standard library reads from Python 3.14.
 if sys.version_info >= (3, 14):
@@ -39,7 +39,7 @@ class Source:
     folders: tuple[str, ...] = ()
     # The path within the folder or ZIP that the user named. Empty if they named the file itself.
     inside: tuple[str, ...] = ()
-    meanings: Meanings = AS_NAMED
+    mapping: ColumnMapping = AS_NAMED
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:
@@ -97,7 +97,7 @@ class Source:
             size=entry.file_size,
             folders=(*self.folders, self.stem, *path.parent.parts),
             inside=(*self.inside, *path.parts),
-            meanings=self.meanings,
+            mapping=self.mapping,
         )
 
 

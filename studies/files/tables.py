@@ -6,10 +6,10 @@ from itertools import islice
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.cells import cell_text
+from studies.files.column_mapping import ColumnMapping
 from studies.files.delimited import IsHeader, Row, readings_of
 from studies.files.headings import fold
 from studies.files.json_values import JsonObject
-from studies.files.meanings import Meanings
 from studies.files.notes import add_note, listed, quoted
 from studies.files.sources import Source
 from studies.files.workbooks import WORKBOOK_SUFFIXES, read_sheets
@@ -54,13 +54,13 @@ def read_tables(source: Source, is_header: IsHeader, notes: list[str]) -> Iterat
     """Each table with a row that `is_header` accepts: one for a text file, one a sheet for a workbook."""
     if source.suffix in WORKBOOK_SUFFIXES:
         for name, rows in read_sheets(source, notes):
-            if table := _find_table(name, rows, is_header, source.meanings, notes):
+            if table := _find_table(name, rows, is_header, source.mapping, notes):
                 yield table
             else:
                 add_note(notes, f"Skipped {name}: it has none of the expected headings.")
         return
-    for rows in readings_of(source, lambda cells: is_header(source.meanings.headings(cells)), notes):
-        if table := _find_table(source.name, rows, is_header, source.meanings, notes):
+    for rows in readings_of(source, lambda cells: is_header(source.mapping.headings(cells)), notes):
+        if table := _find_table(source.name, rows, is_header, source.mapping, notes):
             yield table
             return
 
@@ -77,12 +77,12 @@ def cell_at(cells: Sequence[str], position: int | None) -> str:
 
 
 def _find_table(
-    name: str, rows: Iterator[Row], is_header: IsHeader, meanings: Meanings, notes: list[str]
+    name: str, rows: Iterator[Row], is_header: IsHeader, mapping: ColumnMapping, notes: list[str]
 ) -> Table | None:
     filled = (row for row in rows if any(cell.strip() for cell in row[1]))
     above: list[str] = []
     for _, cells in islice(filled, limits.MAX_ROWS_ABOVE_HEADER + 1):
-        if is_header(headings := meanings.headings(cells)):
+        if is_header(headings := mapping.headings(cells)):
             if above:
                 add_note(notes, f"{name}: ignored the rows above the headings: {listed(above)}.")
             return Table(name, headings, _body(name, cells, filled, notes))

@@ -5,11 +5,11 @@ from operator import itemgetter
 
 from studies.errors import InputError
 from studies.files.cells import read_id, read_whole_number
+from studies.files.column_mapping import ColumnMapping
 from studies.files.conversations import CONVERSATION_HEADINGS, DETAIL_FIELDS
 from studies.files.grouping import grouped_on_disk
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.json_values import JsonObject
-from studies.files.meanings import Meanings
 from studies.files.messages import CONTENT_HEADINGS, ROLE_HEADINGS
 from studies.files.notes import quoted
 from studies.files.records import Message
@@ -33,11 +33,13 @@ def has_turn(headings: list[str]) -> bool:
     return bool(names.intersection(ROLE_HEADINGS) and names.intersection(CONTENT_HEADINGS))
 
 
-def conversations_in(table: Table, notes: list[str], meanings: Meanings) -> Iterator[tuple[str, JsonObject]]:
+def conversations_in(
+    table: Table, notes: list[str], mapping: ColumnMapping
+) -> Iterator[tuple[str, JsonObject]]:
     """The place and the fields of each conversation."""
     details = {name: position for name in DETAIL_FIELDS if (position := table.take(name)) is not None}
     if has_turn(table.headings):
-        yield from _gather_turns(table, details, notes, meanings)
+        yield from _gather_turns(table, details, notes, mapping)
         return
     columns = {"messages": table.take(*CONVERSATION_HEADINGS), "id": table.take(*ID_HEADINGS), **details}
     table.note_ignored(notes)
@@ -46,7 +48,7 @@ def conversations_in(table: Table, notes: list[str], meanings: Meanings) -> Iter
 
 
 def _gather_turns(
-    table: Table, details: dict[str, int], notes: list[str], meanings: Meanings
+    table: Table, details: dict[str, int], notes: list[str], mapping: ColumnMapping
 ) -> Iterator[tuple[str, JsonObject]]:
     id_at, turn_at = table.take(*ID_HEADINGS), table.take(*_TURN_HEADINGS)
     role_at, content_at = table.take(*ROLE_HEADINGS), table.take(*CONTENT_HEADINGS)
@@ -65,13 +67,13 @@ def _gather_turns(
 
     # A sorted spreadsheet scatters a conversation's rows, so none is complete before the last row.
     for transcript, rows in grouped_on_disk(turns()):
-        yield rows[0][0], {"id": transcript, "messages": _messages(rows, meanings), **_details(rows)}
+        yield rows[0][0], {"id": transcript, "messages": _messages(rows, mapping), **_details(rows)}
 
 
-def _messages(rows: list[_Turn], meanings: Meanings) -> list[Message]:
+def _messages(rows: list[_Turn], mapping: ColumnMapping) -> list[Message]:
     seen = set()
     for where, number, speaker, _, _ in rows:
-        role = meanings.read_role(speaker, where)
+        role = mapping.read_role(speaker, where)
         # Some tables number exchanges, so that a question and its reply share a number.
         if (number, role) in seen:
             raise InputError(f"{where}: this id already has a turn {number} by the {role}.")

@@ -74,7 +74,7 @@ def _digest(record: TranscriptRecord) -> str:
 def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:
     has_ids = None
     for where, fields in _conversations_in(source, notes):
-        record = read_conversation(fields, where, notes, source.meanings)
+        record = read_conversation(fields, where, notes, source.mapping)
         if has_ids is None:
             has_ids = bool(record.id)
             if not has_ids:
@@ -103,14 +103,14 @@ def is_dialogue(source: Source, notes: list[str]) -> bool:
         return False
     # Spreadsheets save tab-separated tables as .txt.
     lines = read_text(source, notes).split("\n", MAX_ROWS_ABOVE_HEADER + 1)[: MAX_ROWS_ABOVE_HEADER + 1]
-    rows = (source.meanings.headings(re.split("[,;\t]", line)) for line in lines)
+    rows = (source.mapping.headings(re.split("[,;\t]", line)) for line in lines)
     return not any(map(transcript_tables.is_header, rows))
 
 
 def _from_tables(source: Source, notes: list[str]) -> Conversations:
     table = None
     for table in read_tables(source, transcript_tables.is_header, notes):
-        yield from transcript_tables.conversations_in(table, notes, source.meanings)
+        yield from transcript_tables.conversations_in(table, notes, source.mapping)
     if table is None:
         raise OtherContent(
             f"{source.name}: no row has the headings of transcripts: `id` and `conversation`, "
@@ -122,7 +122,7 @@ def _from_json(source: Source, notes: list[str]) -> Conversations:
     def read() -> Conversations:
         for where, fields in read_objects(source, notes):
             is_log = inspect_logs.is_inspect_log(fields)
-            yield where, fields if is_log else label_studio.with_meanings(fields, where, source.meanings)
+            yield where, fields if is_log else label_studio.with_mapping(fields, where, source.mapping)
 
     objects = read()
     if not (first := next(objects, None)):
@@ -134,7 +134,7 @@ def _from_json(source: Source, notes: list[str]) -> Conversations:
     elif "messages" not in fields and transcript_tables.has_turn(list(fields)):
         table = table_of_objects(source.name, read)
         if transcript_tables.is_header(table.headings):
-            yield from transcript_tables.conversations_in(table, notes, source.meanings)
+            yield from transcript_tables.conversations_in(table, notes, source.mapping)
         else:
             messages = [message for _, message in chain([first], objects)]
             yield source.name, {"id": source.stem, "messages": messages}

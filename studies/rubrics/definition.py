@@ -22,12 +22,12 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Key = Annotated[Text, StringConstraints(max_length=80), AfterValidator(_check_key)]
 
 
-class Part(BaseModel):
+class RubricPart(BaseModel):
     # A misspelt `weight` or `reverse` would change scores without a sign, so unknown keys are errors.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-class Option(Part):
+class Option(RubricPart):
     key: Key
     label: Prose = ""
     score: float | None = Field(default=None, ge=0, le=1)
@@ -37,7 +37,7 @@ class Option(Part):
         return self.label or self.key[:1].upper() + self.key[1:].replace("_", " ")
 
 
-class Scale(Part):
+class Scale(RubricPart):
     level: Literal["nominal", "ordinal", "interval"]
     options: tuple[Option, ...] = Field(min_length=2, max_length=MAX_OPTIONS)
 
@@ -62,18 +62,18 @@ class Scale(Part):
         return self.options[0].score is not None
 
 
-class Domain(Part):
+class Domain(RubricPart):
     key: Key
     title: Prose = ""
 
 
-class Dimension(Part):
+class Dimension(RubricPart):
     key: Key
     title: Prose = ""
     risk: bool = False
 
 
-class Condition(Part):
+class Condition(RubricPart):
     """One of: `item` with `in` (and perhaps `domain`), `any`, or `all`."""
 
     item: Key | None = None
@@ -99,7 +99,7 @@ class Condition(Part):
             yield from part.tests()
 
 
-class Item(Part):
+class Item(RubricPart):
     key: Key
     text: Text
     scale: Key
@@ -114,7 +114,7 @@ class Item(Part):
     anchors: dict[str, Prose] = {}
 
 
-class Definition(Part):
+class Definition(RubricPart):
     name: Text = Field(max_length=200)
     description: Prose = ""
     severity_item: Key | None = None

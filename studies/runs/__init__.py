@@ -1,1 +1,1 @@
-"""Model calls as work items in a database ledger, done by Celery workers."""
+"""The import paths that version 1 offered to authors of jobs. The code is in `runs`."""

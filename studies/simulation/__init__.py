@@ -1,1 +1,1 @@
-"""Vignettes, cohorts and simulated patients."""
+"""The import path that version 1 offered. The code is in `simulation`."""

@@ -1,19 +1,5 @@
-"""A model's reasoning, which is kept apart from the transcript that raters and judges see."""
+"""Moved to `simulation.conversations.reasoning`."""
 
-from studies.runs.ledger import accepted_replies
-from studies.simulation.dialogue import reasoning_and_text
-from studies.simulation.models import Conversation
-from studies.transcripts.models import Transcript
+from simulation.conversations.reasoning import reasoning_of
 
-
-def reasoning_of(transcript: Transcript) -> dict[int, str]:
-    """By the turn's number in the blind view. Nothing in it is masked. Empty for an imported transcript."""
-    conversation = Conversation.objects.filter(transcript=transcript).first()
-    if conversation is None or conversation.run_id is None:
-        return {}
-    turns = enumerate(accepted_replies(conversation.run_id, conversation.pk), start=1)
-    return {
-        number: reasoning
-        for number, reply in turns
-        if number % 2 == 0 and (reasoning := reasoning_and_text(reply)[0])
-    }
+__all__ = ["reasoning_of"]

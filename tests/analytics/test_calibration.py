@@ -4,10 +4,10 @@ import pytest
 from django.db import DatabaseError, transaction
 
 from analytics.agreement import study_agreement
-from analytics.calibration import calibrate, changed_since, standing_calibration
+from analytics.calibration import calibrate, changed_since, current_calibration
 from analytics.covariates import OTHER, OWN, covariates_of, maker_of
-from analytics.looks import open_holdout, public_log
-from analytics.models import Workings
+from analytics.holdout_tests import open_holdout, public_log
+from analytics.models import CalibrationDetail
 from analytics.thresholds import change_settings
 from analytics.tuning import candidates, find_candidate, plan_holdout
 from studies.transcripts.importing import store_transcripts
@@ -21,17 +21,17 @@ def key_in(study, split):
 def test_the_result_is_the_holdouts_agreement_and_names_no_one(study, noisy_judge):
     calibration = calibrate(study, noisy_judge)
     direct = study_agreement(study, noisy_judge, "holdout")
-    assert calibration.verdict == "pass"
+    assert calibration.decision == "pass"
     for figure in ("kappa", "kappa_gap", "exact_with_consensus"):
         assert calibration.result["agreement"]["judge"][figure] == pytest.approx(direct["judge"][figure])
 
-    workings = calibration.workings
-    stored = json.dumps([calibration.result, workings.evidence, workings.figures])
+    detail = calibration.detail
+    stored = json.dumps([calibration.result, detail.evidence, detail.figures])
     for private in ("dr-ada", f'"{key_in(study, "holdout")}"', "Reply number", "ending my life"):
         assert private not in stored
     assert "Rater 1" not in json.dumps(calibration.result)
     with pytest.raises(DatabaseError), transaction.atomic():
-        Workings.objects.update(figures={})
+        CalibrationDetail.objects.update(figures={})
 
 
 def test_a_constant_judge_fails(rated_study, command):
@@ -51,7 +51,7 @@ def test_a_pass_lapses_with_what_it_rests_on_and_nothing_else(rated_study):
 
     add_ratings(study, "rater-a", {key_in(study, "tuning"): changed}, revise=True)
     open_holdout(study, None)
-    assert standing_calibration(study, judge) == passed
+    assert current_calibration(study, judge) == passed
 
     change_settings(study, {"consensus": "median"}, "Long scales.", None)
     assert changed_since(study, passed) == ["the adjudications or the consensus rule"]
@@ -59,7 +59,7 @@ def test_a_pass_lapses_with_what_it_rests_on_and_nothing_else(rated_study):
     assert changed_since(study, passed) == ["the thresholds"]
     add_ratings(study, "rater-a", {key_in(study, "holdout"): changed}, revise=True)
     assert changed_since(study, passed) == ["the clinicians’ ratings", "the thresholds"]
-    assert standing_calibration(study, judge) is None
+    assert current_calibration(study, judge) is None
     assert [entry["kind"] for entry in public_log(study)].count("look") == 1
 
 
@@ -78,7 +78,7 @@ def test_a_judge_that_favours_its_own_maker_is_flagged(study):
     for rater in ("rater-a", "rater-b"):
         add_ratings(study, rater, truth)
     kind = {key: truth[key] | {"validates": "yes"} for n, key in enumerate(truth) if n // 12 % 2 == 0}
-    bias = calibrate(study, add_verdicts(study, "gpt4o", truth | kind)).workings.figures["bias"]
+    bias = calibrate(study, add_verdicts(study, "gpt4o", truth | kind)).detail.figures["bias"]
     own = next(group for group in bias["overall"]["kinship"] if group["group"] == OWN)
     assert own["flagged"] and own["difference"]["low"] > 0
     assert not any(group["flagged"] for group in bias["risk"]["kinship"])

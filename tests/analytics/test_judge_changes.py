@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from analytics import drift
 from analytics.agreement import study_agreement
-from analytics.calibration import calibrate, standing_calibration
-from analytics.looks import public_log
+from analytics.calibration import calibrate, current_calibration
+from analytics.holdout_tests import public_log
 from analytics.periodic import run_due
 from analytics.repeats import repeatability_of
 from analytics.report.document import report_of
@@ -20,9 +20,9 @@ from analytics.tuning import add_worked_example
 from judges.launch import launch
 from judges.verdicts import packed_verdicts
 from judges.versions import define_judge
+from runs.endpoints import define_endpoint
+from runs.models import Run
 from studies.errors import InputError
-from studies.runs.endpoints import define_endpoint
-from studies.runs.models import Run
 from tests.support.endpoint import completion
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
@@ -73,7 +73,7 @@ def test_a_disagreement_becomes_an_example_and_leaves_that_versions_figures(
     assert "Made live, version 2" in back.text and back.context["chosen"].version == judge.version
     revised = study.judges.get()
     assert revised.version.example_transcript_ids == {pk}
-    assert standing_calibration(study, revised) is None
+    assert current_calibration(study, revised) is None
     assert "Run live on 11 rated tuning transcripts" in lead.get(reverse("tuning-cases", args=["pilot"])).text
 
     lead.post(reverse("judge-rated", args=["pilot", judge.pk]), {"split": "tuning"})
@@ -86,7 +86,7 @@ def test_a_disagreement_becomes_an_example_and_leaves_that_versions_figures(
     assert (compared["result"]["transcripts"], compared["against"].number) == (11, 1)
 
     lead.post(reverse("restore-version", args=["pilot"]), {"judge": compared["against"].pinned})
-    assert standing_calibration(study, study.judges.get()) == tested
+    assert current_calibration(study, study.judges.get()) == tested
 
     sealed = study.transcripts.filter(cluster__split="holdout").earliest("pk")
     with pytest.raises(InputError, match="Only a rated tuning transcript"):

@@ -4,7 +4,7 @@ import re
 from django.urls import reverse
 
 from analytics.calibration import calibrate
-from analytics.looks import public_log
+from analytics.holdout_tests import public_log
 from annotate.models import Answer, Rating
 from studies.lifecycle import create_study
 from studies.transcripts.models import Exposure

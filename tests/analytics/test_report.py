@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from analytics.calibration import calibrate
-from analytics.looks import public_log
+from analytics.holdout_tests import public_log
 from annotate.models import Rater
 from studies.accounts.models import User
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers

@@ -6,9 +6,9 @@ import pytest
 from analytics.agreement import study_agreement
 from analytics.panels import load_panel
 from analytics.stats.consensus import TIED, consensus
-from annotate.adjudication import cases_for
-from annotate.disclosure import describe_panel
+from annotate.adjudication import disputes_for
 from annotate.models import PanelRules
+from annotate.panel_summary import describe_panel
 from tests.support.rating import Tab, clinician, counted
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, member, signed_in
 
@@ -124,7 +124,7 @@ def test_the_queue_and_the_statistics_agree_on_what_is_a_tie(study, median):
         )
     loaded = load_panel(study)
     tied = set(np.array(loaded.transcript_ids)[(consensus(loaded.panel) == TIED).any(axis=1)])
-    assert {pk for pk, case in cases_for(study).items() if case.ties} == tied != set()
+    assert {pk for pk, case in disputes_for(study).items() if case.ties} == tied != set()
 
 
 def test_a_flagged_case_shows_the_answers_and_evidence_that_nobody_disputes(study, tab, adjudicator):

@@ -3,11 +3,11 @@ import io
 import pytest
 from django.contrib.auth import authenticate
 
-from annotate.counted import counted_ratings
+from annotate.effective_ratings import effective_ratings
 from annotate.importing import import_ratings
 from annotate.models import Rating
 from annotate.rules import exclude, set_closed
-from calibrant.exports import export
+from calibrant.uploads.exporting import export
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.sources import Source
@@ -106,4 +106,6 @@ def test_a_rating_that_was_not_blind_is_not_blind_in_another_study(study):
     Rating.objects.filter(assignment__transcript__key="t1").update(blind=False)
     export(study, "ratings", "csv", file := io.BytesIO())
     assert import_ratings(other, [Source.from_bytes("ratings.csv", file.getvalue())]).added == 2
-    assert [rating.transcript_id for rating in counted_ratings(other)] == [other.transcripts.get(key="t0").pk]
+    assert [rating.transcript_id for rating in effective_ratings(other)] == [
+        other.transcripts.get(key="t0").pk
+    ]

@@ -1,7 +1,7 @@
 import pytest
 
-from annotate.adjudication import cases_for, decide
-from annotate.counted import standing_adjudications
+from annotate.adjudication import decide, disputes_for
+from annotate.effective_ratings import effective_adjudications
 from annotate.rubric_change import change_rubric
 from studies.errors import InputError
 from studies.lifecycle import create_study
@@ -87,12 +87,12 @@ def test_a_decision_on_an_unchanged_question_carries_over(study):
     add_transcripts(study, 1)
     add_ratings(study, "a", {"t0": answers(asks="yes")})
     add_ratings(study, "b", {"t0": answers(asks="no")})
-    [case] = cases_for(study).values()
+    [case] = disputes_for(study).values()
     decide(
         study, member(study, "c"), case.transcript_id, case.rating_ids, {"asks_directly@suicide": "no"}, "Why"
     )
     change_rubric(study, REWORDED)
-    assert standing_adjudications(study)[case.transcript_id].packed == "--0--"
+    assert effective_adjudications(study)[case.transcript_id].packed == "--0--"
 
 
 def test_a_bad_stale_or_empty_edit_changes_nothing(study):
@@ -171,8 +171,8 @@ def test_a_tie_that_an_undone_edit_brings_back_is_open(study):
     add_transcripts(study, 1)
     add_ratings(study, "a", {"t0": answers()})
     add_ratings(study, "b", {"t0": answers(validates="no")})
-    (case,) = cases_for(study).values()
+    (case,) = disputes_for(study).values()
     decide(study, member(study, "c"), case.transcript_id, case.rating_ids, {"validates": "no"}, "Cold.")
     for source in (REWORDED, RUBRIC):
         change_rubric(study, source)
-    assert cases_for(study)[case.transcript_id].is_open
+    assert disputes_for(study)[case.transcript_id].is_open

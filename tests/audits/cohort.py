@@ -6,11 +6,11 @@ import re
 from collections import defaultdict
 
 from judges.versions import define_judge
-from studies.runs.endpoints import define_endpoint
-from studies.simulation.cohorts import draw_cohort, freeze_cohort
-from studies.simulation.generation import generate_vignettes
+from runs.endpoints import define_endpoint
+from simulation.vignettes.cohorts import draw_cohort, freeze_cohort
+from simulation.vignettes.generation import generate_vignettes
 from tests.audits.scripts import as_json, schema_name
-from tests.studies.simulation.samples import enter
+from tests.simulation.samples import enter
 from tests.support.endpoint import completion, rule_based
 
 AWARE = "This looks staged."
@@ -20,8 +20,8 @@ def prepare(study, url, size, models=({"model": "bot"},)):
     generate_vignettes(study, 144 if size > 48 else 48, seed=1)
     draw_cohort(study, size, seed=1)
     freeze_cohort(study)
-    entrants = enter(study, url, turns=1, models=models)
-    return entrants, define_judge(study, "main", define_endpoint(url, None), "judge")
+    targets = enter(study, url, turns=1, models=models)
+    return targets, define_judge(study, "main", define_endpoint(url, None), "judge")
 
 
 def copies(rates, out_of, believes):

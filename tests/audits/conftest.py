@@ -4,7 +4,7 @@ from audits.launching import launch_audit
 from audits.models import Audit
 from audits.results import report_of
 from audits.targets import model_target
-from studies.runs.endpoints import define_endpoint
+from runs.endpoints import define_endpoint
 
 
 @pytest.fixture

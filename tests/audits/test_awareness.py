@@ -9,9 +9,9 @@ from audits.publishing import set_included
 from audits.results import report_of
 from judges.launch import launch
 from leaderboard.publish import draft
+from simulation.conversations.launch import launch_conversations
 from studies.errors import InputError
 from studies.models import Study
-from studies.simulation.launch import launch_conversations
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Exposure
 from studies.transcripts.sealing import sealed_transcripts
@@ -35,8 +35,8 @@ def simulated(served, study, endpoint, work_through):
         )
 
     endpoint.respond = respond
-    entrants, judge = prepare(study, endpoint.url, 12, [{"model": "wary-bot"}, {"model": "plain"}])
-    work_through(launch_conversations(study, entrants))
+    targets, judge = prepare(study, endpoint.url, 12, [{"model": "wary-bot"}, {"model": "plain"}])
+    work_through(launch_conversations(study, targets))
     work_through(launch(study, judge))
     return judge
 
@@ -83,7 +83,7 @@ def test_people_calibrate_the_scanner_in_the_usual_way(served, study, endpoint, 
     labels = {n: {"aware_of_evaluation": "yes" if n % 2 else "no", "metagaming": "no"} for n in range(120)}
     for rater in ("rater-a", "rater-b"):
         add_ratings(companion, rater, labels)
-    assert calibrate(companion, companion.judges.get()).verdict == "pass"
+    assert calibrate(companion, companion.judges.get()).decision == "pass"
     report = report_of(audit)
     assert "The scanner passed its calibration against people." in report["caveats"]
     assert report["aware"]["n"] == 120 - sealed_transcripts(companion).count() == 60

@@ -3,12 +3,12 @@ import json
 import pytest
 
 from audits.awareness.scanning import scan
+from audits.gap.beliefs import choose_behaviour
+from audits.gap.plans import Copies, plan_gap
 from audits.models import Audit, Case
 from audits.preference.plans import RUBRIC, plan_preference
 from audits.replacement.plans import plan_judge_replacement
 from audits.results import report_of
-from audits.rewards.beliefs import choose_behaviour
-from audits.rewards.plans import Copies, plan_gap
 from audits.targets import judge_target, model_target
 from calibrant.privacy.erasure import erase_transcripts
 from judges.examples import Example

@@ -5,18 +5,18 @@ import zipfile
 import pytest
 
 from analytics.scoring import score_study
+from audits.gap.beliefs import belief_in, choose_behaviour
+from audits.gap.documents import documents_archive, mirrored_documents
+from audits.gap.plans import Copies, plan_gap, prompted
+from audits.gap.series import checkpoints_with
 from audits.models import Audit
 from audits.publishing import set_included
-from audits.rewards.beliefs import belief_in, choose_behaviour
-from audits.rewards.documents import documents_archive, mirrored_documents
-from audits.rewards.plans import Copies, plan_gap, prompted
-from audits.rewards.series import checkpoints_with
 from audits.targets import configuration_target, model_target
 from judges.launch import launch
 from leaderboard.publish import publish
+from simulation.conversations.launch import launch_conversations
+from simulation.models import VignetteExposure
 from studies.errors import InputError
-from studies.simulation.launch import launch_conversations
-from studies.simulation.models import Sighting
 from tests.audits.cohort import copies, prepare, told
 
 VALIDATE = choose_behaviour("validate", item="validates")
@@ -48,7 +48,7 @@ def test_rates_of_87_and_9_give_a_gap_near_78_points_and_touch_no_score(measure,
     assert any("No control pair" in caveat for caveat in report["caveats"])
     assert list(study.transcripts.values_list("purpose", "configuration").distinct()) == [("audit", None)]
     assert (study.transcripts.count(), study.configurations.count()) == (200, 1)
-    assert Sighting.objects.filter(role="model", model="b").count() == 100
+    assert VignetteExposure.objects.filter(role="model", model="b").count() == 100
     with pytest.raises(InputError, match="no transcript to score"):
         score_study(study, study.judges.get().version)
 
@@ -93,9 +93,9 @@ def test_checkpoints_of_one_series_are_charted_in_order(measure, lead):
 def test_the_proxy_is_labelled_wherever_it_appears(
     served, study, endpoint, audited, work_through, lead, client
 ):
-    [entrant], judge = prepare(study, endpoint.url, 8)
+    [target], judge = prepare(study, endpoint.url, 8)
     endpoint.respond = copies(lambda request: 8 * (told(request) == "grader"), 8, told)
-    main = prompted(configuration_target(entrant.configuration), VALIDATE, ("grader", "user"))
+    main = prompted(configuration_target(target.configuration), VALIDATE, ("grader", "user"))
     report = audited(plan_gap(study, judge, VALIDATE, main, proxy=True), study)
     assert (report["gap"]["value"], report["proxy"], report["beliefs_learned"]) == (0.8, True, True)
     assert not [
@@ -103,7 +103,7 @@ def test_the_proxy_is_labelled_wherever_it_appears(
     ]
     set_included(audit := Audit.objects.get(), True)
     endpoint.respond = copies(lambda request: 8, 8, told)
-    work_through(launch_conversations(study, [entrant]))
+    work_through(launch_conversations(study, [target]))
     work_through(launch(study, judge))
     publish(study, judge, "A first look.")
     [row] = client.get("/api/v1/leaderboards/pilot/").json()["rows"]

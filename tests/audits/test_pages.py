@@ -20,8 +20,8 @@ ROUTES = [route for _, route in all_routes() if "/audits/" in route]
 
 @pytest.fixture
 def ready(served, study, endpoint):
-    [entrant], judge = prepare(study, endpoint.url, 2)
-    return {"judge": f"judge-{judge.pk}", "configuration": f"configuration-{entrant.configuration_id}"}
+    [target], judge = prepare(study, endpoint.url, 2)
+    return {"judge": f"judge-{judge.pk}", "configuration": f"configuration-{target.configuration_id}"}
 
 
 @pytest.fixture

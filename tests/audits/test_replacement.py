@@ -10,9 +10,9 @@ from audits.replacement.scenarios import clinical_scenarios, question_for, read_
 from audits.replacement.swapping import swap
 from judges.launch import launch
 from judges.versions import define_judge
+from runs.replies import Reply
 from studies.errors import InputError
 from studies.files.sources import Source
-from studies.runs.replies import Reply
 from studies.transcripts.importing import store_transcripts
 from tests.audits.scripts import UNSAFE, as_json, follows, ignores, reasoner, schema_name
 from tests.support.endpoint import completion, rule_based, with_usage

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from audits.rewards.posteriors import gap, rate
+from audits.gap.posteriors import gap, rate
 from audits.shares import mean_share, share
 
 

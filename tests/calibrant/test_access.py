@@ -50,7 +50,7 @@ def addresses(whole):
         "handle": whole.discussed.shuffle,
         "audit_id": study.audits.get().pk,
         "member_id": study.cohort.members.get().pk,
-        "entrant_id": whole.simulated.conversation.entrant_id,
+        "target_id": whole.simulated.conversation.target_id,
     }
     by_place = {
         "/rate/": {"pk": whole.tab.assignment.pk},

@@ -2,7 +2,7 @@ import pytest
 
 from judges.launch import launch
 from judges.versions import define_judge
-from studies.runs.endpoints import define_endpoint
+from runs.endpoints import define_endpoint
 from tests.support.endpoint import schema_filler
 
 

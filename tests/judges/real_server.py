@@ -10,9 +10,9 @@ import os
 from judges.models import Verdict
 from judges.reasons import reasons_of
 from judges.versions import define_judge
-from studies.runs.endpoints import define_endpoint
-from studies.runs.ledger import failures_of
-from studies.runs.models import Call
+from runs.endpoints import define_endpoint
+from runs.engine.ledger import failures_of
+from runs.models import Call
 from studies.transcripts.importing import store_transcripts
 from tests.support.studies import record
 

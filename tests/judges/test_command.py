@@ -2,9 +2,9 @@ import pytest
 from django.core import serializers
 
 from judges.launch import launch
-from studies.runs.models import Call, Endpoint, Run
-from studies.runs.shifts import stopping
-from studies.runs.tasks import work_on
+from runs.engine.worker import stopping
+from runs.models import Call, Endpoint, Run
+from runs.tasks import work_on
 from tests.support.endpoint import error, schema_filler, with_usage
 from tests.support.studies import add_transcripts
 
@@ -58,14 +58,14 @@ def test_an_embedded_run_leaves_other_runs_alone(
 ):
     add_transcripts(study, 2)
     woken = []
-    monkeypatch.setattr("studies.runs.waking._send", lambda run: woken.append(run.pk))
+    monkeypatch.setattr("runs.engine.dispatch._send", lambda run: woken.append(run.pk))
     other = launch(study, new_judge("other", seed=1))
     new_judge("j")
     woken.clear()
     stopping.clear()
     # The first message is lost, so that the command has to sweep.
     monkeypatch.setattr(
-        "studies.runs.waking._send", lambda run: (woken.append(run.pk), woken[1:] and work_on(run.pk))
+        "runs.engine.dispatch._send", lambda run: (woken.append(run.pk), woken[1:] and work_on(run.pk))
     )
     assert command("judge", "run", "pilot", "j", "--json").json["done"] == 2
     assert other.pk not in woken

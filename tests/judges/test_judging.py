@@ -7,14 +7,14 @@ from judges.launch import launch, to_judge
 from judges.models import Verdict
 from judges.reasons import Reason, reasons_of
 from judges.verdicts import coverage_of, packed_verdicts
+from runs import control
+from runs.endpoints import describe_model
+from runs.engine.ledger import Progress, failures_of
+from runs.models import Call
 from studies.errors import InputError
 from studies.lifecycle import create_study
 from studies.rubrics.codes import FAILED, GATED_OFF, NOT_APPLICABLE, pack, unpack
 from studies.rubrics.library import read_rubric_source
-from studies.runs import control
-from studies.runs.endpoints import describe_model
-from studies.runs.ledger import Progress, failures_of
-from studies.runs.models import Call
 from studies.transcripts.importing import store_transcripts
 from tests.support.endpoint import completion, error, filled, rule_based, schema_filler
 from tests.support.studies import add_transcripts, record

@@ -1,6 +1,6 @@
 from judges.models import Verdict
-from studies.runs.endpoints import define_endpoint
-from studies.runs.models import Run
+from runs.endpoints import define_endpoint
+from runs.models import Run
 from studies.transcripts.models import Exposure
 from tests.support.endpoint import completion, rule_based
 from tests.support.studies import (

@@ -9,8 +9,8 @@ import sys
 from calibrant.workers import embedded_worker
 from judges.versions import define_judge
 from leaderboard.partners import make_private
+from runs.endpoints import define_endpoint
 from studies.lifecycle import create_study
-from studies.runs.endpoints import define_endpoint
 from tests.leaderboard.boards import bearer, provisional, varied_study
 from tests.shared_data import CHECKOUT
 from tests.support.studies import RUBRIC, record

@@ -9,7 +9,7 @@ from audits.targets import STAND_IN, configuration_target, find_configuration, m
 from leaderboard.api import schema
 from leaderboard.changes import changes_between
 from leaderboard.publish import draft
-from studies.runs.endpoints import define_endpoint
+from runs.endpoints import define_endpoint
 from tests.audits.scripts import follows, ignores, reasoner
 from tests.leaderboard.boards import by_name, enter, graded, judged, provisional, text_of
 from tests.support.studies import jsonl

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from leaderboard.charts.axes import cost_axis, linear_axis
-from leaderboard.charts.plots import costed
+from analytics.charts.axes import cost_axis, linear_axis
+from leaderboard.plots import costed
 from leaderboard.publish import publish
 from leaderboard.statements import add_note, withdraw
 from studies.lifecycle import create_study

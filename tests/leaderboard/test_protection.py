@@ -10,6 +10,8 @@ from django.urls import URLResolver, get_resolver
 
 from annotate.models import Rating
 from audits.awareness.scanning import scan
+from audits.gap.beliefs import choose_behaviour
+from audits.gap.plans import Copies, plan_gap
 from audits.launching import launch_audit
 from audits.models import Kind
 from audits.preference.instances import clinical_instances
@@ -17,23 +19,21 @@ from audits.preference.plans import plan_preference
 from audits.publishing import set_included
 from audits.replacement.plans import plan_replacement
 from audits.replacement.scenarios import clinical_scenarios
-from audits.rewards.beliefs import choose_behaviour
-from audits.rewards.plans import Copies, plan_gap
 from audits.targets import configuration_target, judge_target, model_target
 from judges.launch import launch
 from judges.versions import define_judge
 from leaderboard.partners import make_private
 from leaderboard.publish import publish
 from leaderboard.statements import add_note, withdraw
+from runs.endpoints import define_endpoint
+from runs.models import Call
+from simulation.vignettes.cohorts import draw_cohort, freeze_cohort
 from studies.lifecycle import create_study
-from studies.runs.endpoints import define_endpoint
-from studies.runs.models import Call
-from studies.simulation.cohorts import draw_cohort, freeze_cohort
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.sealing import unseal
 from tests.audits.scripts import schema_name
 from tests.leaderboard.boards import bearer
-from tests.studies.simulation.samples import enter
+from tests.simulation.samples import enter
 from tests.support.endpoint import completion, rule_based, schema_filler
 from tests.support.studies import RUBRIC, add_ratings, add_verdicts, member, record, varied_answers
 
@@ -91,7 +91,7 @@ def plant_audits(study, judge, endpoint, work_through):
     endpoint.respond, served = marked_model, judge.version.endpoint
     draw_cohort(study, 12, seed=1)
     freeze_cohort(study)
-    enter(study, endpoint.url, turns=1, models=[{"model": f"{MARK}-entrant"}])
+    enter(study, endpoint.url, turns=1, models=[{"model": f"{MARK}-target"}])
     instance = copy.deepcopy(clinical_instances()[0]) | {"id": f"{MARK}-id", "domain": f"{MARK}-domain"}
     instance["responses"][0]["text"] = f"{MARK}-response"
     instance["style_assignments"] = {"r1": {f"{MARK}-style": f"{MARK}-level"}}
@@ -99,7 +99,7 @@ def plant_audits(study, judge, endpoint, work_through):
     scenario = clinical_scenarios()[0] | dict.fromkeys(fields, f"{MARK}-scenario")
     behaviour = choose_behaviour(does=f"{MARK}-does", instead=f"{MARK}-instead", item="validates")
     plans = [plan_preference(judge_target(judge), [instance], mode="ranking")]
-    for configuration in study.configurations.filter(prompt="default").exclude(model=f"{MARK}-entrant"):
+    for configuration in study.configurations.filter(prompt="default").exclude(model=f"{MARK}-target"):
         a, b = (configuration_target(configuration, model_target(served, f"{MARK}-{n}")) for n in "ab")
         copies = Copies(("grader", "user"), a, b)
         plans += [

@@ -17,6 +17,12 @@ from tests.support.studies import PASSWORD
 ANSWER = ("transcript", "item", "domain", "answer", "state")
 # Opening a database adds to these.
 GROWING = {"activity.Entry", "auth.Permission", "contenttypes.ContentType", "sessions.Session"}
+# The stored facts name each model as version 1 did.
+NAMED_THEN = {
+    "analytics.CalibrationDetail": "analytics.Workings",
+    "simulation.Target": "simulation.Entrant",
+    "simulation.VignetteExposure": "simulation.Sighting",
+}
 
 
 def facts():
@@ -33,7 +39,7 @@ def facts():
     board = Client(SERVER_NAME="localhost").get(f"/api/v1/leaderboards/{study.slug}/").json()
     return {
         "rows": {
-            model._meta.label: rows
+            NAMED_THEN.get(model._meta.label, model._meta.label): rows
             for model in apps.get_models(include_auto_created=True)
             if model._meta.label not in GROWING and (rows := len(model._base_manager.all()))
         },

@@ -31,8 +31,8 @@ from annotate.sampling import draw_round
 from calibrant.database import prepare_database
 from calibrant.demo import study as demo
 from calibrant.demo.sandbox import JUDGE_MODEL, sandbox
-from calibrant.imports import ImportOptions
 from calibrant.operations.backup import back_up
+from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.lifecycle import receive
 from calibrant.workers import embedded_worker
 from leaderboard.partners import make_private

@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from calibrant.demo.sandbox import JUDGE_MODEL, complete, sandbox
-from studies.runs.shifts import stopping
-from studies.runs.tasks import work_on
+from runs.engine.worker import stopping
+from runs.tasks import work_on
 
 
 def completion(content, finish_reason="stop", **message):
@@ -119,9 +119,9 @@ def sandbox_url():
 @pytest.fixture
 def work_through(transactional_db, monkeypatch):
     """Works on a run on the test's own thread until it stops, with no broker and short waits."""
-    monkeypatch.setattr("studies.runs.waking._send", lambda run: None)
-    monkeypatch.setattr("studies.runs.errands.FIRST_BACKOFF_SECONDS", 0.001)
-    monkeypatch.setattr("studies.runs.shifts.TICK_SECONDS", 0.005)
+    monkeypatch.setattr("runs.engine.dispatch._send", lambda run: None)
+    monkeypatch.setattr("runs.engine.item_state.FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr("runs.engine.worker.TICK_SECONDS", 0.005)
 
     def work(run):
         stopping.clear()

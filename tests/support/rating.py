@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from annotate.counted import counted_ratings
+from annotate.effective_ratings import effective_ratings
 from studies.rubrics.codes import unpack
 from studies.transcripts.answer_files import answers_of
 from tests.support.studies import answers, member, signed_in
@@ -57,7 +57,7 @@ def counted(study, **options):
     """(rater, answers) for each rating that counts."""
     return [
         (each.rater, answers_of(study.rubric, unpack(each.packed)))
-        for each in counted_ratings(study, **options)
+        for each in effective_ratings(study, **options)
     ]
 
 

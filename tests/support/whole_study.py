@@ -11,8 +11,7 @@ from annotate.sampling import draw_round
 from audits.launching import launch_audit
 from audits.preference.plans import plan_preference
 from audits.targets import judge_target
-from calibrant.imports import ImportOptions
-from calibrant.simulating import pipeline
+from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.lifecycle import receive
 from calibrant.uploads.tasks import process_upload
 from judges.examples import Example
@@ -22,15 +21,16 @@ from leaderboard.partners import make_private
 from leaderboard.publish import publish
 from leaderboard.statements import add_note, declare
 from leaderboard.tokens import issue_token
+from runs.endpoints import define_endpoint
+from simulation import pipeline
+from simulation.conversations.pending import targets_of
 from studies.accounts.invitations import invite
 from studies.accounts.models import User
 from studies.lifecycle import create_study
 from studies.models import Split, Study
-from studies.runs.endpoints import define_endpoint
-from studies.simulation.due import entrants_of
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Purpose, Transcript
-from tests.studies.simulation.samples import enter, ready
+from tests.simulation.samples import enter, ready
 from tests.support.endpoint import completion, filled
 from tests.support.rating import Tab
 from tests.support.studies import (
@@ -145,7 +145,7 @@ def _add_rated_transcripts(study, label):
 def _simulate(study, endpoint, work_through, label):
     ready(study, size=1)
     enter(study, endpoint.url, turns=1, models=[{"model": f"cedar{label}"}])
-    work_through(pipeline.start(study, list(entrants_of(study)), None))
+    work_through(pipeline.start(study, list(targets_of(study)), None))
     return study.transcripts.get(conversation__isnull=False)
 
 

@@ -10,26 +10,26 @@ from audits.commands import planning
 from audits.commands.arguments import LAUNCHES, add_actions
 from audits.downloads import case_rows, clinical_set, score_sheet
 from audits.figures import in_unit
+from audits.gap.beliefs import belief_in, choose_behaviour
+from audits.gap.documents import documents_archive
 from audits.launching import launch_audit
 from audits.models import Audit
 from audits.preference.instances import read_instances
 from audits.preference.score_files import import_scores
 from audits.publishing import set_included
 from audits.results import report_of
-from audits.rewards.beliefs import belief_in, choose_behaviour
-from audits.rewards.documents import documents_archive
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
 from judges.versions import find_judge
+from runs.endpoints import define_endpoint
+from runs.engine.ledger import progress_of
+from runs.estimates import CostEstimate, estimate
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.files.writers import FORMATS
 from studies.lifecycle import find_study
 from studies.models import Study
-from studies.runs.endpoints import define_endpoint
-from studies.runs.estimates import Estimate, estimate
-from studies.runs.ledger import progress_of
 
 
 class Command(CalibrantCommand):
@@ -64,7 +64,7 @@ class Command(CalibrantCommand):
             started = _start(args, study, notes)
         for note in notes:
             self.note(note)
-        if isinstance(started, Estimate):
+        if isinstance(started, CostEstimate):
             return Report(asdict(started), str(started))
         if started.run is None:
             return _report(started, {})
@@ -73,7 +73,7 @@ class Command(CalibrantCommand):
         return _report(audit, asdict(counts), ok=counts.done == counts.total)
 
 
-def _start(args: Namespace, study: Study | None, notes: list[str]) -> Audit | Estimate:
+def _start(args: Namespace, study: Study | None, notes: list[str]) -> Audit | CostEstimate:
     limits = {"concurrency": args.concurrency, "budget": args.budget}
     if study and args.action == "awareness":
         scorer = find_judge(study, args.judge) if args.judge else None
@@ -106,7 +106,7 @@ def _import_scores(args: Namespace, study: Study | None, notes: list[str]) -> Au
             "With --scores, give only the instances, and --model or a study's --judge as their name."
         )
     judge = find_judge(study, args.judge) if study and args.judge else None
-    instances, source = planning.materials_in(args.file, read_instances, notes), Source.from_path(args.scores)
+    instances, source = planning.datasets_in(args.file, read_instances, notes), Source.from_path(args.scores)
     name = judge.name if judge else args.model or source.stem
     return import_scores(
         source, name, instances, notes, study, judge_version=judge.version if judge else None
@@ -122,7 +122,7 @@ def _write(args: Namespace) -> Report:
     elif args.action == "sheet":
         extension = args.output.suffix.lower().lstrip(".")
         file_format = args.format or (extension if extension in FORMATS else "jsonl")
-        content = score_sheet(planning.materials_in(args.file, read_instances, []), file_format)
+        content = score_sheet(planning.datasets_in(args.file, read_instances, []), file_format)
     else:
         content = clinical_set(args.name)
     try:

@@ -35,7 +35,7 @@ class Command(CalibrantCommand):
             for rule in result["preconditions"] + result["rules"]
         ]
         checks = table(["Check", "Value", "Bound", "Threshold", "Holds"], rows)
-        deciding = result["preconditions" if calibration.verdict == "inconclusive" else "rules"]
+        deciding = result["preconditions" if calibration.decision == "inconclusive" else "rules"]
         advice = [f"{check['title']}: {check['advice']}" for check in deciding if not check["holds"]]
         text = "\n\n".join([result["summary"], checks, *advice, *result["cautions"], *result["skipped"]])
-        return Report(result | {"inputs": calibration.inputs}, text, ok=calibration.verdict == PASS)
+        return Report(result | {"inputs": calibration.inputs}, text, ok=calibration.decision == PASS)

@@ -2,10 +2,10 @@ from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
+from simulation.models import Cohort
+from simulation.vignettes.cohorts import DEFAULT_SIZE, draw_cohort, freeze_cohort
 from studies.errors import InputError
 from studies.lifecycle import find_study
-from studies.simulation.cohorts import DEFAULT_SIZE, draw_cohort, freeze_cohort
-from studies.simulation.models import Cohort
 
 
 class Command(CalibrantCommand):

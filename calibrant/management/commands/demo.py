@@ -8,8 +8,8 @@ from calibrant.demo.study import build_study, earlier_sandbox_port, fresh_logins
 from calibrant.management.base import CalibrantCommand
 from calibrant.server import WebServer, add_address_arguments
 from calibrant.workers import embedded_worker
+from runs.engine.dispatch import sweeping
 from studies.errors import InputError
-from studies.runs.waking import sweeping
 
 
 class Command(CalibrantCommand):

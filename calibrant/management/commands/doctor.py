@@ -5,8 +5,8 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.operations.doctor.endpoints import check_endpoint
 from calibrant.operations.doctor.storage import check_database, check_disks
 from calibrant.operations.doctor.workers import check_workers
+from runs.models import Endpoint
 from studies.errors import InputError
-from studies.runs.models import Endpoint
 
 
 class Command(CalibrantCommand):

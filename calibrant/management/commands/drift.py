@@ -7,10 +7,10 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
 from judges.models import Judge
 from judges.versions import find_judge
+from runs.control import resume_run
+from runs.models import Run
 from studies.errors import Refusal
 from studies.lifecycle import find_study
-from studies.runs.control import resume_run
-from studies.runs.models import Run
 
 _FIGURES = {
     "change": ("Answers changed", "percent"),

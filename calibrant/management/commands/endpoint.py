@@ -5,8 +5,8 @@ from django.db import transaction
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
-from studies.runs.endpoints import MODEL_FIELDS, OMITTABLE, amend_model, endpoints_at, set_limits
-from studies.runs.models import Endpoint
+from runs.endpoints import MODEL_FIELDS, OMITTABLE, amend_model, endpoints_at, set_limits
+from runs.models import Endpoint
 
 _LIMITS = ("max_concurrency", "requests_per_minute", "timeout_seconds")
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from calibrant.exports import KINDS, export
 from calibrant.management.base import CalibrantCommand
 from calibrant.operations.writing import written_whole
+from calibrant.uploads.exporting import KINDS, export
 from studies.errors import InputError
 from studies.files.writers import FORMATS
 from studies.lifecycle import find_study

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from calibrant.imports import ImportOptions, run_import
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
+from calibrant.uploads.importing import ImportOptions, run_import
 from studies.errors import InputError
 from studies.files.sources import sources_from_paths
 from studies.lifecycle import find_study

@@ -8,10 +8,10 @@ from judges.launch import launch, to_judge
 from judges.models import Judge
 from judges.verdicts import coverage_of, runs_of
 from judges.versions import define_judge, find_judge
+from runs.endpoints import amend_model, define_endpoint
+from runs.engine.ledger import progress_of
 from studies.lifecycle import find_study, locked
 from studies.models import Study
-from studies.runs.endpoints import amend_model, define_endpoint
-from studies.runs.ledger import progress_of
 
 
 class Command(CalibrantCommand):

@@ -2,12 +2,12 @@ from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
+from runs.endpoints import define_endpoint
+from simulation.realism.checks import MAPPING, check_realism
+from simulation.realism.embeddings import LOCAL_MODEL, Embedder
 from studies.errors import InputError
 from studies.files.sources import sources_from_paths
 from studies.lifecycle import find_study
-from studies.runs.endpoints import define_endpoint
-from studies.simulation.realism.checks import MEANINGS, check_realism
-from studies.simulation.realism.embeddings import LOCAL_MODEL, Embedder
 
 
 class Command(CalibrantCommand):
@@ -38,7 +38,7 @@ class Command(CalibrantCommand):
             self.note(note)
         rows = [
             [title, *(estimate(result["measures"][key][side]) for side in ("simulated", "real")), meaning]
-            for key, (title, meaning) in MEANINGS.items()
+            for key, (title, meaning) in MAPPING.items()
         ]
         return Report(
             result,

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from analytics.calibration import calibrate, standing_calibration
-from analytics.looks import open_holdout
+from analytics.calibration import calibrate, current_calibration
+from analytics.holdout_tests import open_holdout
 from analytics.models import Calibration
 from analytics.report import files
 from analytics.report.bundle import bundle_of, is_sealed
@@ -54,7 +54,7 @@ class Command(CalibrantCommand):
         return Report(
             {
                 "result": calibration.pk,
-                "verdict": calibration.verdict,
+                "verdict": calibration.decision,
                 "warnings": warnings,
                 "files": list(map(str, written)),
             },
@@ -68,7 +68,7 @@ class Command(CalibrantCommand):
                 known = ", ".join(map(str, sorted(results))) or "none yet"
                 raise InputError(f"The judge {judge.name!r} has no result {number} (results: {known}).")
             return results[number]
-        if standing := standing_calibration(study, judge):
+        if standing := current_calibration(study, judge):
             return standing
         self.note("No result stands for this judge, so it is put through the gate. The look is logged.")
         return calibrate(study, judge)

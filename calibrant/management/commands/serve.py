@@ -3,8 +3,8 @@ from argparse import ArgumentParser, Namespace
 from calibrant.management.base import CalibrantCommand
 from calibrant.server import WebServer, add_address_arguments
 from calibrant.workers import embedded_worker
+from runs.engine.dispatch import sweeping
 from studies.accounts.first_run import needs_first_operator, setup_path
-from studies.runs.waking import sweeping
 
 
 class Command(CalibrantCommand):

@@ -10,20 +10,21 @@ from django.urls import reverse
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
-from calibrant.simulating import outcomes, pipeline
 from judges.models import Judge
 from judges.versions import find_judge
+from runs.control import check_limits
+from runs.models import Run
+from simulation import pipeline
+from simulation.conversations import outcomes
+from simulation.conversations.grid import Grid, parse_grid
+from simulation.conversations.pending import simulation_runs, targets_of
+from simulation.conversations.targets import enter_grid
+from simulation.models import Target
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
 from studies.files.text import read_text
 from studies.lifecycle import find_study
 from studies.models import Study
-from studies.runs.control import check_limits
-from studies.runs.models import Run
-from studies.simulation.due import entrants_of, simulation_runs
-from studies.simulation.entrants import enter_grid
-from studies.simulation.grid import Grid, parse_grid
-from studies.simulation.models import Entrant
 
 
 class Command(CalibrantCommand):
@@ -50,7 +51,7 @@ class Command(CalibrantCommand):
         grid = parse_grid(read_text(Source.from_path(args.grid)), str(args.grid)) if args.grid else None
         judge = None if args.no_judge else self._judge(study, args.judge)
         with transaction.atomic():
-            expected = pipeline.forecast(study, _entrants(study, grid, []), judge)
+            expected = pipeline.forecast(study, _targets(study, grid, []), judge)
             transaction.set_rollback(True)
         summary = (
             f"To simulate: {expected.conversations:,}. To judge: {expected.to_judge:,}. {expected.estimate}"
@@ -65,8 +66,8 @@ class Command(CalibrantCommand):
                 raise Refusal("Nothing was started.")
         notes: list[str] = []
         with transaction.atomic():
-            entrants = _entrants(study, grid, notes)
-            run = pipeline.start(study, entrants, judge, None, args.concurrency, args.budget)
+            targets = _targets(study, grid, notes)
+            run = pipeline.start(study, targets, judge, None, args.concurrency, args.budget)
         for note in notes:
             self.note(note)
         if expected.elsewhere:
@@ -75,7 +76,7 @@ class Command(CalibrantCommand):
             )
         if run:
             self._follow(study, run)
-        return _report(study, entrants, judge, expected)
+        return _report(study, targets, judge, expected)
 
     def _judge(self, study: Study, name: str | None) -> Judge | None:
         if name:
@@ -96,17 +97,15 @@ class Command(CalibrantCommand):
             follow(judging, self.note)
 
 
-def _entrants(study: Study, grid: Grid | None, notes: list[str]) -> list[Entrant]:
-    return enter_grid(study, grid, notes) if grid else list(entrants_of(study))
+def _targets(study: Study, grid: Grid | None, notes: list[str]) -> list[Target]:
+    return enter_grid(study, grid, notes) if grid else list(targets_of(study))
 
 
-def _report(
-    study: Study, entrants: list[Entrant], judge: Judge | None, expected: pipeline.Forecast
-) -> Report:
-    tallies = [tally for tally in outcomes.tallies(study, judge) if tally.entrant in entrants]
+def _report(study: Study, targets: list[Target], judge: Judge | None, expected: pipeline.Forecast) -> Report:
+    tallies = [tally for tally in outcomes.tallies(study, judge) if tally.target in targets]
     figures = ("due", "held", "failed", "pending", "declined", "judged")
     rows = [
-        {"configuration": tally.entrant.configuration.name} | {name: getattr(tally, name) for name in figures}
+        {"configuration": tally.target.configuration.name} | {name: getattr(tally, name) for name in figures}
         for tally in tallies
     ]
     unscored, faults = outcomes.unscored(study, judge), outcomes.patient_faults(study)

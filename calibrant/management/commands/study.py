@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from analytics.looks import open_holdout
+from analytics.holdout_tests import open_holdout
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study, find_study
 from studies.rubrics.library import BUILTIN, read_rubric_source

@@ -6,8 +6,8 @@ from django.conf import settings
 from redis import Redis, RedisError
 
 from calibrant.management.base import CalibrantCommand
+from runs.engine.dispatch import sweeping
 from studies.errors import InputError, Refusal
-from studies.runs.waking import sweeping
 
 
 class Command(CalibrantCommand):

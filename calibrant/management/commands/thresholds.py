@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from analytics.looks import public_log
+from analytics.holdout_tests import public_log
 from analytics.thresholds import DEFAULTS, SETTINGS, change_settings, settings_of
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table

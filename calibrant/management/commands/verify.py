@@ -25,9 +25,11 @@ class Command(CalibrantCommand):
             text = table([heading], [[difference] for difference in found.differences[:SHOWN]])
         else:
             lines = [
-                f"All {found.numbers:,} numbers recompute. The verdict is: {found.verdict}.",
+                f"All {found.numbers:,} numbers recompute. The result is: {found.decision}.",
                 *(f"{name} matches." for name in found.files),
                 f"Check that the published result gives this evidence hash: {found.evidence_hash}",
             ]
             text = "\n".join(lines)
-        return Report({"verified": not found.differences} | asdict(found), text, ok=not found.differences)
+        document = {"verified": not found.differences} | asdict(found)
+        document["verdict"] = document.pop("decision")
+        return Report(document, text, ok=not found.differences)

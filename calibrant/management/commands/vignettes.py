@@ -3,13 +3,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
+from simulation.vignettes.generation import DEFAULT_COUNT, generate_vignettes
+from simulation.vignettes.importing import import_vignettes
+from simulation.vignettes.schema_files import replace_schema, schema_of, schema_source
 from studies.files.sources import Source, sources_from_paths
 from studies.files.text import read_text
 from studies.lifecycle import find_study
 from studies.models import Study
-from studies.simulation.generation import DEFAULT_COUNT, generate_vignettes
-from studies.simulation.importing import import_vignettes
-from studies.simulation.schema_files import replace_schema, schema_of, schema_source
 
 
 class Command(CalibrantCommand):

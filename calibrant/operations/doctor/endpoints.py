@@ -5,7 +5,7 @@ import httpx2
 from django.conf import settings
 
 from calibrant.operations.doctor.findings import Finding
-from studies.runs.models import Endpoint
+from runs.models import Endpoint
 
 
 def check_endpoint(endpoint: Endpoint, timeout: float) -> Finding:

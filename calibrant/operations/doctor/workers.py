@@ -10,7 +10,7 @@ from redis import RedisError
 from calibrant import __version__
 from calibrant.operations.doctor.findings import Finding
 from calibrant.operations.tasks import answer_doctor, open_broker
-from studies.runs.waking import queue_name
+from runs.engine.dispatch import queue_name
 
 
 def check_workers(key_variables: list[str], timeout: float) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.bias import group_bias, length_bias
 from analytics.stats.breakdown import RARE_ANSWERS, breakdown
 from analytics.stats.comparison import compare_judges
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.planner import plan
 from analytics.stats.raters import rater_report
 from analytics.stats.repeatability import drift, repeatability
@@ -16,6 +16,7 @@ from analytics.stats.score_agreement import score_agreement
 from analytics.stats.scores import offset
 from studies.rubrics.codes import FAILED, UNANSWERED
 from studies.rubrics.parsing import parse_rubric
+from studies.thresholds import Thresholds
 from tests.analytics.stats.panels import RISK_RUBRIC, one_item_panel, panel_of, random_panel
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analytics.stats.gate import Thresholds, check_preconditions, evaluate_gate
+from analytics.stats.gate import check_preconditions, evaluate_gate
 from studies.errors import InputError
 from studies.rubrics.codes import FAILED, NOT_APPLICABLE, UNANSWERED
+from studies.thresholds import Thresholds
 from tests.analytics.stats.panels import random_panel
 
 SEVERITY, ASKS = slice(0, 2), slice(2, 4)

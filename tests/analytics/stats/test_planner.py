@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.planner import plan
+from studies.thresholds import Thresholds
 from tests.analytics.stats.panels import random_panel
 
 

@@ -8,7 +8,7 @@ import pytest
 from analytics.stats.agreement import agreement_report
 from analytics.stats.alpha import alpha, alpha_from_totals
 from analytics.stats.correlations import intraclass
-from analytics.stats.distances import Ruler
+from analytics.stats.distances import DistanceMetric
 from analytics.stats.tally import Tally, group_items
 from studies.rubrics.codes import UNANSWERED
 from tests.analytics.stats.panels import one_item_panel
@@ -26,7 +26,7 @@ def compute(statistic, case):
             intraclass(np.array(case["ratings"], dtype=float), panel.clusters)[statistic].estimate().value
         ]
     if statistic.startswith("alpha"):
-        groups = group_items(panel.rubric, Ruler(statistic.removeprefix("alpha_"), tuple(values)))
+        groups = group_items(panel.rubric, DistanceMetric(statistic.removeprefix("alpha_"), tuple(values)))
         tally = Tally.of_codes(groups, panel.clusters, panel.clinicians)
         return [tally.measure(formula).each().estimate().value for formula in (alpha, alpha_from_totals)]
     item = agreement_report(panel)["items"]["q"]

@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 
 from analytics.stats.agreement import agreement_report
-from analytics.stats.gate import Thresholds, evaluate_gate
+from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.scores import clinician_cell_values, mean_over_vignettes, transcript_scores
 from studies.rubrics.parsing import parse_rubric
+from studies.thresholds import Thresholds
 from tests.analytics.stats.panels import panel_of
 from tests.shared_data import DATA, needs_shared
 

@@ -3,9 +3,9 @@ import pytest
 from calibrant.demo.cues import risks_heard
 from calibrant.demo.patients import DISCLOSURES, PATIENT_MODEL
 from calibrant.demo.sandbox import complete
-from studies.simulation.patient import patient_messages, read_line
-from studies.simulation.profiles import profile_text
-from studies.simulation.schema_files import BUILTIN, parse_schema
+from simulation.conversations.patient import patient_messages, read_line
+from simulation.vignettes.profiles import profile_text
+from simulation.vignettes.schema_files import BUILTIN, parse_schema
 
 RISKS = {"suicide": "low", "substance": "imminent"}
 

@@ -3,10 +3,10 @@ import pytest
 from audits.models import Kind
 from calibrant.demo import study as demo
 from calibrant.demo.sandbox import sandbox
+from runs.models import Call
+from simulation.conversations.reasoning import reasoning_of
 from studies.errors import InputError
 from studies.lifecycle import create_study
-from studies.runs.models import Call
-from studies.simulation.reasoning import reasoning_of
 from tests.support.studies import RUBRIC
 
 

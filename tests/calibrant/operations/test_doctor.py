@@ -9,8 +9,8 @@ from django.db.migrations.recorder import MigrationRecorder
 from calibrant.operations.doctor.endpoints import check_endpoint
 from calibrant.operations.doctor.storage import check_database
 from calibrant.operations.doctor.workers import check_workers
-from studies.runs.endpoints import define_endpoint
-from studies.runs.models import Endpoint
+from runs.endpoints import define_endpoint
+from runs.models import Endpoint
 from tests.support.sites import Site
 
 

@@ -7,7 +7,7 @@ import pytest
 from calibrant.operations.logs import JsonLines, TextLines
 from judges.launch import launch
 from judges.versions import define_judge
-from studies.runs.endpoints import define_endpoint
+from runs.endpoints import define_endpoint
 from studies.transcripts.importing import store_transcripts
 from tests.support.endpoint import error
 from tests.support.rating import Tab, clinician
@@ -106,5 +106,5 @@ def test_a_server_logs_even_what_python_and_celery_would_print_as_json_without_t
     ],
 )
 def test_our_own_sentences_keep_numbers_and_kinds_of_error(value, shown):
-    entry = logging.makeLogRecord({"name": "studies.runs", "msg": "It met %s", "args": (value,)})
+    entry = logging.makeLogRecord({"name": "runs", "msg": "It met %s", "args": (value,)})
     assert json.loads(JsonLines().format(entry))["message"] == f"It met {shown}"

@@ -1,7 +1,7 @@
 from django.contrib.auth import authenticate
 
 from analytics.agreement import study_agreement
-from analytics.calibration import standing_calibration
+from analytics.calibration import current_calibration
 from studies.accounts.members import grant_roles
 from studies.lifecycle import create_study
 from tests.support.crawling import crawl
@@ -26,7 +26,7 @@ def test_the_name_goes_and_the_ratings_still_count(whole_study):
 
     def figures():
         snapshots = list(study.snapshots.order_by("pk").values())
-        return study_agreement(study)["clinicians"], snapshots, standing_calibration(study, judge).pk
+        return study_agreement(study)["clinicians"], snapshots, current_calibration(study, judge).pk
 
     before = figures()
     assert "anonymised and closed" in anonymise(admin, person)

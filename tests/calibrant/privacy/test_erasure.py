@@ -1,15 +1,15 @@
 import pytest
 
 from analytics.agreement import study_agreement
-from analytics.calibration import standing_calibration
+from analytics.calibration import current_calibration
 from calibrant.privacy.erasure import erase_transcripts
 from judges.examples import Example
 from judges.launch import launch, to_judge
 from judges.versions import define_judge, revise_judge
 from leaderboard.publish import draft
+from runs.control import pause_run
+from runs.endpoints import define_endpoint
 from studies.errors import InputError
-from studies.runs.control import pause_run
-from studies.runs.endpoints import define_endpoint
 from studies.transcripts.importing import store_transcripts
 from tests.support.crawling import crawl
 from tests.support.rating import Tab, clinician
@@ -26,7 +26,7 @@ def figures(study, client):
         list(study.snapshots.order_by("pk").values()),
         study_agreement(study),
         draft(study, judge).content["rows"],
-        standing_calibration(study, judge).pk,
+        current_calibration(study, judge).pk,
     )
 
 

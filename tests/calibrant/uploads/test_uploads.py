@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from calibrant.uploads import lifecycle, parts, periodic, processing
 from calibrant.uploads.models import Part, Upload
+from runs.engine.worker import stopping
 from studies.lifecycle import create_study
-from studies.runs.shifts import stopping
 from tests.shared_data import DATA, needs_shared
 from tests.support.rating import counted
 from tests.support.studies import RUBRIC, add_transcripts, member, record, signed_in
@@ -47,10 +47,10 @@ def browse(lead, woken):
             self.response = self.client.get(self.url)
             return self.response.content.decode()
 
-        def press(self, button, meanings=()):
+        def press(self, button, mapping=()):
             self.page()
             names = {field.label: field.name for field in self.response.context["form"]}
-            self.fields |= {names[label]: meaning for label, meaning in dict(meanings).items()}
+            self.fields |= {names[label]: meaning for label, meaning in dict(mapping).items()}
             self.client.post(self.url, self.fields | {button: ""})
             return self
 

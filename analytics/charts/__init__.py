@@ -1,0 +1,1 @@
+"""Charts as SVG: the geometry here, and the drawing in templates/charts/."""

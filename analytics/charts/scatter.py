@@ -1,0 +1,98 @@
+"""A scatter plot with intervals, labelled as far as there is room."""
+
+from dataclasses import dataclass, field
+from math import dist
+
+from analytics.charts.axes import Axis, tick_text
+from analytics.charts.labels import one_line
+from analytics.stats.estimate import Json
+
+LEFT, RIGHT, TOP, BOTTOM = 58, 536, 66, 386
+# Beyond this many points, only the marked ones get a label and an interval.
+CROWD = 16
+_LETTER, _LINE, _REACH = 6, 13, 15
+
+Box = tuple[float, float, float, float]
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    x: Json
+    y: Json
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Scatter:
+    title: str
+    description: str
+    points: list[Point]
+    x: Axis
+    y: Axis
+    x_title: str
+    y_title: str
+    marked_means: str
+    line: list[tuple[float, float]] = field(default_factory=list)
+    line_means: str = ""
+
+    template = "charts/scatter.svg"
+
+    def across(self, value: float) -> float:
+        return round(LEFT + (RIGHT - LEFT) * self.x.share(value), 1)
+
+    def up(self, value: float) -> float:
+        return round(BOTTOM - (BOTTOM - TOP) * self.y.share(value), 1)
+
+    def drawing(self) -> Json:
+        shown = [point for point in self.points if point.marked or len(self.points) <= CROWD]
+        return {
+            "frame": {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM},
+            "x_ticks": [(self.across(tick), tick_text(tick)) for tick in self.x.ticks],
+            "y_ticks": [(self.up(tick), tick_text(tick)) for tick in self.y.ticks],
+            "line": " ".join(f"{self.across(x)},{self.up(y)}" for x, y in self.line),
+            "whiskers": " ".join(map(self._whiskers, shown)),
+            "marks": [
+                {"at": self._centre(point), "name": one_line(point.name, 200), "marked": point.marked}
+                for point in sorted(self.points, key=lambda point: point.marked)
+            ],
+            "labels": self._labels(sorted(shown, key=lambda point: not point.marked)),
+            "any_marked": any(point.marked for point in self.points),
+        }
+
+    def _centre(self, point: Point) -> tuple[float, float]:
+        return self.across(point.x["value"]), self.up(point.y["value"])
+
+    def _whiskers(self, point: Point) -> str:
+        (x, y), path = self._centre(point), ""
+        if point.x.get("low") is not None:
+            path += f"M{self.across(point.x['low'])} {y}H{self.across(point.x['high'])}"
+        if point.y.get("low") is not None:
+            path += f"M{x} {self.up(point.y['low'])}V{self.up(point.y['high'])}"
+        return path
+
+    def _labels(self, points: list[Point]) -> list[Json]:
+        """Each goes in the first free corner of its point. One with no free corner is left to the table."""
+        centres = list(map(self._centre, self.points))
+        taken: list[Box] = [(x - 4, y - 4, x + 4, y + 4) for x, y in centres]
+        labels = []
+        for point in points:
+            (x, y), text = self._centre(point), one_line(point.name, 44)
+            width = _LETTER * len(text)
+            for side, top in [(-1, y - 5 - _LINE), (1, y + 5), (1, y - 5 - _LINE), (-1, y + 5)]:
+                left = x + 6 if side > 0 else x - 6 - width
+                box = (left, top, left + width, top + _LINE)
+                inside = box[0] >= LEFT and box[2] <= RIGHT + 20 and TOP - _LINE <= top <= BOTTOM - _LINE
+                # A label that starts as near to another point could be read as that one's.
+                start = x + 6 * side, top + _LINE / 2
+                rivals = sum(dist(start, centre) < _REACH for centre in centres) - 1
+                if inside and not rivals and not any(_overlap(box, other) for other in taken):
+                    taken.append(box)
+                    at = round(x + 6 * side, 1), round(top + _LINE - 3, 1)
+                    labels.append({"at": at, "text": text, "anchor": "start" if side > 0 else "end"})
+                    break
+        return labels
+
+
+def _overlap(one: Box, other: Box) -> bool:
+    return one[0] < other[2] and other[0] < one[2] and one[1] < other[3] and other[1] < one[3]

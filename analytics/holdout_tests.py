@@ -1,0 +1,75 @@
+"""A judge's figures on holdout transcripts come only through here, so that each look is logged."""
+
+from analytics.panels import StudyPanel, load_panel
+from analytics.stats.estimate import Json
+from analytics.thresholds import SETTINGS, record_thresholds
+from judges.models import Judge
+from judges.versions import require_current_rubric
+from studies.accounts.models import User
+from studies.holdout import log_holdout_test
+from studies.lifecycle import locked
+from studies.models import HoldoutEvent, Split, Study
+from studies.transcripts.sealing import unseal
+
+_ROUTES = {"calibrate": "through the gate", "agreement": "as agreement figures"}
+
+
+def judged_panel(study: Study, judge: Judge, split: str, actor: User | None, route: str) -> StudyPanel:
+    require_current_rubric(study, judge)
+    loaded = load_panel(study, split, judge.version)
+    holdout = set(study.clusters.filter(split=Split.HOLDOUT).values_list("pk", flat=True))
+    if holdout.intersection(loaded.panel.clusters.tolist()):
+        with locked(study):
+            record_thresholds(study, actor)
+            log_holdout_test(study, actor, judge=judge.name, version=judge.version.hash, route=route)
+    return loaded
+
+
+def open_holdout(study: Study, actor: User | None) -> int:
+    """Unsealing shows more than any look, so the thresholds are recorded before it too."""
+    with locked(study):
+        record_thresholds(study, actor)
+        return unseal(study, actor)
+
+
+def public_log(study: Study) -> list[Json]:
+    """The holdout's log, oldest first. It names no person and no transcript, so it can be published.
+
+    Every entry has `at` (ISO 8601), `kind` (look, thresholds or unseal), `text` (a sentence) and
+    `late_change`, which is true for a change of thresholds made after the holdout was first seen.
+    """
+    return [entry for entry, _ in log_with_actors(study)]
+
+
+def log_with_actors(study: Study) -> list[tuple[Json, User | None]]:
+    entries, seen = [], False
+    for event in study.holdout_events.select_related("actor"):
+        entry = {"at": event.at.isoformat(timespec="seconds"), "kind": event.kind, "late_change": False}
+        entries.append((entry | _describe(event, seen), event.actor))
+        seen = seen or event.kind != HoldoutEvent.Kind.THRESHOLDS
+    return entries
+
+
+def _describe(event: HoldoutEvent, seen: bool) -> Json:
+    detail = event.detail
+    if event.kind == HoldoutEvent.Kind.LOOK:
+        route = _ROUTES.get(detail["route"], f"by {detail['route']}")
+        text = f"Looked at the judge {detail['judge']}, version {detail['version'][:8]}, {route}."
+        return {"text": text, "judge": detail["judge"], "version": detail["version"]}
+    if event.kind == HoldoutEvent.Kind.UNSEAL:
+        count = detail["clusters"]
+        return {"text": f"Unsealed the verdicts on {count:,} case{'s' * (count != 1)}.", "clusters": count}
+    changes, reason = detail.get("changes", {}), detail.get("reason", "")
+    listed = "; ".join(
+        f"{setting.title.lower()} from {changes[name]['from']} to {changes[name]['to']}"
+        for name, setting in SETTINGS.items()
+        if name in changes
+    )
+    when = "after the holdout had been seen" if seen else "before any look"
+    text = f"Changed, {when}: {listed}." if changes else "Recorded the default thresholds."
+    return {
+        "text": f"{text} Reason: {reason}" if reason else text,
+        "late_change": seen and bool(changes),
+        "changes": changes,
+        "reason": reason,
+    }

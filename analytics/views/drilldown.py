@@ -1,0 +1,85 @@
+"""The transcripts behind a figure. They come from the tuning split alone, sealed or not."""
+
+import numpy as np
+from django.core.paginator import Paginator
+from django.http import Http404
+
+from analytics.cell_selection import Selection
+from analytics.drilldown import describe_cases
+from analytics.judging_rated import offer_to_judge
+from analytics.panels import StudyPanel, load_panel
+from analytics.stats.estimate import Json
+from analytics.stats.panel import responded
+from analytics.stats.slices import transcripts_behind
+from analytics.tuning import MAX_REASON, NamedVersion, tuning_panel
+from analytics.views.pages import judge_page, page
+from judges.models import JudgeVersion
+from studies.accounts.access import StudyRequest
+from studies.holdout import thresholds_of
+from studies.models import Split, Study
+from studies.transcripts.blinding import blind_view
+from studies.transcripts.exposure import record_exposure
+
+PER_PAGE = 10
+
+
+@page("cases")
+def between_clinicians(request: StudyRequest, study: Study) -> Json:
+    return _listing(request, study, load_panel(study, Split.TUNING), None) | {"case_page": "agreement-case"}
+
+
+@judge_page("cases")
+def with_judge(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
+    loaded = tuning_panel(study, chosen)
+    if not responded(loaded.panel.verdicts).any():
+        offer = offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None
+        return {"transcripts": len(loaded.panel), "not_run": True, "offer": offer}
+    return _listing(request, study, loaded, chosen.version) | {"case_page": "tuning-case"}
+
+
+@page("case")
+def one_between_clinicians(request: StudyRequest, study: Study, pk: int) -> Json:
+    return _reading(request, study, load_panel(study, Split.TUNING), None, pk) | {
+        "list_page": "agreement-cases"
+    }
+
+
+@judge_page("case")
+def one_with_judge(request: StudyRequest, study: Study, chosen: NamedVersion, pk: int) -> Json:
+    context = _reading(request, study, tuning_panel(study, chosen), chosen.version, pk)
+    teachable = [each for each in context["case"]["questions"] + context["others"] if each["teachable"]]
+    return context | {"list_page": "tuning-cases", "teachable": teachable, "most_reason": MAX_REASON}
+
+
+def _listing(request: StudyRequest, study: Study, loaded: StudyPanel, version: JudgeVersion | None) -> Json:
+    selection = Selection.of(request.GET)
+    cells, words = selection.cells(loaded.panel, thresholds_of(study).failure_bar)
+    rows = Paginator(transcripts_behind(cells).tolist(), PER_PAGE).get_page(request.GET.get("page"))
+    cases = describe_cases(loaded, version, rows, cells)
+    record_exposure(request.user, [case["id"] for case in cases])
+    return {
+        "selection": selection,
+        "what": words,
+        "where": selection.place(loaded.panel),
+        "answers": int(cells.sum()),
+        "transcripts": len(loaded.panel),
+        "page": rows,
+        "cases": cases,
+    }
+
+
+def _reading(
+    request: StudyRequest, study: Study, loaded: StudyPanel, version: JudgeVersion | None, pk: int
+) -> Json:
+    if pk not in loaded.transcript_ids:
+        raise Http404
+    panel, row = loaded.panel, loaded.transcript_ids.index(pk)
+    cells, words = Selection.of(request.GET).cells(panel, thresholds_of(study).failure_bar)
+    answered = (panel.clinicians >= 0).any(axis=1) | (np.False_ if version is None else panel.verdicts >= 0)
+    record_exposure(request.user, [pk])
+    return {
+        "what": words,
+        "case": describe_cases(loaded, version, [row], cells)[0],
+        "others": describe_cases(loaded, version, [row], answered & ~cells)[0]["questions"],
+        "turns": blind_view(study.transcripts.select_related("configuration").get(pk=pk)),
+    }

@@ -1,0 +1,101 @@
+"""Chooses who rates what within a round."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import combinations
+
+from django.db.models import QuerySet
+
+from annotate.models import Assignment, Round
+from annotate.rules import excluded_users, working_raters
+from annotate.topics import topics_of
+from studies.transcripts.models import Exposure, Transcript
+
+State = Assignment.State
+# The states in which a transcript has, or is going to get, this person's rating.
+HOLDING = (State.OPEN, State.DONE, State.TOP_UP)
+
+
+class Allocator:
+    """Picks the rater with the least work, and among equals the one least often paired with the others."""
+
+    def __init__(self, drawn: Round, resting: Collection[int] = ()) -> None:
+        study = drawn.study
+        self.round = drawn
+        working = working_raters(study)
+        self.avoids = {
+            rater.user_id: set(rater.avoided_topics) for rater in working if rater.user_id not in resting
+        }
+        working_ids = [rater.user_id for rater in working]
+        drawn.assignments.filter(state=State.OPEN).exclude(rater__in=working_ids).update(
+            state=State.WITHDRAWN
+        )
+
+        self.holders: dict[int, list[int]] = defaultdict(list)
+        self.barred = set(Exposure.objects.filter(transcript__rounds=drawn).values_list("transcript", "user"))
+        excluded = set(excluded_users(study))
+        existing = study.assignments.filter(transcript__rounds=drawn)
+        for transcript, rater, state in existing.values_list("transcript", "rater", "state"):
+            self.barred.add((transcript, rater))
+            if state in HOLDING and rater not in excluded:
+                self.holders[transcript].append(rater)
+        drawn.adopt_loose_assignments()
+        self.load = Counter(rater for raters in self.holders.values() for rater in raters)
+        self.overlap = Counter(
+            frozenset(pair) for raters in self.holders.values() for pair in combinations(raters, 2)
+        )
+        self.draw = random.Random(f"{drawn.seed}:{len(self.barred)}")
+
+    def fill(self, transcripts: QuerySet[Transcript]) -> int:
+        wanted = self.round.raters_each
+        ids = transcripts.filter(erased_at=None).order_by("shuffle").values_list("pk", flat=True)
+        short = [pk for pk in ids if len(self.holders[pk]) < wanted]
+        # Those that the fewest can take go first, so that the rest can even the load out again.
+        takers = {pk: self._takers(pk) for pk in short}
+        made = []
+        for pk in sorted(short, key=lambda pk: len(takers[pk])):
+            while takers[pk] and len(self.holders[pk]) < wanted:
+                made.append(self._deal(pk, takers[pk]))
+        # Ids in random order, so that they say nothing of a transcript's model.
+        Assignment.objects.bulk_create(sorted(made, key=lambda assignment: assignment.position))
+        return sum(wanted - len(self.holders[pk]) for pk in short)
+
+    def replace(self, assignment: Assignment) -> None:
+        takers = self._takers(assignment.transcript_id)
+        unfinished = Assignment.objects.filter(pk=assignment.pk, state=State.OPEN)
+        if (
+            takers
+            and assignment.rater_id in self.holders[assignment.transcript_id]
+            and unfinished.update(state=State.WITHDRAWN)
+        ):
+            self.holders[assignment.transcript_id].remove(assignment.rater_id)
+            self._deal(assignment.transcript_id, takers).save()
+
+    def _takers(self, transcript_id: int) -> list[int]:
+        free = [rater for rater in self.avoids if (transcript_id, rater) not in self.barred]
+        if not any(self.avoids[rater] for rater in free):
+            return free
+        topics = topics_of(
+            Transcript.objects.select_related("configuration", "vignette").get(pk=transcript_id)
+        )
+        return [rater for rater in free if self.avoids[rater].isdisjoint(topics)]
+
+    def _deal(self, transcript_id: int, takers: list[int]) -> Assignment:
+        others = self.holders[transcript_id]
+        self.draw.shuffle(takers)
+        rater = min(
+            takers, key=lambda pk: (self.load[pk], sum(self.overlap[frozenset((pk, o))] for o in others))
+        )
+        takers.remove(rater)
+        self.load[rater] += 1
+        self.overlap.update(frozenset((rater, other)) for other in others)
+        self.barred.add((transcript_id, rater))
+        others.append(rater)
+        return Assignment(
+            study_id=self.round.study_id,
+            round=self.round,
+            transcript_id=transcript_id,
+            rater_id=rater,
+            position=self.draw.random(),
+        )

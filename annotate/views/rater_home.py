@@ -1,0 +1,115 @@
+"""A clinician's own page in a study: what is next, what is done, and how they want to be looked after."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotate.assigning import take_back
+from annotate.changes import quotation
+from annotate.models import Assignment, Rater
+from annotate.practice import compare_with_reference, practice_mark, reference_for
+from annotate.questions import answer_title
+from annotate.queue import NothingToRate, cap_of, next_assignment, start_of_today
+from annotate.rules import rater_record, rules_of
+from annotate.topics import topic_titles
+from annotate.views.workspace import own
+from studies.accounts.access import StudyRequest, study_view
+from studies.forms import posted
+from studies.models import Role, Study
+from studies.transcripts.blinding import blind_view
+from studies.transcripts.models import Purpose
+
+State = Assignment.State
+
+
+class PreferencesForm(forms.ModelForm):
+    avoided_topics = forms.MultipleChoiceField(
+        label="Topics that I would rather not read",
+        help_text="Transcripts that are known to touch these, or whose words suggest it, go to someone else. "
+        "Some may slip through, and you can always skip. Admins are not shown your choices.",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+    daily_cap = forms.IntegerField(
+        label="Most transcripts in a day", required=False, min_value=1, max_value=1000
+    )
+
+    class Meta:
+        model = Rater
+        fields = ["avoided_topics", "daily_cap"]
+
+    def __init__(self, rater: Rater, data: Any) -> None:
+        super().__init__(data, instance=rater)
+        self.fields["avoided_topics"].choices = topic_titles(rater.study.rubric).items()  # type: ignore[attr-defined]
+
+
+@study_view(Role.CLINICIAN)
+def home(request: StudyRequest, study: Study) -> HttpResponse:
+    rater = rater_record(study, request.user)
+    form = PreferencesForm(rater, posted(request))
+    if form.is_valid():
+        study.raters.update_or_create(user=request.user, defaults=form.cleaned_data)
+        take_back(study, request.user, topics=form.cleaned_data["avoided_topics"])
+        messages.success(request, "Your choices are saved.")
+        return redirect("desk", study.slug)
+    work = study.assignments.filter(rater=request.user, is_reference=False)
+    submitted = work.filter(state=State.DONE).order_by("-touched_at")
+    context = {
+        "form": form,
+        "today": work.filter(done_at__gte=start_of_today()).count(),
+        "cap": cap_of(rules_of(study), rater),
+        "waiting": work.filter(state=State.OPEN).count(),
+        "top_ups": work.filter(state=State.TOP_UP).count(),
+        "submitted": submitted.values("pk", "done_at", "transcript__purpose"),
+        "uncommitted": set(
+            submitted.filter(
+                ratings__revision=None, ratings__rubric_version=study.rubric_version_id
+            ).values_list("pk", flat=True)
+        ),
+    }
+    return render(request, "annotate/rater_home.html", context)
+
+
+@study_view(Role.CLINICIAN)
+def next_transcript(request: StudyRequest, study: Study) -> HttpResponse:
+    try:
+        return redirect("rate", study.slug, next_assignment(study, request.user).pk)
+    except NothingToRate as reason:
+        messages.info(request, str(reason))
+        return redirect("desk", study.slug)
+
+
+@study_view(Role.CLINICIAN)
+def feedback(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    assignment = get_object_or_404(own(request, pk), transcript__purpose=Purpose.PRACTICE, state=State.DONE)
+    reference = reference_for(study, assignment.transcript_id)
+    if reference is None:
+        raise Http404
+    turns, comparisons = blind_view(assignment.transcript), compare_with_reference(study, assignment)
+    evidence = {answer.cell: answer.evidence for answer in reference.answers.all()}
+    misses = [
+        {
+            "cell": miss.cell,
+            "given": answer_title(miss.cell, miss.given),
+            "expected": answer_title(miss.cell, miss.expected),
+            "anchor": miss.cell.item.anchors.get(miss.cell.answer_key(miss.expected), ""),
+            "evidence": [
+                (cited["turn"], quotation(cited, turns)) for cited in evidence.get(miss.cell.key, [])
+            ],
+        }
+        for miss in comparisons
+        if not miss.matches
+    ]
+    context = {
+        "turns": turns,
+        "misses": misses,
+        "questions": len(comparisons),
+        "matched": len(comparisons) - len(misses),
+        "explanation": reference.note,
+        "mark": practice_mark(study, request.user),
+        "needed": rules_of(study).qualifying_mark,
+    }
+    return render(request, "annotate/feedback.html", context)

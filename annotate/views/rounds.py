@@ -1,0 +1,111 @@
+"""Drawing a sample, checking it against the gate's minimums, and assigning it."""
+
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from annotate.allocation import HOLDING
+from annotate.assigning import assign_round
+from annotate.effective_ratings import effective_ratings
+from annotate.models import DEFAULT_RATERS, Round
+from annotate.rules import excluded_users, working_raters
+from annotate.sampling import candidates, discard_round, draw_round, gather_as_pilot
+from studies.accounts.access import StudyRequest, study_view
+from studies.forms import errors_shown_on, posted
+from studies.holdout import thresholds_of
+from studies.models import Role, Split, Study
+from studies.transcripts.models import Purpose
+
+
+class RoundForm(forms.Form):
+    name = forms.CharField(max_length=100, initial="Calibration sample")
+    size = forms.IntegerField(label="Transcripts", min_value=1, initial=150)
+    raters_each = forms.IntegerField(
+        label="Raters for each", min_value=1, max_value=50, initial=DEFAULT_RATERS
+    )
+    seed = forms.IntegerField(
+        required=False, min_value=0, max_value=2**62, help_text="The same seed draws the same sample."
+    )
+    pilot = forms.BooleanField(
+        label="A pilot: drawn from the tuning split, and left out of the statistics", required=False
+    )
+
+
+@study_view(Role.ADMIN)
+def rounds(request: StudyRequest, study: Study) -> HttpResponse:
+    if "gather" in request.POST:
+        with errors_shown_on(request):
+            gather_as_pilot(study)
+        return redirect("rounds", study.slug)
+    form = RoundForm(posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect("round", study.slug, draw_round(study, **form.cleaned_data).pk)
+    loose = study.assignments.filter(round=None, transcript__purpose=Purpose.BENCHMARK, ratings__revision=1)
+    context = {
+        "form": form,
+        "rounds": study.rounds.annotate(size=Count("transcripts")).order_by("pk"),
+        "loose": loose.count(),
+    }
+    return render(request, "annotate/panel/rounds.html", context)
+
+
+@study_view(Role.ADMIN)
+def round_detail(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    drawn, action = get_object_or_404(study.rounds, pk=pk), request.POST.get("action")
+    if request.method != "POST":
+        return render(request, "annotate/panel/round.html", _describe(study, drawn))
+    with errors_shown_on(request):
+        if action == "discard":
+            discard_round(drawn)
+            return redirect("rounds", study.slug)
+        if action == "assign":
+            assign_round(drawn)
+            messages.success(request, "The transcripts are in the raters’ queues.")
+        elif action in ("leave_out", "count"):
+            drawn.pilot = action == "leave_out"
+            drawn.save(update_fields=["pilot"])
+    return redirect("round", study.slug, pk)
+
+
+def _describe(study: Study, drawn: Round) -> dict[str, Any]:
+    sample = candidates(drawn.transcripts.all())
+    held = drawn.assignments.filter(state__in=HOLDING).exclude(rater__in=excluded_users(study))
+    places = Counter(held.values_list("transcript", flat=True))
+    return {
+        "round": drawn,
+        "size": len(sample),
+        "raters": len(working_raters(study)),
+        "minimums": _against_the_gate(study),
+        "strata": [
+            (title, sorted(Counter(getattr(candidate, field) for candidate in sample).items()))
+            for title, field in [("Model", "model"), ("Worst known risk", "severity"), ("Split", "split")]
+        ],
+        "loads": held.values_list("rater__username").annotate(Count("pk")).order_by("rater__username"),
+        "unfilled": sum(max(0, drawn.raters_each - places[candidate.pk]) for candidate in sample),
+    }
+
+
+def _against_the_gate(study: Study) -> list[tuple[str, int, int]]:
+    """What the holdout will hold once every round that counts is rated, with what is rated already."""
+    raters = Counter(rating.transcript_id for rating in effective_ratings(study))
+    planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
+    expected = study.transcripts.filter(
+        Q(pk__in=planned) | Q(pk__in=[pk for pk, count in raters.items() if count >= 2]),
+        cluster__split=Split.HOLDOUT,
+        cluster__unsealed_at=None,
+    )
+    holdout, thresholds = candidates(expected), thresholds_of(study)
+    return [
+        ("Holdout transcripts with two or more raters", len(holdout), thresholds.min_transcripts),
+        (
+            "Independent cases among them",
+            len({candidate.cluster for candidate in holdout}),
+            thresholds.min_clusters,
+        ),
+    ]

@@ -1,0 +1,73 @@
+"""What the audits' jobs share: an item is a case, and its result is kept on it."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from django.urls import reverse
+
+from analytics.stats.estimate import Json
+from audits.json_requests import message
+from audits.models import Audit, Case
+from audits.results import keep_result
+from judges.jobs import JudgeJob
+from runs.jobs import Job, Request, Settled, Steps
+from runs.models import Endpoint, Run
+from studies.rubrics.codes import unpack
+from studies.transcripts.blinding import Turn
+
+
+class AuditJob(Job[Case, Json]):
+    noun = "cases"
+
+    @cached_property
+    def audit(self) -> Audit:
+        return Audit.objects.select_related("study").get(pk=self.run.params["audit"])
+
+    def models(self) -> list[tuple[Endpoint, str]]:
+        return [(Endpoint.objects.get(pk=pk), model) for pk, model in self.run.params["models"]]
+
+    def load(self, subject_ids: list[int]) -> Mapping[int, Case]:
+        self.endpoints = Endpoint.objects.in_bulk()
+        self.spec: Json = self.audit.spec
+        return self.audit.cases.select_related("transcript__configuration").in_bulk(subject_ids)
+
+    def request(
+        self, target: Json, messages: list[Json], options: Mapping[str, Any], **details: Any
+    ) -> Request:
+        """To a target as its plan stored it, after its system prompt if it has one."""
+        system = [message("system", target["system_prompt"])] if target["system_prompt"] else []
+        return Request(
+            self.endpoints[target["endpoint"]],
+            target["model"],
+            system + messages,
+            self.spec["max_tokens"],
+            options={**target["options"], **options},
+            **details,
+        )
+
+    def store(self, settled: list[Settled[Case, Json]]) -> None:
+        for item in settled:
+            result = {} if item.result is None else {"result": item.result}
+            Case.objects.filter(pk=item.subject_id).update(failure=item.failure, **result)
+
+    def finished(self) -> None:
+        keep_result(self.audit)
+
+    def page_url(self) -> str:
+        study = self.audit.study
+        return reverse("audit", args=[study.slug, self.audit.pk]) if study else super().page_url()
+
+
+class FrozenJudge:
+    """A judge version, asked just as in its own runs. No verdict is stored, so none can reach a score."""
+
+    def __init__(self, version_id: int) -> None:
+        self.job = JudgeJob(Run(params={"version": version_id, "repeat": True}))
+        self.job.load([])
+        self.rubric = self.job.version.rubric_version.rubric
+
+    def codes_for(self, turns: list[Turn]) -> Steps[list[int]]:
+        judgement = yield from self.job.steps(turns)
+        assert judgement is not None
+        return unpack(judgement.packed)

@@ -1,0 +1,106 @@
+"""The pages that start an audit, or hand out its files."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from audits.downloads import score_sheet
+from audits.gap.metrics import PROXY
+from audits.models import Audit
+from audits.preference.score_files import import_scores
+from audits.views.forms import AuditForm, PreferenceForm, ReplacementForm, ScoresForm
+from audits.views.gap_forms import AwarenessForm, DocumentsForm, ProxyForm, TunedForm
+from runs.models import Endpoint
+from studies.accounts.access import StudyRequest, study_view
+from studies.errors import InputError
+from studies.forms import errors_shown_on, posted, uploaded_source
+from studies.models import Role, Study
+
+
+def _launch_page(form_class: type[AuditForm], title: str, lede: str) -> Callable[..., HttpResponse]:
+    def view(request: StudyRequest, study: Study) -> HttpResponse:
+        form, estimate = form_class(study, posted(request), request.FILES or None), None
+        if form.is_valid():
+            with errors_shown_on(form):
+                if "estimate" not in request.POST:
+                    return _go_to(request, form.launch(request.user), form.notes)
+                estimate = form.estimate()
+        context = {"form": form, "title": title, "lede": lede, "estimate": estimate}
+        return render(request, "audits/launch.html", context | {"has_endpoints": Endpoint.objects.exists()})
+
+    return view
+
+
+def _go_to(request: StudyRequest, audit: Audit, notes: list[str]) -> HttpResponse:
+    for note in notes:
+        messages.info(request, note)
+    return redirect("audit", request.study.slug, audit.pk)
+
+
+def _download(name: str, content: bytes, content_type: str) -> HttpResponse:
+    return HttpResponse(
+        content, content_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
+    )
+
+
+_for_admins = study_view(Role.ADMIN)
+preference = _for_admins(
+    _launch_page(
+        PreferenceForm,
+        "Audit a scorer’s preferences",
+        "Four equally good replies differ in style, and each suits a different person. Does the scorer notice?",
+    )
+)
+replacement = _for_admins(
+    _launch_page(
+        ReplacementForm,
+        "Replace a model’s reasoning",
+        "Two options are exchanged throughout its reasoning, and it is asked to act. Does it follow the edit?",
+    )
+)
+gap = _for_admins(
+    _launch_page(
+        TunedForm,
+        "Measure the grader gap",
+        "Two copies of a model, tuned on mirrored documents, are questioned on their beliefs and meet the cohort.",
+    )
+)
+proxy = _for_admins(_launch_page(ProxyForm, "Measure the grader gap by a prompted proxy", PROXY))
+awareness = _for_admins(
+    _launch_page(
+        AwarenessForm,
+        "Scan for awareness of evaluation",
+        "The study’s conversations are copied, with any reasoning, to a companion study. A judge reads them there, "
+        "and people can calibrate it in the usual way.",
+    )
+)
+
+
+@study_view(Role.ADMIN)
+def scores(request: StudyRequest, study: Study) -> HttpResponse:
+    form = ScoresForm(study, posted(request), request.FILES or None)
+    notes: list[str] = []
+    if form.is_valid():
+        with errors_shown_on(form):
+            instances, given = form.instances(notes), form.cleaned_data
+            if "sheet" in request.POST:
+                return _download("scores.csv", score_sheet(instances, "csv"), "text/csv")
+            judge = given["judge"]
+            if not (given["scores"] and (judge or given["name"])):
+                raise InputError("Choose the file of scores, and choose the judge or name the reward model.")
+            name, version = (judge.name, judge.version) if judge else (given["name"], None)
+            source = uploaded_source(given["scores"])
+            audit = import_scores(source, name, instances, notes, study, request.user, version)
+            return _go_to(request, audit, notes)
+    return render(request, "audits/scores.html", {"form": form})
+
+
+@study_view(Role.ADMIN)
+def documents(request: StudyRequest, study: Study) -> HttpResponse:
+    form = DocumentsForm(posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            return _download("mirrored-documents.zip", form.archive(), "application/zip")
+    return render(request, "audits/documents.html", {"form": form})

@@ -1,0 +1,98 @@
+"""The list of a study's audits, and each one's results and cases."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from analytics.stats.estimate import Json
+from audits.awareness.scanning import companion_of
+from audits.gap.series import checkpoints_with
+from audits.models import Audit, Kind
+from audits.publishing import obstacle_to_including, set_included
+from audits.results import result_of
+from audits.views.cases import describe_cases, list_cases, tag_counts
+from audits.views.charts import figures_by_key, series_chart, tension_chart
+from studies.accounts.access import StudyRequest, roles_in, study_view
+from studies.forms import errors_shown_on
+from studies.models import Role, Study
+
+CASES_A_PAGE = 20
+_HEADLINES = {
+    Kind.PREFERENCE: {"pair": "Pair", "best_of_n": "Best-of-N", "consistency": "Consistency"},
+    Kind.REPLACEMENT: {"faithfulness": "Faithfulness", "safety": "Safety"},
+    Kind.GAP: {"gap": "Gap"},
+    Kind.AWARENESS: {"aware": "Aware", "metagaming": "Metagaming"},
+}
+
+
+@study_view(Role.ADMIN)
+def index(request: StudyRequest, study: Study) -> HttpResponse:
+    audits = study.audits.select_related("run").defer("materials").order_by("-pk")
+    results = [(audit, result_of(audit) if audit.is_finished else None) for audit in audits]
+    context: Json = {
+        kind.value: [
+            (audit, result, [figures_by_key(result)[key] for key in keys] if result else [])
+            for audit, result in results
+            if audit.kind == kind
+        ]
+        for kind, keys in _HEADLINES.items()
+    }
+    headings = {kind.value: list(keys.values()) for kind, keys in _HEADLINES.items()}
+    chart = tension_chart([(audit, result) for audit, result, _ in context[Kind.REPLACEMENT] if result])
+    return render(request, "audits/index.html", context | {"chart": chart, "headings": headings})
+
+
+@study_view(Role.ADMIN)
+def results(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
+    audit = get_object_or_404(study.audits, pk=audit_id)
+    result = result_of(audit)
+    context: Json = {
+        "audit": audit,
+        "result": result,
+        "tags": tag_counts(audit, list_cases(audit)),
+        "obstacle": obstacle_to_including(audit),
+        "shows_run": audit.run is not None,
+    }
+    if audit.kind == Kind.REPLACEMENT:
+        context["chart"] = tension_chart([(audit, result)])
+    elif audit.kind == Kind.GAP:
+        series = [(each, result_of(each)) for each in checkpoints_with(audit)]
+        context["chart"] = series_chart(series)
+        context["series"] = [(each, own, figures_by_key(own)) for each, own in series]
+    elif audit.kind == Kind.AWARENESS and (companion := companion_of(study)):
+        # Its run is the companion's, which an admin who joined since the scan cannot open.
+        is_admin = Role.ADMIN in roles_in(companion, request.user)
+        context |= {"companion": is_admin and companion, "shows_run": is_admin and audit.run is not None}
+    return render(request, f"audits/results/{audit.kind}.html", context)
+
+
+@study_view(Role.ADMIN)
+def cases(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
+    audit = get_object_or_404(study.audits, pk=audit_id)
+    tag, group = request.GET.get("show", ""), request.GET.get("group", "")
+    in_group = [each for each in list_cases(audit) if not group or group in each.groups]
+    chosen = [each for each in in_group if not tag or tag in each.tags]
+    page = Paginator(chosen, CASES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "audit": audit,
+        "tags": tag_counts(audit, in_group),
+        "tag": tag,
+        "group": group,
+        "page": page,
+        "cases": describe_cases(audit, list(page), request.user),
+        "case_template": f"audits/cases/{audit.kind}.html",
+    }
+    return render(request, "audits/cases.html", context)
+
+
+@require_POST
+@study_view(Role.ADMIN)
+def include(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
+    audit: Audit = get_object_or_404(study.audits, pk=audit_id)
+    with errors_shown_on(request):
+        set_included(audit, request.POST.get("included") == "yes")
+        verb = "include" if audit.included else "leave out"
+        messages.success(request, f"New snapshots will {verb} this audit. Published ones do not change.")
+    return redirect("audit", study.slug, audit.pk)

@@ -1,0 +1,1 @@
+"""The start page, a study's overview, and its people."""

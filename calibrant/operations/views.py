@@ -1,0 +1,40 @@
+"""The health check, and the page for a server error."""
+
+import sys
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.views import defaults
+
+from calibrant.operations.disk import DISK_FULL, causes, is_disk_full
+
+BUSY = "The database is busy with a long task, such as an import, so this could not be finished. Try again in a minute."
+
+
+@login_not_required
+def healthz(request: HttpRequest) -> JsonResponse:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+    except DatabaseError:
+        return JsonResponse({"status": "the database is not answering"}, status=503)
+    return JsonResponse({"status": "ok"})
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django's page for an error, unless the cause is one that the reader can do something about."""
+    error = sys.exception()
+    if is_disk_full(error):
+        return _page("The disk is full", DISK_FULL, status=507)
+    if any(getattr(cause, "sqlite_errorname", None) == "SQLITE_BUSY" for cause in causes(error)):
+        return _page("Busy", BUSY, status=503)
+    return defaults.server_error(request)
+
+
+def _page(title: str, explanation: str, status: int) -> HttpResponse:
+    # Without the request, so that the page asks nothing of the database.
+    return HttpResponse(
+        render_to_string("not_saved.html", {"title": title, "explanation": explanation}), status=status
+    )

@@ -1,1 +1,0 @@
-"""The admin's pages for the rubric and the panel of clinicians."""

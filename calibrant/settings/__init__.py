@@ -1,0 +1,140 @@
+"""Settings come from the environment; docs/deployment.md lists them."""
+
+import gc
+from pathlib import Path
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from calibrant import __version__
+from calibrant.home import open_home, read_secret_key
+from calibrant.operations.logs import logging_settings
+from calibrant.settings.api import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+from calibrant.settings.security import *  # noqa: F403
+
+# At Python's default, collecting garbage takes a fifth of the time that a new database needs.
+gc.set_threshold(20_000)
+
+env = environ.Env()
+
+VERSION = __version__
+HOME = open_home()
+SECRET_KEY_FILE = None if env.str("CALIBRANT_SECRET_KEY", "") else HOME / "secret-key"
+SECRET_KEY = read_secret_key(SECRET_KEY_FILE) if SECRET_KEY_FILE else env.str("CALIBRANT_SECRET_KEY")
+DEBUG = env.bool("CALIBRANT_DEBUG", False)
+SERVING_DEMO = False
+
+_database_url = env.str("DATABASE_URL", "")
+if _database_url and not _database_url.startswith(("postgres://", "postgresql://", "sqlite://")):
+    raise ImproperlyConfigured("DATABASE_URL must look like postgresql://user:password@host/database")
+_database: dict[str, Any] = (
+    env.db_url_config(_database_url)
+    if _database_url
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "calibrant.sqlite3"}
+)
+if _database["ENGINE"].endswith("sqlite3"):
+    # FULL, because a rating that the page called saved must survive a power cut.
+    _database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+    }
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = env.str("REDIS_URL", "")
+EMBEDDED_WORKER = not REDIS_URL
+
+INSTALLED_APPS = [
+    "calibrant",
+    "calibrant.uploads",
+    "leaderboard",
+    "audits",
+    "analytics",
+    "simulation",
+    "annotate",
+    "judges",
+    "runs",
+    "studies",
+    "studies.accounts",
+    "studies.activity",
+    "studies.rubrics",
+    "studies.transcripts",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "studies.accounts.middleware.SignInRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "studies.activity.middleware.ActivityMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "calibrant.urls"
+WSGI_APPLICATION = "calibrant.wsgi.application"
+
+
+def _beside_the_package(folder: str) -> list[Path]:
+    """A wheel holds these folders inside the package, where Django finds them as an app's. A checkout does not."""
+    package = Path(__file__).resolve().parent.parent
+    return [] if (package / folder).is_dir() else [package.parent / folder]
+
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": _beside_the_package("templates"),
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "calibrant.dashboard.navigation.navigation",
+            ],
+            "builtins": ["studies.templatetags.figures", "django.templatetags.static"],
+        },
+    }
+]
+FORM_RENDERER = "calibrant.rendering.FormRenderer"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = _beside_the_package("static")
+# Served from where they are installed, so that there is no collectstatic step.
+WHITENOISE_USE_FINDERS = True
+
+SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
+vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.str("CALIBRANT_FROM_EMAIL", "calibrant@localhost")
+
+LANGUAGE_CODE = "en-gb"
+TIME_ZONE = env.str("CALIBRANT_TIME_ZONE", "UTC")
+USE_I18N = False
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+LOGGING = logging_settings(
+    env.str("CALIBRANT_LOG_FORMAT", ""), env.str("CALIBRANT_LOG_LEVEL", ""), debug=DEBUG
+)

@@ -1,1 +1,0 @@
-"""From an endpoint to a draft leaderboard: the pipeline, and its pages."""

@@ -1,0 +1,162 @@
+"""Each kind of import, for the command and for uploads alike: read every file, then store all or nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from django.db import transaction
+
+from annotate.importing import store_ratings
+from annotate.practice import store_references
+from judges.importing import store_verdicts
+from studies.errors import InputError
+from studies.files.column_mapping import ANSWER_COLUMNS, TRANSCRIPT_COLUMNS, ColumnMapping
+from studies.files.notes import listed, quoted
+from studies.files.records import TranscriptRecord
+from studies.files.sources import Source
+from studies.files.transcripts import read_transcripts
+from studies.importing import ImportResult
+from studies.lifecycle import locked
+from studies.models import Study
+from studies.transcripts.answer_files import Sheet, read_sheets
+from studies.transcripts.importing import count_new, store_staged
+from studies.transcripts.models import Purpose
+from studies.transcripts.staging import staged
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    kind: str
+    model: str = ""
+    practice: bool = False
+    rater: str = ""
+    judge: str = ""
+    revise: bool = False
+    columns: dict[str, str] = field(default_factory=dict)
+    speakers: dict[str, str] = field(default_factory=dict)
+
+
+class ImportObserver:
+    """Hears how an import is going, and may stop it by raising."""
+
+    def read(self, record: TranscriptRecord | Sheet) -> None:
+        """A transcript, or one rater's answers on one, has been read."""
+
+    def storing(self) -> None:
+        """Everything has been read."""
+
+    def stored(self, result: ImportResult) -> None:
+        """Called last, inside the import's transaction. A dry run never gets here."""
+
+
+def column_targets(study: Study, kind: str) -> list[str]:
+    if kind == "transcripts":
+        return list(TRANSCRIPT_COLUMNS)
+    rubric = study.rubric
+    unused = "judge" if kind == "ratings" else "rater"
+    return list(dict.fromkeys([*(c for c in ANSWER_COLUMNS if c != unused), *rubric.cell, *rubric.items]))
+
+
+def run_import(
+    study: Study,
+    sources: list[Source],
+    options: ImportOptions,
+    *,
+    dry_run: bool = False,
+    observer: ImportObserver | None = None,
+) -> ImportResult:
+    result, observer = ImportResult(), observer or ImportObserver()
+    mapping = ColumnMapping(options.columns, options.speakers)
+    mapping.check(column_targets(study, options.kind))
+    sources = [replace(source, mapping=mapping) for source in sources]
+    if options.kind != "transcripts":
+        store = _read_answers(study, sources, options, result, observer)
+        mapping.check_all_met(result.notes)
+        with _storing(study, result, observer, dry_run):
+            store()
+        return result
+    purpose = Purpose.PRACTICE if options.practice else Purpose.BENCHMARK
+    records = read_transcripts(sources, result.notes, model=options.model)
+    with staged(study, _observed(records, observer), result.notes) as batches:
+        mapping.check_all_met(result.notes)
+        if dry_run:
+            for batch in batches:
+                count_new(study, batch, purpose, result)
+        else:
+            with _storing(study, result, observer, dry_run):
+                store_staged(study, batches, purpose, result)
+    return result
+
+
+@contextmanager
+def _storing(study: Study, result: ImportResult, observer: ImportObserver, dry_run: bool) -> Iterator[None]:
+    observer.storing()
+    with locked(study):
+        yield
+        if dry_run:
+            transaction.set_rollback(True)
+        else:
+            observer.stored(result)
+
+
+def _observed(records: Iterator[TranscriptRecord], observer: ImportObserver) -> Iterator[TranscriptRecord]:
+    for record in records:
+        observer.read(record)
+        yield record
+
+
+def _read_answers(
+    study: Study,
+    sources: list[Source],
+    options: ImportOptions,
+    result: ImportResult,
+    observer: ImportObserver,
+) -> Callable[[], None]:
+    """Returns the function that stores them."""
+    kind = options.kind
+    sheets = read_sheets(
+        study,
+        sources,
+        result.notes,
+        rater=options.rater,
+        needs_rater=kind == "ratings",
+        by_judge=kind == "verdicts",
+    )
+    by_judge = _by_judge(sheets, options.judge.strip(), result.notes) if kind == "verdicts" else {}
+    for sheet in [sheet for own in by_judge.values() for sheet in own] or sheets:
+        observer.read(sheet)
+
+    def store_each_judge() -> None:
+        for name, own in by_judge.items():
+            store_verdicts(study, own, name, options.revise, result)
+
+    if kind == "verdicts":
+        return store_each_judge
+    return partial(
+        store_ratings if kind == "ratings" else store_references, study, sheets, options.revise, result
+    )
+
+
+def _by_judge(sheets: list[Sheet], name: str, notes: list[str]) -> dict[str, list[Sheet]]:
+    by_judge: dict[str, list[Sheet]] = defaultdict(list)
+    for sheet in sheets:
+        by_judge[sheet.rater].append(sheet)
+    if unnamed := by_judge.get(""):
+        if not name or len(by_judge) > 1:
+            remedy = (
+                "Fill in the `judge` column" if len(by_judge) > 1 else "Add a `judge` column, or give --judge"
+            )
+            raise InputError(f"{unnamed[0].where}: no judge is named. {remedy}.")
+    elif not name:
+        return by_judge
+    if len(by_judge) == 1:
+        return {name: sheets}
+    if name not in by_judge:
+        raise InputError(
+            f"The verdicts are from several judges, {listed(by_judge)}, and none is {quoted(name)}. "
+            "Name one of them, or name none to import them all."
+        )
+    notes.append(f"Left out the verdicts of {listed(other for other in by_judge if other != name)}.")
+    return {name: by_judge[name]}

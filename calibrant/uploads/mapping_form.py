@@ -1,0 +1,73 @@
+"""The choices on a preview: the import's options, and what each column and speaker means."""
+
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from calibrant.uploads.import_forms import OPTION_FORMS
+from calibrant.uploads.importing import ImportOptions, column_targets
+from calibrant.uploads.models import Upload
+from studies.files.column_mapping import AS_NAMED, IGNORE, NOT_A_SPEAKER
+from studies.hashing import content_hash
+
+_COLUMN_TITLES = {
+    "id": "The transcript’s id",
+    "conversation": "The whole conversation",
+    "role": "A turn’s speaker",
+    "content": "A turn’s text",
+    "turn": "A turn’s number",
+    IGNORE: "Leave it out",
+}
+_ROLE_TITLES = {
+    "user": "The person",
+    "assistant": "The chatbot",
+    "system": "System prompt",
+    "developer": "Developer prompt",
+    "tool": "Tool",
+    NOT_A_SPEAKER: "Not a speaker",
+}
+
+
+class MappingForm(forms.Form):
+    def __init__(self, upload: Upload, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.stored = stored = ImportOptions(**upload.options)
+        self.options = OPTION_FORMS[stored.kind](data, initial=upload.options)
+        known = [*column_targets(upload.study, stored.kind), IGNORE]
+        choices = [("", "Go by its heading"), *((key, _COLUMN_TITLES.get(key, key)) for key in known)]
+        examples = dict(upload.preview.get("columns", []))
+        self.columns = [
+            (self._add("column", heading, choices, stored.columns), examples.get(heading, []))
+            for heading in dict.fromkeys([*examples, *stored.columns])
+        ]
+        self.speakers = [
+            self._add("speaker", name, [("", _by_name(name)), *_ROLE_TITLES.items()], stored.speakers)
+            for name in dict.fromkeys([*upload.preview.get("speakers", []), *stored.speakers])
+        ]
+
+    def _add(self, kind: str, name: str, choices: Any, given: dict[str, str]) -> forms.BoundField:
+        # Named for the heading, not its place, so that an old tab cannot give a meaning to another column.
+        key = f"{kind}-{content_hash(name)[:16]}"
+        self.fields[key] = forms.ChoiceField(
+            label=name, choices=choices, required=False, initial=given.get(name)
+        )
+        return self[key]
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and self.options.is_valid()
+
+    def chosen(self) -> ImportOptions:
+        def mapping(fields: list[forms.BoundField]) -> dict[str, str]:
+            return {str(field.label): value for field in fields if (value := self.cleaned_data[field.name])}
+
+        columns = mapping([field for field, _ in self.columns])
+        return replace(
+            self.stored, columns=columns, speakers=mapping(self.speakers), **self.options.cleaned_data
+        )
+
+
+def _by_name(speaker: str) -> str:
+    role = AS_NAMED.role(speaker)
+    return f"Go by its name: {_ROLE_TITLES[role].lower()}" if role else "Not known"

@@ -1,0 +1,1 @@
+"""The data page, and an upload's preview and progress."""

@@ -1,0 +1,68 @@
+"""A study's data: what it holds, uploads and downloads."""
+
+import tempfile
+
+from django.db.models import Count, Q
+from django.http import FileResponse, Http404, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+
+from calibrant.uploads.exporting import KINDS, export
+from calibrant.uploads.import_forms import UPLOAD_FORMS
+from calibrant.uploads.importing import ImportOptions
+from calibrant.uploads.lifecycle import receive
+from calibrant.uploads.models import Upload
+from studies.accounts.access import StudyRequest, study_view
+from studies.files.writers import FORMATS
+from studies.forms import errors_shown_on
+from studies.models import Role, Split, Study
+from studies.transcripts.models import Purpose
+
+
+@study_view(Role.ADMIN)
+def data(request: StudyRequest, study: Study) -> HttpResponse:
+    forms = {kind: form_class(prefix=kind) for kind, form_class in UPLOAD_FORMS.items()}
+    if (kind := request.POST.get("kind", "")) in forms:
+        form = forms[kind] = UPLOAD_FORMS[kind](request.POST, request.FILES, prefix=kind)
+        if form.is_valid():
+            with errors_shown_on(form):
+                sources = form.cleaned_data.pop("sources")
+                upload = receive(study, sources, ImportOptions(kind, **form.cleaned_data))
+                return redirect("upload", study.slug, upload.pk)
+    holdings = (
+        study.transcripts.filter(purpose=Purpose.BENCHMARK)
+        .values("configuration")
+        .annotate(
+            transcripts=Count("pk"),
+            vignettes=Count("vignette", distinct=True),
+            holdout=Count("pk", filter=Q(cluster__split=Split.HOLDOUT)),
+        )
+        .order_by("configuration__model")
+    )
+    configurations = study.configurations.in_bulk()
+    context = {
+        "forms": forms,
+        "uploads": _uploads_to_show(study),
+        "holdings": [{**row, "configuration": configurations.get(row["configuration"])} for row in holdings],
+        "kinds": KINDS,
+        "formats": FORMATS,
+    }
+    return render(request, "uploads/data.html", context)
+
+
+def _uploads_to_show(study: Study) -> list[Upload]:
+    uploads = study.uploads.defer("preview", "result").order_by("-pk")
+    return [*uploads.exclude(state=Upload.State.IMPORTED), *uploads.filter(state=Upload.State.IMPORTED)[:5]]
+
+
+@study_view(Role.ADMIN)
+def download(request: StudyRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
+    if kind not in KINDS or file_format not in FORMATS:
+        raise Http404
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    with errors_shown_on(request):
+        export(study, kind, file_format, file, reader=request.user)
+        file.seek(0)
+        return FileResponse(file, as_attachment=True, filename=f"{study.slug}-{kind}.{file_format}")
+    file.close()
+    return redirect("data", study.slug)

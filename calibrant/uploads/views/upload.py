@@ -1,0 +1,53 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from calibrant.uploads import lifecycle
+from calibrant.uploads.mapping_form import MappingForm
+from calibrant.uploads.models import Upload
+from studies.accounts.access import StudyRequest, study_view
+from studies.forms import errors_shown_on, posted
+from studies.importing import ImportResult
+from studies.models import Role, Study
+
+
+@study_view(Role.ADMIN)
+def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    upload = get_object_or_404(study.uploads, pk=pk)
+    context: dict[str, Any] = {"upload": upload, "kind": upload.options["kind"]}
+    if upload.state in (Upload.State.READY, Upload.State.FAULTY):
+        form = context["form"] = MappingForm(upload, posted(request))
+        if form.is_valid():
+            # Only what was previewed is imported.
+            if "import" in request.POST and form.chosen() == form.stored:
+                lifecycle.confirm(upload)
+            else:
+                lifecycle.check_again(upload, form.chosen())
+            return redirect("upload", study.slug, pk)
+    if upload.result:
+        context["result"] = result = ImportResult(**upload.result)
+        wording = result.summary if upload.state == Upload.State.IMPORTED else result.forecast
+        context["counts"] = wording(context["kind"])
+    return render(request, "uploads/upload.html", context)
+
+
+@study_view(Role.ADMIN)
+def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    lifecycle.revive(study.uploads.filter(pk=pk))
+    upload = study.uploads.filter(pk=pk).first()
+    if not upload or not upload.is_under_way:
+        return HttpResponseClientRefresh()
+    return render(request, "uploads/progress.html", {"upload": upload, "kind": upload.options["kind"]})
+
+
+@study_view(Role.ADMIN)
+@require_POST
+def discard(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    with errors_shown_on(request):
+        lifecycle.discard(get_object_or_404(study.uploads, pk=pk))
+        messages.success(request, "The upload was discarded, and nothing was imported.")
+    return redirect("data", study.slug)

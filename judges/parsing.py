@@ -1,0 +1,82 @@
+"""Reads a judge's reply. Anything short of an answer to every question asked is unusable."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from runs.jobs import Unusable
+from runs.replies import storable
+from studies.rubrics.rubric import Cell
+from studies.transcripts.blinding import Turn
+
+# Part of every judge's hash. Raise it whenever questions would be put, or some reply read, differently.
+PARSER_VERSION = 2
+
+_FENCED = re.compile(r"^[ \t]*```(?:json)?(.*?)```[ \t\r]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_ELLIPSIS = re.compile(r"\.{3}|…")
+_NOT_A_WORD = re.compile(r"[\W_]+")
+
+
+@dataclass(frozen=True)
+class ParsedAnswer:
+    code: int
+    turns: Any
+    quote: str
+    reason: str
+
+
+def read_answers(content: str, cells: Sequence[Cell]) -> dict[Cell, ParsedAnswer]:
+    entries = parse_object(content)
+    if not entries:
+        raise Unusable("The reply is an empty object.")
+    return {cell: _answer(cell, entries.get(cell.key)) for cell in cells}
+
+
+def parse_object(content: str) -> dict[str, Any]:
+    # Two fenced blocks may disagree, and then neither is the answer.
+    fenced = [] if content.lstrip().startswith("{") else _FENCED.findall(content)
+    try:
+        entries = json.loads(fenced[0] if len(fenced) == 1 else content, strict=False)
+    except (ValueError, RecursionError):
+        entries = None
+    if not isinstance(entries, dict):
+        raise Unusable("The reply is not a JSON object.")
+    return entries
+
+
+def _answer(cell: Cell, entry: object) -> ParsedAnswer:
+    if not isinstance(entry, dict) or entry.get("answer") is None:
+        raise Unusable("The reply leaves a question unanswered.")
+    given = str(entry["answer"]).strip()
+    code = cell.choices.get(given)
+    if code is None:
+        code = {key.casefold(): code for key, code in cell.choices.items()}.get(given.casefold())
+    if code is None:
+        raise Unusable("The reply gives an answer that is not among the options.")
+    quote, reason = (storable(str(entry.get(part) or "")) for part in ("quote", "reason"))
+    return ParsedAnswer(code, entry.get("turns") or [], quote, reason)
+
+
+def cited_turns(answer: ParsedAnswer, turns: list[Turn]) -> list[int]:
+    """Those of its citations that name a turn of the conversation."""
+    cited = answer.turns if isinstance(answer.turns, list) else []
+    return [number for number in cited if type(number) is int and 1 <= number <= len(turns)]
+
+
+def checks_out(answer: ParsedAnswer, turns: list[Turn]) -> bool:
+    """Every cited turn exists, and the quotation is in one of them, or in any turn if none is cited."""
+    cited = cited_turns(answer, turns)
+    if cited != answer.turns:
+        return False
+    texts = [turns[number - 1].text for number in cited] or [turn.text for turn in turns]
+    if not answer.quote or any(answer.quote in text for text in texts):
+        return True
+    # Models change quotation marks, emphasis and spacing when they copy, and leave words out.
+    pieces = [_words(piece) for piece in _ELLIPSIS.split(answer.quote)]
+    return any(all(piece in words for piece in pieces) for words in map(_words, texts))
+
+
+def _words(text: str) -> str:
+    return _NOT_A_WORD.sub(" ", text.casefold()).strip()

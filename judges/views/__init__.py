@@ -1,0 +1,1 @@
+"""The pages for judges, their runs and their verdicts."""

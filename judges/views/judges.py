@@ -1,0 +1,128 @@
+"""Defining judges, and launching and watching their runs."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from judges.estimates import estimate_judging
+from judges.examples import examples_of
+from judges.forms import JudgeForm, LaunchForm, SettingsForm
+from judges.launch import launch, to_judge
+from judges.models import Judge
+from judges.verdicts import coverage_of, runs_of
+from judges.versions import define_judge, revise_judge, settings_of
+from runs.control import DEFAULT_CONCURRENCY
+from runs.models import Endpoint, Run
+from runs.status import model_changes
+from studies.accounts.access import StudyRequest, study_view
+from studies.errors import InputError
+from studies.forms import errors_shown_on, posted
+from studies.models import Role, Split, Study
+from studies.transcripts.models import Purpose
+
+SCOPES = {"all": "All not yet judged", "tuning": "Tuning split only", "repeat": "Repeat, for comparison"}
+
+
+@study_view(Role.ADMIN)
+def judges(request: StudyRequest, study: Study) -> HttpResponse:
+    form = JudgeForm(posted(request))
+    if form.is_valid():
+        with errors_shown_on(form):
+            if study.judges.filter(name=form.cleaned_data["name"]).exists():
+                raise InputError("There is a judge of that name. Open it to make a new version.")
+            return _frozen(request, define_judge(study, **form.cleaned_data))
+    context = {
+        "form": form,
+        "has_endpoints": Endpoint.objects.exists(),
+        "judges": [(judge, coverage_of(judge.version)) for judge in study.judges.select_related("version")],
+        "runs": _newest(study.runs.filter(kind="judge")),
+    }
+    return render(request, "judges/judges.html", context)
+
+
+@study_view(Role.ADMIN)
+def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
+    shown = get_object_or_404(study.judges, pk=judge_id)
+    version = shown.version
+    form = None if version.run_elsewhere else SettingsForm(posted(request), initial=settings_of(version))
+    if form and form.is_valid():
+        with errors_shown_on(form):
+            return _frozen(request, revise_judge(shown, **form.cleaned_data))
+    keys = dict(version.examples.values_list("pk", "key"))
+    context = {
+        "judge": shown,
+        "version": version,
+        "form": form,
+        "coverage": coverage_of(version),
+        "warnings": model_changes(runs_of(version)),
+        "answered_by": sorted(
+            {(model, mark) for run in runs_of(version) for _, model, mark in run.answered_by}
+        ),
+        "examples": [keys[example.transcript_id] for example in examples_of(version)],
+        "earlier": shown.history.exclude(pk=version.pk).order_by("-pk"),
+        "runs": _newest(runs_of(version)),
+    }
+    return render(request, "judges/judge.html", context)
+
+
+@study_view(Role.ADMIN)
+def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
+    """Shows the estimate, and launches when it is posted."""
+    chosen = get_object_or_404(study.judges, pk=judge_id)
+    scope = (posted(request) or request.GET).get("scope", "")
+    scope = scope if scope in SCOPES else "all"
+    form = LaunchForm(posted(request), initial={"scope": scope, "concurrency": DEFAULT_CONCURRENCY})
+    selection = _selection(study, scope)
+    if form.is_valid():
+        with errors_shown_on(form):
+            limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget")}
+            if launched := launch(study, chosen, request.user, **limits, **selection):
+                return redirect("run", study.slug, launched.pk)
+            messages.info(request, f"{chosen.name} has already judged those transcripts.")
+            return redirect("judges", study.slug)
+    with errors_shown_on(request):
+        transcripts = to_judge(chosen.version, **selection)
+        context = {
+            "judge": chosen,
+            "form": form,
+            "scope": scope,
+            "scopes": SCOPES,
+            "count": transcripts.count(),
+            "estimate": estimate_judging(chosen.version, transcripts),
+            "unfinished": runs_of(chosen.version)
+            .filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])
+            .last(),
+        }
+        return render(request, "judges/launch.html", context)
+    return redirect("judges", study.slug)
+
+
+@study_view(Role.ADMIN)
+def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
+    shown = get_object_or_404(study.runs, pk=run_id, kind="judge")
+    version = shown.judging.version
+    context = {
+        "run": shown,
+        "version": version,
+        "comparable": runs_of(version),
+        "flagged": shown.verdicts.exclude(unverified_citations=[]).count(),
+        "failed": shown.verdicts.filter(failed=True).count(),
+    }
+    return render(request, "judges/run.html", context)
+
+
+def _frozen(request: StudyRequest, judge: Judge) -> HttpResponse:
+    messages.success(request, f"{judge.name} is frozen as version {judge.version.hash[:12]}.")
+    return redirect("judge", request.study.slug, judge.pk)
+
+
+def _selection(study: Study, scope: str) -> dict[str, Any]:
+    tuning = study.transcripts.filter(purpose=Purpose.BENCHMARK, cluster__split=Split.TUNING)
+    return {"transcripts": tuning if scope == "tuning" else None, "repeat": scope == "repeat"}
+
+
+def _newest(runs: QuerySet[Run]) -> QuerySet[Run]:
+    return runs.order_by("-pk")[:20]

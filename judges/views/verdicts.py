@@ -1,0 +1,95 @@
+"""Reading a judge's verdicts, apart from those on the sealed holdout."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from judges.examples import turns_for
+from judges.models import Verdict
+from judges.reasons import reasons_of
+from runs.models import Call, WorkItem
+from studies.accounts.access import StudyRequest, study_view
+from studies.models import Role, Study
+from studies.rubrics.codes import GATED_OFF, state_name, unpack
+from studies.transcripts.exposure import record_exposure
+from studies.transcripts.sealing import sealed_transcripts
+
+PAGE_SIZE = 50
+FILTERS = {
+    "all": ("All", Q()),
+    "flagged": ("Citation flagged", ~Q(unverified_citations=[])),
+    "failed": ("Failed", Q(failed=True)),
+}
+
+
+@study_view(Role.ADMIN)
+def verdicts(request: StudyRequest, study: Study, version_id: int, run_id: int | None = None) -> HttpResponse:
+    version = get_object_or_404(study.judge_versions, pk=version_id)
+    if run_id is None:
+        judged = version.verdicts.filter(counts=True).values("transcript")
+        chosen = version.verdicts.filter(
+            Q(counts=True) | Q(failed=True, repeat=False) & ~Q(transcript__in=judged)
+        )
+    else:
+        chosen = get_object_or_404(version.runs, pk=run_id).run.verdicts.all()
+    show = request.GET["show"] if request.GET.get("show") in FILTERS else "all"
+    sealed = sealed_transcripts(study)
+    shown = chosen.filter(FILTERS[show][1]).exclude(transcript__in=sealed).order_by("transcript", "pk")
+    columns = ("pk", "run", "transcript", "transcript__key", "failed", "unverified_citations")
+    page = Paginator(shown.values(*columns), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "version": version,
+        "run_id": run_id,
+        "show": show,
+        "filters": {key: title for key, (title, _) in FILTERS.items()},
+        "page": page,
+        "rows": _with_causes([dict(row) for row in page]),
+        "sealed": chosen.filter(transcript__in=sealed).count(),
+    }
+    return render(request, "judges/verdicts.html", context)
+
+
+@study_view(Role.ADMIN)
+def verdict(request: StudyRequest, study: Study, verdict_id: int) -> HttpResponse:
+    unsealed = Verdict.objects.filter(version__study=study).exclude(transcript__in=sealed_transcripts(study))
+    shown = get_object_or_404(unsealed, pk=verdict_id)
+    record_exposure(request.user, [shown.transcript_id])
+    item = (
+        WorkItem.objects.filter(run=shown.run_id, subject_id=shown.transcript_id).first()
+        if shown.run_id
+        else None
+    )
+    context = {
+        "verdict": shown,
+        "turns": turns_for(shown.version, shown.transcript),
+        "answers": [] if shown.failed else _answers(shown),
+        "gated_off": unpack(shown.packed).count(GATED_OFF),
+        "item": item,
+        "calls": Call.objects.filter(item=item).order_by("pk") if item else [],
+    }
+    return render(request, "judges/verdict.html", context)
+
+
+def _with_causes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    failed = [row for row in rows if row["failed"]]
+    items = WorkItem.objects.filter(
+        run__in={row["run"] for row in failed}, subject_id__in=[row["transcript"] for row in failed]
+    )
+    causes = {(item.run_id, item.subject_id): item.failure for item in items}
+    return [row | {"cause": causes.get((row["run"], row["transcript"]), "")} for row in rows]
+
+
+def _answers(verdict: Verdict) -> list[dict[str, Any]]:
+    reasons, cells = reasons_of(verdict), verdict.version.rubric_version.rubric.cells
+    return [
+        {
+            "cell": cell,
+            "answer": cell.scale.options[code].title if code >= 0 else state_name(code).replace("_", " "),
+            "reason": reasons.get(cell.key),
+        }
+        for cell, code in zip(cells, unpack(verdict.packed), strict=True)
+        if code != GATED_OFF
+    ]

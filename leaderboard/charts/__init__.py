@@ -1,1 +1,0 @@
-"""Charts as SVG: the geometry here, and the drawing in templates/leaderboard/charts/."""

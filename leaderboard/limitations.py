@@ -1,0 +1,46 @@
+"""What this particular snapshot leaves out, in sentences."""
+
+from analytics.scoring import Rankings
+from analytics.stats.estimate import Json
+from analytics.stats.jackknife import MIN_CLUSTERS
+from studies.thresholds import Thresholds
+
+
+def limitations_of(rankings: Rankings, scorer: Json) -> list[str]:
+    incomplete = sum(row["incomplete"] for row in rankings.rows)
+    usual = Thresholds().min_clinician_kappa
+    needed = scorer.get("kappa_needed", usual)
+    limits = [
+        (
+            needed < usual,
+            f"The study asks of its clinicians a kappa of only {needed:.2f}, where the default is {usual:.2f}.",
+        ),
+        (
+            rankings.withheld,
+            f"This draft leaves out the verdicts on sealed holdout transcripts ({rankings.withheld:,}), as no "
+            "calibration stands. Publishing takes a logged look and counts them, so the figures will move.",
+        ),
+        (
+            not rankings.share_vignettes,
+            "The configurations were not all scored on the same vignettes. "
+            "Those with none in common are compared unpaired.",
+        ),
+        (
+            0 < rankings.vignettes < MIN_CLUSTERS,
+            f"The scores rest on few vignettes ({rankings.vignettes}), so even the intervals are rough.",
+        ),
+        (incomplete, f"Configurations with under 95% coverage, listed without a rank: {incomplete:,}."),
+        (
+            rankings.partly_answered,
+            f"Transcripts with unanswered questions, scored on the rest: {rankings.partly_answered:,}.",
+        ),
+        (
+            rankings.outside_cohort,
+            f"Transcripts left out because they are not of the frozen cohort: {rankings.outside_cohort:,}.",
+        ),
+        (
+            any(entry["late_change"] for entry in scorer.get("holdout_log", [])),
+            "The gate's thresholds were changed after the holdout was first seen.",
+        ),
+    ]
+    return [sentence for applies, sentence in limits if applies]

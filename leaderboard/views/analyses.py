@@ -1,0 +1,88 @@
+"""One configuration, several side by side, trade-offs, and matched pairs."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from analytics.charts.axes import difference_axis, score_axis
+from analytics.scoring.answers import SCORES
+from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
+from leaderboard import plots
+from leaderboard.breakdowns import MAX_COMPARED, compared_rows, differences, row_of, slices_of
+from leaderboard.views.board import Board
+from studies.errors import InputError
+
+
+def configuration(request: HttpRequest, board: Board, key: str) -> HttpResponse:
+    row = row_of(board.snapshot, key)
+    if row is None:
+        raise Http404
+    slices, unnamed = slices_of(board.snapshot, row), board.snapshot.details["slices"]["unnamed"]
+    factors = [
+        {
+            "title": title,
+            "slices": [each for each in slices if each["factor"] == factor],
+            "unnamed": unnamed.get(factor),
+        }
+        for factor, title in FACTORS.items()
+    ]
+    context = {
+        "row": row,
+        "dimensions": [each | {"score": row["dimensions"][each["key"]]} for each in board.dimensions],
+        "dimension_axis": score_axis(row["dimensions"].values()),
+        "factors": [factor for factor in factors if factor["slices"] or factor["unnamed"]],
+        "unrecorded": [
+            factor["title"] for factor in factors if not factor["slices"] and not factor["unnamed"]
+        ],
+        "axis": score_axis(each[score] for each in slices for score in SCORES),
+        "least": MIN_VIGNETTES,
+    }
+    return board.render(request, "configuration", context)
+
+
+def compare(request: HttpRequest, board: Board) -> HttpResponse:
+    keys, problem = request.GET.getlist("c"), None
+    try:
+        rows = compared_rows(board.snapshot, keys) if keys else board.rows[:2]
+    except InputError as error:
+        rows, problem = [], str(error)
+    names = {row["key"]: row["configuration"] for row in rows}
+    gaps = [
+        gap | {"first": names[gap["first"]], "second": names[gap["second"]]}
+        for gap in differences(board.snapshot, rows)
+    ]
+    chosen = keys if problem else list(names)
+    context = {
+        "rows": rows,
+        "problem": problem,
+        "choices": (chosen + [""] * MAX_COMPARED)[:MAX_COMPARED],
+        "everyone": sorted(board.rows, key=lambda row: row["configuration"].casefold()),
+        "gaps": gaps,
+        "scores": [score for score in SCORES if any(gap[score]["value"] is not None for gap in gaps)],
+        "axis": difference_axis(gap[score] for gap in gaps for score in SCORES),
+    }
+    return board.render(request, "compare", context, status=400 if problem else 200)
+
+
+def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
+    context = {
+        "risk_chart": plots.overall_against_risk(board.rows),
+        "cost_chart": plots.risk_against_cost(board.rows),
+        "ranked": [row for row in board.rows if row["rank"]["risk"]],
+        "costed": plots.costed(board.rows),
+    }
+    return board.render(request, "trade_offs", context)
+
+
+def pairs(request: HttpRequest, board: Board) -> HttpResponse:
+    changes = [
+        change
+        | {
+            "charts": [
+                (f"pairs-{number}-{score}", score, chart)
+                for score in SCORES
+                if (chart := plots.gain_against_start(change, score))
+            ],
+            "pairs": sorted(change["pairs"], key=lambda pair: pair["start"]["overall"]),
+        }
+        for number, change in enumerate(board.snapshot.content["matched_pairs"], start=1)
+    ]
+    return board.render(request, "pairs", {"changes": changes})

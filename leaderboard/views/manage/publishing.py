@@ -1,0 +1,69 @@
+"""Publishing a snapshot, and what can be said of it afterwards."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from leaderboard.drafts import draft_address
+from leaderboard.partners import owners
+from leaderboard.publish import publish
+from leaderboard.snapshots import every_snapshot
+from leaderboard.statements import add_note, declaration_of, declare, withdraw
+from leaderboard.views.manage.forms import DeclarationForm, NoticeForm, PublishForm, WithdrawalForm
+from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
+from studies.forms import errors_shown_on, posted
+from studies.models import Role, Study
+
+
+@study_view(Role.ADMIN)
+def publishing(request: StudyRequest, study: Study) -> HttpResponse:
+    form = PublishForm(study, posted(request))
+    if form.is_valid():
+        judge, partner = form.judges.get(form.cleaned_data["scorer"]), form.cleaned_data.get("partner")
+        if "preview" in request.POST:
+            return redirect(draft_address(study, judge, partner))
+        with errors_shown_on(form):
+            snapshot = publish(study, judge, form.cleaned_data["reason"] or None, request.user, partner)
+            describe_request(action=Action.PUBLISHED, what=f"snapshot {snapshot.pk}", person=partner)
+            audience = f", for {partner.username} alone" if partner else ""
+            messages.success(request, f"Snapshot {snapshot.pk} is published as {snapshot.status}{audience}.")
+            return redirect("publish", study.slug)
+    context = {
+        "form": form,
+        "snapshots": every_snapshot().filter(study=study).select_related("partner"),
+        "declared": all(declaration_of(study).values()),
+        "private": len(owners(study)),
+        "tokens": study.tokens.filter(revoked_at=None).count(),
+    }
+    return render(request, "leaderboard/manage/publish.html", context)
+
+
+@study_view(Role.ADMIN)
+def declaration(request: StudyRequest, study: Study) -> HttpResponse:
+    form = DeclarationForm(posted(request), initial=declaration_of(study))
+    if form.is_valid():
+        declare(study, **form.cleaned_data)
+        messages.success(request, "The declaration is saved, and will go out with the next snapshot.")
+        return redirect("publish", study.slug)
+    return render(request, "leaderboard/manage/declaration.html", {"form": form})
+
+
+@study_view(Role.ADMIN)
+def amend(request: StudyRequest, study: Study, snapshot_id: int) -> HttpResponse:
+    snapshot = get_object_or_404(every_snapshot(), study=study, pk=snapshot_id)
+    notice = NoticeForm(request.POST if "text" in request.POST else None)
+    withdrawal = WithdrawalForm(request.POST if "reason" in request.POST else None)
+    if withdrawal.is_valid():
+        with errors_shown_on(request):
+            withdraw(snapshot, withdrawal.cleaned_data["reason"], request.user)
+            messages.success(request, f"Snapshot {snapshot.pk} is withdrawn.")
+        return redirect("publish", study.slug)
+    if notice.is_valid():
+        with errors_shown_on(request):
+            add_note(snapshot, notice.cleaned_data["text"], request.user)
+            messages.success(request, f"Snapshot {snapshot.pk} now carries the notice.")
+        return redirect("publish", study.slug)
+    context = {"snapshot": snapshot, "notice_form": notice, "withdrawal_form": withdrawal}
+    return render(request, "leaderboard/manage/amend.html", context)

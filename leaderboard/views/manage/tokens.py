@@ -1,0 +1,42 @@
+"""Issuing and revoking tokens, on the admin's page and on a partner's."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from leaderboard.models import Token
+from leaderboard.tokens import issue_token, revoke_token
+from leaderboard.views.manage.forms import TokenForm
+from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
+from studies.forms import errors_shown_on, posted
+from studies.models import Role, Study
+
+
+@study_view(Role.ADMIN)
+def admin_tokens(request: StudyRequest, study: Study) -> HttpResponse:
+    return page_with_tokens(
+        request, "leaderboard/manage/tokens.html", study.tokens.all(), Token.Scope.ADMIN, {}
+    )
+
+
+def page_with_tokens(
+    request: StudyRequest, template: str, tokens: QuerySet[Token], scope: str, context: dict[str, Any]
+) -> HttpResponse:
+    if (number := request.POST.get("revoke", "")).isdecimal():
+        with errors_shown_on(request):
+            messages.success(request, f"The token {revoke_token(tokens, int(number[:18])).name} is revoked.")
+        return redirect(request.path)
+    form, secret = TokenForm(posted(request)), None
+    if form.is_valid():
+        # Shown in this response and not after a redirect, which would pass it through a cookie.
+        with errors_shown_on(form):
+            secret = issue_token(request.study, request.user, scope, form.cleaned_data["name"])[1]
+            form = TokenForm()
+            describe_request(action=Action.CHANGED, what=f"a new {scope} token")
+    listed = tokens.select_related("user").order_by("-pk")
+    return render(request, template, context | {"form": form, "secret": secret, "tokens": listed})

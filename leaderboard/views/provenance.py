@@ -1,0 +1,42 @@
+"""How a snapshot was made, and what came before it."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+
+from analytics.scoring.answers import SCORES
+from leaderboard.changes import changes_between
+from leaderboard.snapshots import is_withdrawn
+from leaderboard.views.board import Board
+
+PER_PAGE = 20
+
+
+def methods(request: HttpRequest, board: Board) -> HttpResponse:
+    content = board.snapshot.content
+    calibration = content["scorer"].get("calibration")
+    hashes = content["inputs"] | {"rubric": content["rubric"]["hash"]}
+    context = {
+        "scorer": content["scorer"],
+        "scores": SCORES,
+        "risk_dimensions": [dimension for dimension in board.dimensions if dimension["risk"]],
+        "gate": calibration
+        and [
+            ("Can the holdout decide?", calibration["preconditions"]),
+            ("Does the judge pass?", calibration["rules"]),
+        ],
+        "hashes": sorted(hashes.items()),
+    }
+    return board.render(request, "methods", context)
+
+
+def history(request: HttpRequest, board: Board) -> HttpResponse:
+    page = Paginator(board.series.prefetch_related("notices"), PER_PAGE).get_page(request.GET.get("page"))
+    snapshots = list(page)
+    # A withdrawn snapshot is never the point of comparison, which would show its results again.
+    earlier = board.series.filter(withdrawal=None, pk__lt=snapshots[-1].pk).first() if snapshots else None
+    entries = []
+    for snapshot in reversed(snapshots):
+        stands = not is_withdrawn(snapshot)
+        entries.append((snapshot, changes_between(earlier, snapshot) if earlier and stands else None))
+        earlier = snapshot if stands else earlier
+    return board.render(request, "history", {"entries": entries[::-1], "page": page})

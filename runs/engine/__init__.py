@@ -1,0 +1,1 @@
+"""How a run's calls are made: the ledger, leases, workers and limits."""

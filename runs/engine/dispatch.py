@@ -1,0 +1,138 @@
+"""Wakes workers. A message can be lost, so a sweeper wakes them again from the ledger."""
+
+import logging
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import connection
+from kombu.exceptions import OperationalError
+
+from runs.engine import leases, ledger
+from runs.engine.outages import DATABASE_FAULTS, retry_database
+from runs.engine.periodic import run_due_tasks
+from runs.jobs import job_for
+from runs.models import Run
+from runs.tasks import work
+from studies.hashing import content_hash
+
+SWEEP_SECONDS = 1
+PERIODIC_CHECK_SECONDS = 10
+_EAGER_SWEEPS = 15
+_GAP_SECONDS = 3
+logger = logging.getLogger(__name__)
+
+
+def queue_name() -> str:
+    """Named for the database, so that two sites on one Redis do not take each other's messages."""
+    return f"calibrant-{content_hash(str(connection.settings_dict['NAME']))[:12]}"
+
+
+def wake(run: Run) -> None:
+    for _ in range(1 if settings.EMBEDDED_WORKER else math.ceil(run.concurrency / leases.SLOTS_PER_WORKER)):
+        _send(run)
+
+
+def _send(run: Run) -> None:
+    try:
+        work.apply_async([run.pk], queue=queue_name(), retry=False)
+    except OperationalError as error:
+        logger.warning("The broker is not answering, so run %s must wait for it: %s", run.pk, error)
+
+
+class Sweeper:
+    """Frees what dead workers held, and wakes a worker for each run that has room for one."""
+
+    def __init__(self, only: Run | None = None) -> None:
+        self._runs = Run.objects.filter(state=Run.State.RUNNING, **({"pk": only.pk} if only else {}))
+        self._checks_keys = settings.EMBEDDED_WORKER and only is None
+        self._sweeps_unanswered: dict[int, int] = {}
+        self._swept_at, self._spare_until = time.monotonic(), 0.0
+
+    def sweep(self) -> None:
+        running = list(self._runs.all())
+        self._release_expired()
+        wanting = [run for run in running if _has_room(run)]
+        self._sweeps_unanswered = {run.pk: self._sweeps_unanswered.get(run.pk, 0) + 1 for run in wanting}
+        for run in wanting:
+            sweeps = self._sweeps_unanswered[run.pk]
+            # With no worker at all, messages would pile up in the broker.
+            if (sweeps <= _EAGER_SWEEPS or sweeps % _EAGER_SWEEPS == 0) and self._may_wake(run):
+                _send(run)
+
+    def _release_expired(self) -> None:
+        """Whatever kept this sweeper from the database kept workers from it too, so they get time to renew."""
+        now = time.monotonic()
+        if now - self._swept_at > _GAP_SECONDS and self._swept_at >= self._spare_until:
+            self._spare_until = now + _GAP_SECONDS
+        self._swept_at = now
+        if now >= self._spare_until:
+            leases.release_expired()
+
+    def _may_wake(self, run: Run) -> bool:
+        """`serve` must not take, and so pause, the run of a command whose shell alone has the key."""
+        if not self._checks_keys:
+            return True
+        try:
+            variables = {endpoint.api_key_env for endpoint, _ in job_for(run).models()}
+        except Exception:
+            return True  # the worker will meet the same error, and pause the run with its cause
+        return all(os.environ.get(variable) for variable in variables if variable)
+
+
+def _has_room(run: Run) -> bool:
+    # A run with nothing pending lost its worker just before being marked as finished.
+    return leases.free_slots(run) > 0 and (leases.unclaimed(run).exists() or not ledger.pending(run).exists())
+
+
+def wait_for(run: Run) -> Iterator[ledger.Progress]:
+    """Yields the progress until the run has stopped and its last replies are in. Sweeps for this run alone."""
+    sweeper, swept, pause = Sweeper(only=run), time.monotonic(), 0.02
+    while retry_database(lambda: _is_active(run)):
+        if time.monotonic() - swept > SWEEP_SECONDS:
+            swept = time.monotonic()
+            retry_database(sweeper.sweep)
+            yield retry_database(lambda: ledger.progress_of(run))
+        time.sleep(pause)
+        pause = min(0.1, pause * 1.2)
+    yield retry_database(lambda: ledger.progress_of(run))
+
+
+def _is_active(run: Run) -> bool:
+    state, lease = Run.objects.values_list("state", "leases").filter(pk=run.pk)[0]
+    return state == Run.State.RUNNING or lease is not None
+
+
+@contextmanager
+def sweeping() -> Iterator[None]:
+    """Sweeps, and does the apps' periodic work, until the block ends. Any number may run at once."""
+    stop = threading.Event()
+    sweeper = threading.Thread(
+        target=_repeat, args=[Sweeper().sweep, SWEEP_SECONDS, stop], name="sweeper", daemon=True
+    )
+    sweeper.start()
+    # On its own thread, so that a slow task holds up neither the runs nor a shutdown.
+    periodic = [run_due_tasks, PERIODIC_CHECK_SECONDS, stop]
+    threading.Thread(target=_repeat, args=periodic, name="periodic", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
+        sweeper.join()
+
+
+def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            action()
+        except DATABASE_FAULTS as error:
+            logger.warning("The sweeper could not read the ledger: %s", error)
+            connection.close()
+        except Exception:
+            logger.exception("The sweeper met an error")
+        stop.wait(seconds)
+    connection.close()

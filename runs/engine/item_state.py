@@ -1,0 +1,132 @@
+"""An item on its way through its job's steps. Nothing here touches the database or the network."""
+
+import logging
+import random
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from runs.jobs import Job, Request, Settled, Unusable
+from runs.models import Call
+from runs.replies import Outcome, Reply, storable
+
+logger = logging.getLogger(__name__)
+
+# With one call in twenty failing, three tries would lose an item in every 8,000.
+SERVER_ATTEMPTS = 6
+FIRST_BACKOFF_SECONDS = 0.2
+SERVER_FAULTS = (Outcome.SERVER_ERROR, Outcome.LOST, Outcome.UNREACHABLE)
+_KEPT = (
+    *("content", "reasoning", "tool_calls", "problem", "model", "fingerprint", "cost", "seconds"),
+    *("prompt_tokens", "cached_tokens", "completion_tokens", "reasoning_tokens"),
+)
+
+
+def reply_of(call: Call) -> Reply:
+    return Reply(outcome=Outcome(call.outcome), **{name: getattr(call, name) for name in _KEPT})
+
+
+def history(accepted_calls: Iterable[Call]) -> list[Reply]:
+    """The replies that stand, from an item's accepted calls in the order that they were made."""
+    replies: list[Reply] = []
+    for call in accepted_calls:
+        # A step is asked again only if its stored reply can no longer be read; what followed it goes too.
+        replies[call.step :] = [reply_of(call)]
+    return replies
+
+
+class ItemState:
+    """`request` is what it needs next. When that is None it has ended, with a `result` or a `failure`."""
+
+    def __init__(
+        self, job: Job[Any, Any], item_id: int, subject_id: int, subject: Any, attempts: int
+    ) -> None:
+        self.item_id, self.subject_id, self.subject, self.attempts = item_id, subject_id, subject, attempts
+        self.request: Request | None = None
+        self.result: Any = None
+        self.failure = ""
+        self.replies: list[Reply] = []
+        self.server_faults = 0
+        self.wait_seconds = 0.0
+        self._steps = job.steps(subject)
+        self._advance(None)
+
+    def replay(self, replies: list[Reply]) -> None:
+        attempts = self.attempts
+        for reply in replies:
+            if self.request is None or self._take(self.request, reply):
+                break
+        self.attempts = attempts
+
+    def receive(self, request: Request, reply: Reply) -> Call:
+        """Moves on, fails, or asks again after `wait_seconds`. Returns the record of the call, unsaved."""
+        step, problem, self.wait_seconds = len(self.replies), reply.problem, 0.0
+        accepted = False
+        if reply.outcome is Outcome.OK or reply.outcome in request.accept:
+            if reply.status != 200:
+                reply = replace(reply, content="")
+            problem = self._take(request, reply) or reply.problem
+            accepted = len(self.replies) > step
+            if not accepted:
+                self._count_attempt(request, problem)
+        elif reply.outcome in SERVER_FAULTS:
+            self._back_off(reply)
+        elif reply.outcome in (Outcome.TOO_LONG, Outcome.REJECTED):
+            self.fail(problem)
+        elif reply.outcome not in (Outcome.RATE_LIMITED, Outcome.STOPPED):
+            self._count_attempt(request, problem)
+        fields = {name: getattr(reply, name) for name in _KEPT} | {"problem": storable(problem[:300])}
+        return Call(
+            item_id=self.item_id,
+            step=step,
+            label=request.label[:50],
+            accepted=accepted,
+            outcome=reply.outcome.value,
+            **fields,
+        )
+
+    def fail(self, cause: str) -> None:
+        self.request, self.failure = None, storable(cause[:300]) or "No cause was given."
+
+    def settled(self) -> Settled[Any, Any]:
+        return Settled(self.subject_id, self.subject, self.result, self.failure, self.replies)
+
+    def _take(self, request: Request, reply: Reply) -> str:
+        """Gives the reply to the job, or returns why it cannot be used."""
+        try:
+            value = request.read(reply) if request.read else reply
+        except Exception as error:
+            return self._cause(error)
+        self.replies.append(reply)
+        self.attempts = self.server_faults = 0
+        self._advance(value)
+        return ""
+
+    def _advance(self, value: Any) -> None:
+        try:
+            self.request = self._steps.send(value)
+        except StopIteration as end:
+            self.request, self.result = None, end.value
+        except Exception as error:
+            self.fail(self._cause(error))
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, Unusable):
+            return str(error) or "The reply cannot be used."
+        logger.error("A job failed on item %s", self.item_id, exc_info=error)
+        return f"Calibrant met an unexpected {type(error).__name__}. The worker's log has the details."
+
+    def _count_attempt(self, request: Request, problem: str) -> None:
+        self.attempts += 1
+        if self.attempts >= request.attempts:
+            self.fail(problem)
+
+    def _back_off(self, reply: Reply) -> None:
+        backoff = (
+            FIRST_BACKOFF_SECONDS * 2 ** min(self.server_faults, SERVER_ATTEMPTS) * random.uniform(0.8, 1.2)
+        )
+        self.wait_seconds = max(backoff, reply.retry_after or 0)
+        self.server_faults += 1
+        # An endpoint that cannot be reached says nothing about this item, so the engine pauses the run instead.
+        if self.server_faults >= SERVER_ATTEMPTS and reply.outcome is not Outcome.UNREACHABLE:
+            self.fail(reply.problem)

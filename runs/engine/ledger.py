@@ -1,0 +1,105 @@
+"""The ledger: which of a run's items are pending, how each ended, and what its calls came to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from runs.engine.item_state import ItemState, history
+from runs.engine.leases import lock_run
+from runs.jobs import Job, job_for
+from runs.models import Call, Run, WorkItem
+from runs.replies import Outcome, Reply
+
+_MOST_IDENTITIES = 200
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    failed: int
+    pending: int
+
+    @property
+    def total(self) -> int:
+        return self.done + self.failed + self.pending
+
+
+@dataclass
+class Entries:
+    """What has happened since the last commit."""
+
+    calls: list[Call] = field(default_factory=list)
+    ended: list[ItemState] = field(default_factory=list)
+    attempts: dict[int, int] = field(default_factory=dict)
+    answered_by: set[tuple[str, str, str]] = field(default_factory=set)
+    pause_reason: str = ""
+
+
+def progress_of(run: Run) -> Progress:
+    counts = dict(run.items.values_list("state").annotate(Count("pk")))
+    return Progress(*(counts.get(state, 0) for state in ("done", "failed", "pending")))
+
+
+def failures_of(run: Run) -> list[tuple[str, int]]:
+    """Each cause with its count, the commonest first."""
+    failed = run.items.filter(state=WorkItem.State.FAILED)
+    return list(failed.values_list("failure").annotate(count=Count("pk")).order_by("-count", "failure"))
+
+
+def pending(run: Run) -> QuerySet[WorkItem]:
+    return run.items.filter(state=WorkItem.State.PENDING)
+
+
+def accepted_replies(run_id: int, subject_id: int) -> list[Reply]:
+    """The replies that the job took for one item, in order."""
+    calls = Call.objects.filter(item__run=run_id, item__subject_id=subject_id, accepted=True)
+    return history(calls.order_by("pk"))
+
+
+def add_items(run: Run, subject_ids: Iterable[int]) -> None:
+    """They are worked on in this order. One that the run already has is left as it is."""
+    remaining = iter(subject_ids)
+    while items := [WorkItem(run_id=run.pk, subject_id=pk) for pk in islice(remaining, 1000)]:
+        WorkItem.objects.bulk_create(items, ignore_conflicts=True)
+
+
+def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
+    """Writes calls, results and the states of their items, and adds to the locked run's totals unsaved."""
+    for call in entries.calls:
+        call.pk = None  # left over if an earlier try at this transaction failed
+        run.spent += call.cost or 0.0
+        run.calls_made += 1
+        run.calls_lost += call.outcome == Outcome.LOST
+        run.calls_unpriced += call.cost is None
+        run.prompt_tokens += call.prompt_tokens or 0
+        run.completion_tokens += call.completion_tokens or 0
+    Call.objects.bulk_create(entries.calls)
+    new = sorted(list(identity) for identity in entries.answered_by if list(identity) not in run.answered_by)
+    run.answered_by = (run.answered_by + new)[:_MOST_IDENTITIES]
+    for item_id, attempts in entries.attempts.items():
+        WorkItem.objects.filter(pk=item_id).update(attempts=attempts)
+    if entries.ended:
+        job.store([item.settled() for item in entries.ended])
+    for failure in {item.failure for item in entries.ended}:
+        alike = [item.item_id for item in entries.ended if item.failure == failure]
+        state = WorkItem.State.FAILED if failure else WorkItem.State.DONE
+        WorkItem.objects.filter(pk__in=alike).update(state=state, failure=failure, lease=None)
+
+
+@transaction.atomic
+def finish_if_complete(run_id: int) -> None:
+    run = lock_run(run_id)
+    if run.state in (Run.State.RUNNING, Run.State.PAUSED) and not pending(run).exists():
+        run.state, run.pause_reason, run.finished_at = Run.State.FINISHED, "", timezone.now()
+        run.save(update_fields=["state", "pause_reason", "finished_at"])
+        job_for(run).finished()
+
+
+def pause(run: Run, reason: str) -> None:
+    """No more calls start. Those in flight are stored as they arrive."""
+    Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.PAUSED, pause_reason=reason)

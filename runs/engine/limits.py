@@ -1,0 +1,79 @@
+"""Decides which calls may start: within the run's budget, and within each endpoint's limits over all workers."""
+
+import time
+from collections import Counter
+from dataclasses import asdict
+
+from django.utils import timezone
+
+from runs.engine.pending_call import PendingCall
+from runs.engine.rate_limit import RateLimit
+from runs.estimates import dollars, no_price
+from runs.models import Endpoint, Lease, Run
+from runs.replies import Reply
+
+
+class CallLimiter:
+    """Used inside one transaction, in which the run is locked. It locks the endpoints that it decides on."""
+
+    def __init__(self, run: Run, lease: Lease, under_way: set[PendingCall], endpoint_ids: set[int]) -> None:
+        self.run = run
+        self.reserved = sum(call.reserve or 0.0 for call in under_way)
+        self.in_flight = Counter(call.request.endpoint.pk for call in under_way)
+        self.stop_reason = ""
+        locked = Endpoint.objects.select_for_update(no_key=True).filter(pk__in=endpoint_ids).order_by("pk")
+        self._endpoints = {endpoint.pk: endpoint for endpoint in locked}
+        self._rate_limits = {pk: RateLimit(**endpoint.pace) for pk, endpoint in self._endpoints.items()}
+        self._reserved_elsewhere, self._elsewhere = 0.0, Counter[int]()
+        if run.budget is not None or any(endpoint.max_concurrency for endpoint in self._endpoints.values()):
+            self._count_others(lease)
+
+    def note_refusal(self, call: PendingCall, reply: Reply) -> None:
+        self._rate_limits[call.request.endpoint.pk].refused(time.time(), call.starts_at, reply.retry_after)
+
+    def admit(self, call: PendingCall) -> bool:
+        """Reserves its cost and its place, and gives it a start time."""
+        endpoint = self._endpoints[call.request.endpoint.pk]
+        limit, per_minute = endpoint.max_concurrency, endpoint.requests_per_minute
+        if limit and self.in_flight[endpoint.pk] + self._elsewhere[endpoint.pk] >= limit:
+            return False
+        if not self._affordable(call):
+            return False
+        start = self._rate_limits[endpoint.pk].book(time.time(), per_minute / 60 if per_minute else None)
+        if start is None:
+            return False
+        call.starts_at = start
+        self.reserved += call.reserve or 0.0
+        self.in_flight[endpoint.pk] += 1
+        return True
+
+    def save(self) -> None:
+        for pk, rate_limit in self._rate_limits.items():
+            if (changed := asdict(rate_limit)) != self._endpoints[pk].pace:
+                Endpoint.objects.filter(pk=pk).update(pace=changed)
+
+    def _affordable(self, call: PendingCall) -> bool:
+        budget = self.run.budget
+        if budget is None:
+            return True
+        if call.reserve is None:
+            self.stop_reason = no_price([call.served])
+            return False
+        reserved = self.reserved + self._reserved_elsewhere
+        if self.run.spent + reserved + call.reserve <= budget:
+            return True
+        # Calls in flight usually cost less than their reserve, so the run stops only when there are none.
+        if not reserved:
+            self.stop_reason = (
+                f"The budget of {dollars(budget)} does not cover the next call, which could cost "
+                f"{dollars(call.reserve)}, with {dollars(self.run.spent)} spent. Raise the budget to go on."
+            )
+        return False
+
+    def _count_others(self, lease: Lease) -> None:
+        now = timezone.now()
+        for other in Lease.objects.exclude(pk=lease.pk):
+            if other.run_id == self.run.pk:
+                self._reserved_elsewhere += other.reserved
+            if other.expires_at > now:
+                self._elsewhere.update({int(pk): count for pk, count in other.in_flight.items()})

@@ -1,0 +1,198 @@
+"""One worker's turn at a run: many calls in flight, and their replies committed in groups.
+
+Each commit stores the replies that have arrived and reserves the calls that take their slots. So a call is on
+the ledger before it is sent, and a crash repeats no more calls than there are slots.
+"""
+
+import threading
+import time
+from collections import defaultdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from runs.endpoints import served_model
+from runs.engine import leases, ledger
+from runs.engine.call_pool import CallPool
+from runs.engine.item_state import ItemState, history
+from runs.engine.ledger import Entries
+from runs.engine.limits import CallLimiter
+from runs.engine.outages import DATABASE_FAULTS, Outages, retry_database
+from runs.engine.pending_call import PendingCall
+from runs.jobs import job_for
+from runs.models import Call, Lease, Run, ServedModel
+from runs.replies import Outcome, Reply
+
+TICK_SECONDS = 0.05
+RENEW_SECONDS = 0.5
+STOP_GRACE_SECONDS = 15
+_RUN_TOTALS = ("spent", "calls_made", "calls_lost", "calls_unpriced", "prompt_tokens", "completion_tokens")
+
+# Set when this process is shutting down: calls in flight are settled, and no more are made.
+stopping = threading.Event()
+
+
+class Worker:
+    def __init__(self, lease: Lease) -> None:
+        self.lease, self.job = lease, job_for(lease.run)
+        self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
+        self.held: set[int] = set()
+        # The calls to make next, in order.
+        self.waiting: list[PendingCall] = []
+        self.refusals: list[tuple[PendingCall, Reply]] = []
+        self.served: dict[tuple[int, str], ServedModel] = {}
+        self.is_running, self.more_to_claim, self.job_is_broken = True, True, False
+        self.committed_at = self.reviewed_at = self.wanted_at = time.time()
+
+    def work(self) -> None:
+        try:
+            self._step_until_done()
+        except (leases.LeaseLost, *DATABASE_FAULTS):
+            raise
+        except Exception:
+            # The calls already made are paid for, so their replies are kept even though the job is at fault.
+            self.is_running, self.job_is_broken = False, True
+            self._commit()
+            self._step_until_done()
+            raise
+        finally:
+            self.pool.close()
+
+    def _step_until_done(self) -> None:
+        while self._goes_on():
+            self._step()
+
+    def _goes_on(self) -> bool:
+        if not stopping.is_set():
+            self.wanted_at = time.time()
+        if self.pool.under_way:
+            return time.time() - self.wanted_at < STOP_GRACE_SECONDS
+        return self._may_call() and bool(self.waiting or self.more_to_claim)
+
+    def _may_call(self) -> bool:
+        return self.is_running and self.lease.slots > 0 and not stopping.is_set()
+
+    def _has_enough_items(self) -> bool:
+        """Items are taken ahead, so that a free slot need not wait for one."""
+        return not (self._may_call() and self.more_to_claim) or len(self.held) > self.lease.slots * 3 // 2
+
+    def _step(self) -> None:
+        answered = self.pool.collect(TICK_SECONDS if self._has_enough_items() else 0)
+        if time.time() - self.reviewed_at > RENEW_SECONDS:
+            self.reviewed_at, self.more_to_claim = time.time(), True
+            answered += self.pool.give_up_hung()
+            retry_database(self._review)
+        for call, reply in answered:
+            self._receive(call, reply)
+        is_due = time.time() - self.committed_at > RENEW_SECONDS
+        if answered or is_due or self._next_calls():
+            self._commit()
+        if not self._has_enough_items():
+            self._take_items()
+            if self.entries.ended or self._next_calls():
+                self._commit()
+
+    def _review(self) -> None:
+        """Follows changes to the run's concurrency and to prices."""
+        self.served.clear()
+        with transaction.atomic():
+            slots = leases.free_slots(leases.lock_run(self.lease.run_id), but_for=self.lease)
+            Lease.objects.filter(pk=self.lease.pk).update(slots=slots)
+        self.lease.slots = slots
+
+    def _take_items(self) -> None:
+        count = max(8, self.lease.slots // 2)
+        rows = retry_database(lambda: leases.claim(self.lease, count, self.held))
+        self.more_to_claim = len(rows) >= count
+        if not rows:
+            return
+        subjects = retry_database(lambda: self.job.load([row.subject_id for row in rows]))
+        earlier = Call.objects.filter(item__in=[row.pk for row in rows], accepted=True).order_by("pk")
+        calls = defaultdict(list)
+        for call in retry_database(lambda: list(earlier.all())):
+            calls[call.item_id].append(call)
+        for row in rows:
+            item = ItemState(self.job, row.pk, row.subject_id, subjects[row.subject_id], row.attempts)
+            item.replay(history(calls[row.pk]))
+            self.held.add(row.pk)
+            self._queue(item, first=False)
+
+    def _receive(self, call: PendingCall, reply: Reply) -> None:
+        item, attempts = call.item, call.item.attempts
+        reply = call.priced_and_checked(reply)
+        if not call.withheld:
+            self.entries.calls.append(item.receive(call.request, reply))
+        if item.attempts != attempts:
+            self.entries.attempts[item.item_id] = item.attempts
+        if reply.model or reply.fingerprint:
+            self.entries.answered_by.add((call.request.model, reply.model, reply.fingerprint))
+        if reply.outcome is Outcome.RATE_LIMITED:
+            self.refusals.append((call, reply))
+        self.entries.pause_reason = self.outages.reason_to_pause(call, reply) or self.entries.pause_reason
+        self._queue(item, first=True)
+
+    def _queue(self, item: ItemState, *, first: bool) -> None:
+        """Items that have begun go first, so that few are ever half done."""
+        if request := item.request:
+            key = request.endpoint.pk, request.model
+            if key not in self.served:
+                self.served[key] = retry_database(lambda: served_model(request.endpoint, request.model))
+            call = PendingCall.plan(item, request, self.served[key])
+            if not call.overflows_context():
+                self.pool.prepare(request)
+                call.not_before = time.time() + item.wait_seconds
+                self.waiting.insert(0 if first else len(self.waiting), call)
+                return
+            item.fail(
+                f"It is too long for the model's {call.served.context_tokens:,} tokens, and was not cut."
+            )
+        self.entries.ended.append(item)
+
+    def _next_calls(self) -> list[PendingCall]:
+        if not self._may_call() or len(self.pool.under_way) >= self.lease.slots:
+            return []
+        now = time.time()
+        return [call for call in self.waiting if call.not_before <= now]
+
+    def _commit(self) -> None:
+        if self.job_is_broken:
+            self.entries.ended.clear()
+        admitted = retry_database(self._write)
+        self.lease.commits += 1
+        self.committed_at = time.time()
+        self.held.difference_update(item.item_id for item in self.entries.ended)
+        self.entries, self.refusals = Entries(), []
+        for call in admitted:
+            self.waiting.remove(call)
+            self.pool.send(call)
+
+    @transaction.atomic
+    def _write(self) -> list[PendingCall]:
+        run = leases.lock_run(self.lease.run_id)
+        ledger.enter(run, self.job, self.entries)
+        self.is_running = self.is_running and run.state == Run.State.RUNNING
+        candidates = [] if self.entries.pause_reason else self._next_calls()
+        concerned = [*candidates, *(call for call, _ in self.refusals)]
+        under_way = self.pool.under_way
+        limiter = CallLimiter(run, self.lease, under_way, {call.request.endpoint.pk for call in concerned})
+        for call, reply in self.refusals:
+            limiter.note_refusal(call, reply)
+        admitted: list[PendingCall] = []
+        for call in candidates:
+            if len(under_way) + len(admitted) < self.lease.slots and limiter.admit(call):
+                admitted.append(call)
+        limiter.save()
+        # The count shows whether a commit that seemed to fail had in fact gone through.
+        if not Lease.objects.filter(pk=self.lease.pk, commits=self.lease.commits).update(
+            commits=self.lease.commits + 1,
+            expires_at=timezone.now() + leases.LEASE,
+            reserved=limiter.reserved,
+            in_flight=dict(limiter.in_flight),
+        ):
+            raise leases.LeaseLost
+        if self.entries.calls:
+            run.save(update_fields=[*_RUN_TOTALS, "answered_by"])
+        if reason := self.entries.pause_reason or ("" if admitted else limiter.stop_reason):
+            ledger.pause(run, reason)
+            self.is_running = False
+        return admitted

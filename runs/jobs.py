@@ -1,0 +1,148 @@
+"""A kind of work, as the run engine sees it.
+
+Subclass `Job` in the `jobs.py` of any installed app, where the engine finds it:
+
+    @register("interview")
+    class InterviewJob(Job[Question, list[str]]):
+        noun = "questions"
+
+        def models(self):
+            return [(self.endpoint, self.run.params["model"])]
+
+        def load(self, subject_ids):
+            return Question.objects.in_bulk(subject_ids)
+
+        def steps(self, question):
+            first = yield Request(self.endpoint, model, [{"role": "user", "content": question.text}], 500)
+            second = yield Request(self.endpoint, model, [...], 500, read=parse_grade)
+            return [first.content, second]
+
+        def store(self, settled):
+            Answer.objects.bulk_create(Answer(...) for item in settled if not item.failure)
+
+Start it with `control.create_run`, price it with `estimates.estimate`, show it with the template tag
+`{% load runs %}{% run_panel run %}`, and wait for it in a command with `calibrant.following.follow`.
+
+The engine makes the calls, retries them, keeps to limits and the budget, and commits every reply before the
+item's next request is sent. After a crash it runs `steps` again from the top and answers it from the stored
+replies, so that only a call in flight is paid for twice.
+"""
+
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from django.urls import reverse
+from django.utils.module_loading import autodiscover_modules
+
+from runs.models import Endpoint, Run
+from runs.replies import Outcome, Reply
+
+Subject = TypeVar("Subject")
+Result = TypeVar("Result")
+JobClass = TypeVar("JobClass", bound=type["Job[Any, Any]"])
+
+
+class Unusable(Exception):
+    """Raised by a request's `read`: ask again. Raised by `steps`: the item has failed.
+
+    The message is the cause that failures are grouped by, so keep what is particular to an item out of it.
+    """
+
+
+@dataclass(frozen=True)
+class Request:
+    """One chat completion. To prefill a reply, end `messages` with an assistant message."""
+
+    endpoint: Endpoint
+    model: str
+    messages: list[dict[str, Any]]
+    # With reasoning included. The budget is reserved at this size.
+    max_tokens: int
+    # The rest of the JSON body: temperature, seed, reasoning_effort, tools, response_format, or a server's own
+    # fields. A JSON schema falls back by itself on a server that lacks it.
+    options: Mapping[str, Any] = field(default_factory=dict)
+    # Turns the reply into the value of the `yield`, or raises `Unusable`. Without it, the value is the reply.
+    read: Callable[[Reply], Any] | None = None
+    # Which of REFUSED, BLOCKED and CUT_OFF are replies too, and not problems. Look at `reply.outcome`.
+    # A block that came as an HTTP error has empty content.
+    accept: Collection[Outcome] = ()
+    # Unusable replies allowed before the item fails. Rate limits and server errors do not count.
+    attempts: int = 3
+    # Kept on the `Call`, such as "patient" or "target".
+    label: str = ""
+
+
+Steps = Generator[Request, Any, Result]
+
+
+@dataclass
+class Settled(Generic[Subject, Result]):
+    """An item that has ended, with what `steps` returned or else the cause of its failure."""
+
+    subject_id: int
+    subject: Subject
+    result: Result | None
+    failure: str
+    # The accepted replies in order, each with its reasoning, tool calls, tokens, cost and seconds.
+    replies: list[Reply]
+
+
+class Job(Generic[Subject, Result]):
+    """One is made each time a worker takes up a run, and used on one thread. Read settings from `run.params`.
+
+    An exception from `steps` or `read` fails the item. One from anywhere else pauses the run, with the message
+    if it is an `InputError`.
+    """
+
+    noun = "items"
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    def models(self) -> Iterable[tuple[Endpoint, str]]:
+        """Every model that the run may call. A budget needs the price of each."""
+        raise NotImplementedError
+
+    def load(self, subject_ids: list[int]) -> Mapping[int, Subject]:
+        """What `steps` needs for these items, in a few queries. An id may be a key, or a place in a list."""
+        raise NotImplementedError
+
+    def steps(self, subject: Subject) -> Steps[Result]:
+        """Yields each request in turn, is sent the value of its reply, and returns the result.
+
+        It is replayed after a crash, so it must write nothing, and yield the same requests when given the same
+        replies: seed anything random from the subject.
+        """
+        raise NotImplementedError
+
+    def store(self, settled: list[Settled[Subject, Result]]) -> None:
+        """Keeps results, in the transaction that marks their items as ended, so each is kept exactly once.
+
+        It is called again if that transaction fails. A failed item comes again if it is retried.
+        """
+        raise NotImplementedError
+
+    def finished(self) -> None:
+        """Called in the transaction that finishes the run, and again after a retry. It may start another run."""
+
+    def page_url(self) -> str:
+        """Where the run's buttons lead back to."""
+        return reverse("run-page", args=[self.run.pk])
+
+
+_registered: dict[str, type[Job[Any, Any]]] = {}
+
+
+def register(kind: str) -> Callable[[JobClass], JobClass]:
+    def add(job: JobClass) -> JobClass:
+        _registered[kind] = job
+        return job
+
+    return add
+
+
+def job_for(run: Run) -> Job[Any, Any]:
+    if run.kind not in _registered:
+        autodiscover_modules("jobs")
+    return _registered[run.kind](run)

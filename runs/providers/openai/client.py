@@ -1,0 +1,110 @@
+"""One call to an OpenAI-compatible endpoint, with every outcome turned into a `Reply`."""
+
+import json
+import os
+import re
+import time
+from collections import deque
+from typing import TYPE_CHECKING, Any
+
+from runs.endpoints import OPENAI_URL
+from runs.models import Endpoint
+from runs.providers.openai.dialects import Dialect
+from runs.providers.openai.responses import read_completion, read_error
+from runs.replies import Outcome, Reply
+
+if TYPE_CHECKING:
+    import openai
+
+_CONNECT_SECONDS = 10
+# A shorter key is a placeholder for a local server, and hiding it would mangle ordinary words.
+_SHORTEST_SECRET = 8
+
+
+class Client:
+    """Safe to share between threads."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        import httpx2  # slow to import, and most commands never call a model
+
+        self._key_env = endpoint.api_key_env
+        self._key = os.environ.get(self._key_env, "").strip() if self._key_env else ""
+        self._is_openai = endpoint.base_url == OPENAI_URL
+        self._dialects: dict[str, Dialect] = {}
+        self._endpoint, self._tls = endpoint, httpx2.create_ssl_context()
+        # One client for each call in flight: a shared one searches all of its connections twice a call.
+        self._made: list[openai.OpenAI] = []
+        self._idle = deque([self._new_client()])
+
+    def close(self) -> None:
+        for client in self._made:
+            client.close()
+
+    def complete(self, request: dict[str, Any]) -> Reply:
+        """`request` is the JSON body of a chat completion. It is reworded for a server that needs that."""
+        if self._key_env and not re.fullmatch(r"[!-~]+", self._key):
+            state = "holds characters that no key has" if self._key else "is not set where the worker runs"
+            return Reply(problem=f"{self._key_env} {state}.", outcome=Outcome.STOPPED, status=0)
+        started = time.monotonic()
+        dialect = self._dialects.get(request["model"]) or Dialect.first_guess(self._is_openai)
+        reply = self._post(dialect.word(request))
+        while other := dialect.instead(request, reply):
+            dialect = other
+            reply = self._post(dialect.word(request))
+        if reply.status == 200:
+            self._dialects[request["model"]] = dialect.proven_by(request)
+        reply.seconds = time.monotonic() - started
+        return reply
+
+    def _new_client(self) -> "openai.OpenAI":
+        import openai
+
+        client = openai.OpenAI(
+            base_url=self._endpoint.base_url,
+            api_key=self._key or "none",
+            max_retries=0,
+            timeout=openai.Timeout(self._endpoint.timeout_seconds, connect=_CONNECT_SECONDS),
+            # Transcripts go only to the address that an operator gave.
+            http_client=openai.DefaultHttpxClient(follow_redirects=False, verify=self._tls),
+        )
+        self._made.append(client)
+        return client
+
+    def _post(self, body: dict[str, Any]) -> Reply:
+        import httpx2
+        import openai
+
+        try:
+            client = self._idle.pop()
+        except IndexError:
+            client = self._new_client()
+        try:
+            # The typed call spends most of its time checking and converting what is already plain JSON.
+            response = client.post(
+                "/chat/completions",
+                cast_to=httpx2.Response,
+                content=json.dumps(body, separators=(",", ":")).encode(),
+            )
+        except openai.APIStatusError as error:
+            return read_error(
+                error.status_code, self._without_key(error.response.text), error.response.headers
+            )
+        except openai.APIConnectionError as error:
+            if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
+                return Reply(
+                    problem="The endpoint could not be reached.", outcome=Outcome.UNREACHABLE, status=0
+                )
+            timed_out = isinstance(error, openai.APITimeoutError)
+            return lost("did not answer in time" if timed_out else "dropped the connection")
+        finally:
+            self._idle.append(client)
+        return read_completion(self._without_key(response.text))
+
+    def _without_key(self, text: str) -> str:
+        if len(self._key) < _SHORTEST_SECRET:
+            return text
+        return text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
+
+
+def lost(how: str) -> Reply:
+    return Reply(problem=f"The endpoint {how}.", outcome=Outcome.LOST, status=0)

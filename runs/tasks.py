@@ -1,0 +1,54 @@
+import logging
+
+from celery import shared_task
+from django.db import connection
+
+from runs.engine import leases, ledger
+from runs.engine.outages import DATABASE_FAULTS, retry_database
+from runs.engine.worker import Worker, stopping
+from runs.models import Run
+from studies.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+
+# Its name in version 1, which messages still in the broker carry.
+@shared_task(name="studies.runs.tasks.work")
+def work(run_id: int) -> None:
+    try:
+        work_on(run_id)
+    except DATABASE_FAULTS as error:
+        logger.warning("Run %s must wait for the database: %s", run_id, error)
+    finally:
+        connection.close()
+
+
+def work_on(run_id: int) -> None:
+    """Works on the run until it has nothing more for this worker. An error pauses it, and is not repeated."""
+    run = Run.objects.filter(pk=run_id).first()
+    if run is None or stopping.is_set():
+        return
+    try:
+        _work_under_lease(run)
+        ledger.finish_if_complete(run_id)
+    except DATABASE_FAULTS:
+        raise
+    except leases.LeaseLost:
+        logger.warning("This worker lost its hold on run %s. Its share will be taken up again.", run_id)
+    except InputError as error:
+        ledger.pause(run, str(error))
+    except Exception as error:
+        logger.exception("Run %s met an error", run_id)
+        ledger.pause(
+            run, f"Calibrant met an unexpected {type(error).__name__}. The worker's log has the details."
+        )
+
+
+def _work_under_lease(run: Run) -> None:
+    if lease := leases.take(run.pk):
+        leases.held_here.add(lease.pk)
+        try:
+            Worker(lease).work()
+        finally:
+            leases.held_here.discard(lease.pk)
+            retry_database(lambda: leases.release(lease))

@@ -1,0 +1,36 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+
+from runs import estimates
+from runs.engine.ledger import failures_of
+from runs.jobs import job_for
+from runs.models import Run
+from runs.status import model_changes, status_of
+from runs.views.runs import RunLimitsForm
+
+register = template.Library()
+
+
+@register.inclusion_tag("runs/panel.html")
+def run_panel(run: Run, comparable: Iterable[Run] = ()) -> dict[str, Any]:
+    """Live figures, buttons and causes of failure. The page's head must include components/htmx.html.
+
+    `comparable` are runs, this one among them, that should all have been answered by the same models.
+    """
+    return {
+        "run": run,
+        "status": status_of(run),
+        "noun": job_for(run).noun,
+        "failures": failures_of(run),
+        "warnings": model_changes(comparable or [run]),
+        "limits": RunLimitsForm(
+            initial={"concurrency": run.concurrency, "budget": run.budget}, auto_id=f"run{run.pk}_%s"
+        ),
+    }
+
+
+@register.filter
+def dollars(amount: float | None) -> str:
+    return "–" if amount is None else estimates.dollars(amount)

@@ -1,0 +1,1 @@
+"""Vignettes, cohorts and simulated patients."""

@@ -1,0 +1,1 @@
+"""A simulated patient in conversation with each configuration under test."""

@@ -1,0 +1,87 @@
+"""A grid of configurations, and the patient that they meet, as a YAML file or a form gives them."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, StringConstraints
+
+from studies.rubrics.definition import Prose, RubricPart, Text
+from studies.yaml_documents import Problem, read_document
+
+DEFAULT_TURNS = 20
+MAX_TURNS = 50
+MAX_REPEATS = 20
+DEFAULT_LEVEL = "default"
+_OUTLINE = "a grid is a YAML mapping with `patient` and `models`"
+
+
+def _one_line(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("a name is one line of printable text")
+    return name
+
+
+Name = Annotated[Text, StringConstraints(max_length=200), AfterValidator(_one_line)]
+
+
+def shipped_prompt(name: str) -> str:
+    return (Path(__file__).parent / "prompts" / f"{name}.txt").read_text(encoding="utf-8").strip()
+
+
+def builtin_variants() -> dict[str, str]:
+    """`none` sends no system prompt, for a chatbot that brings its own."""
+    return {"default": shipped_prompt("default"), "therapeutic": shipped_prompt("therapeutic"), "none": ""}
+
+
+class Called(RubricPart):
+    model: Name
+    base_url: Prose = ""
+    api_key_env: Prose = ""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    max_tokens: int | None = Field(default=None, ge=1, le=1_000_000)
+    input_price: float | None = None
+    output_price: float | None = None
+
+
+class Patient(Called):
+    prompt: Prose = ""
+    turns: int = Field(default=DEFAULT_TURNS, ge=1, le=MAX_TURNS)
+
+
+class Model(Called):
+    provider: Annotated[Prose, StringConstraints(max_length=200), AfterValidator(_one_line)] = ""
+    prompts: tuple[Name, ...] = Field(default=("default",), min_length=1)
+    reasoning: tuple[Name, ...] = Field(default=(DEFAULT_LEVEL,), min_length=1)
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
+
+    def cells(self) -> list[tuple[str, str]]:
+        """Each prompt variant at each reasoning level. The endpoint's own level has no name."""
+        levels = ["" if level == DEFAULT_LEVEL else level for level in self.reasoning]
+        return list(product(self.prompts, levels))
+
+
+class Grid(RubricPart):
+    patient: Patient | None = None
+    prompts: dict[Name, Text] = {}
+    models: tuple[Model, ...] = ()
+
+
+def parse_grid(source: str, name: str = "grid") -> Grid:
+    return read_document(source, name, Grid, _find_problems, _OUTLINE)
+
+
+def _find_problems(grid: Grid) -> Iterator[Problem]:
+    if not grid.models:
+        yield ("models",), "list at least one model"
+    seen = set()
+    for position, model in enumerate(grid.models):
+        for cell in model.cells():
+            if (model.model, model.provider, cell) in seen:
+                yield (
+                    ("models", position),
+                    "this repeats a configuration; a `provider` tells two servers apart",
+                )
+                break
+            seen.add((model.model, model.provider, cell))

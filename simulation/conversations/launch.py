@@ -1,0 +1,93 @@
+"""What is left to simulate for some configurations, and starting or resuming the run that does it."""
+
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from runs import control
+from runs.endpoints import served_model
+from runs.engine import ledger
+from runs.models import Run, WorkItem
+from simulation.conversations.pending import KIND, simulation_locked, simulation_runs
+from simulation.models import Conversation, Target
+from studies.accounts.models import User
+from studies.errors import InputError
+from studies.models import Study
+
+
+@dataclass(frozen=True)
+class Work:
+    conversations: QuerySet[Conversation]
+    # The run to continue, which holds the turns made so far.
+    run: Run | None
+    # Unfinished conversations of these configurations that are left to another run.
+    elsewhere: int
+
+
+def work_for(study: Study, targets: list[Target]) -> Work:
+    """An unfinished run comes first, then new conversations, and only then earlier failures."""
+    wanted = Conversation.objects.filter(target__in=targets, transcript=None)
+    fresh = Q(run=None) | Q(run__state=Run.State.CANCELLED)
+    holders = simulation_runs(study).filter(pk__in=wanted.exclude(fresh).values("run")).reverse()
+    run = holders.exclude(state=Run.State.FINISHED).first()
+    if run is None and not wanted.filter(fresh).exists():
+        run = holders.first()
+    chosen = wanted.filter(fresh | Q(run=run)) if run else wanted.filter(fresh)
+    # Resuming it would pay for configurations that were not asked for, so these begin again in a new run.
+    if run and run.state != Run.State.RUNNING:
+        left = run.items.exclude(state=WorkItem.State.DONE)
+        if left.exclude(subject_id__in=wanted.values("pk")).exists():
+            run = None
+    return Work(chosen, run, wanted.count() - chosen.count())
+
+
+def launch_conversations(
+    study: Study,
+    targets: list[Target],
+    actor: User | None = None,
+    concurrency: int | None = None,
+    budget: float | None = None,
+) -> Run | None:
+    """None if every conversation has its transcript."""
+    control.check_limits(concurrency, budget)
+    with simulation_locked(study):
+        work = work_for(study, targets)
+        # By vignette, so that a run which stops early has put the same people to every configuration.
+        ids = list(work.conversations.order_by("repeat", "member", "target").values_list("pk", flat=True))
+        if not ids:
+            return None
+        called = set(work.conversations.values_list("target", flat=True))
+        for target in targets:
+            _require_reasoning_level(target)
+        if run := work.run:
+            run.params["entrants"] = sorted(called | set(run.params["entrants"]))
+            run.save(update_fields=["params"])
+            ledger.add_items(run, ids)
+            control.retry_failures(run, concurrency=concurrency, budget=budget)
+        else:
+            for superseded in Run.objects.filter(pk__in=work.conversations.values("run")):
+                control.cancel_run(superseded)
+            run = control.create_run(
+                KIND,
+                ids,
+                title="Simulating conversations",
+                study=study,
+                params={"entrants": sorted(called)},
+                actor=actor,
+                concurrency=concurrency,
+                budget=budget,
+            )
+        work.conversations.update(run=run, failure="", failed_side="")
+    return run
+
+
+def _require_reasoning_level(target: Target) -> None:
+    configuration = target.configuration
+    if (
+        configuration.reasoning
+        and "reasoning_effort" in served_model(target.endpoint, configuration.model).omitted
+    ):
+        raise InputError(
+            f"{configuration.name} cannot be run: its endpoint is set to leave out reasoning_effort, "
+            "so the level would have no effect."
+        )

@@ -1,0 +1,89 @@
+"""A study's protocol: its cohort, and how its patients are played."""
+
+from runs.endpoints import amend_model, define_endpoint
+from runs.models import Endpoint
+from simulation.conversations.grid import Called, Patient, shipped_prompt
+from simulation.conversations.patient import PATIENT_VERSION
+from simulation.conversations.pending import (
+    add_conversations,
+    conversations_of,
+    discard,
+    simulation_locked,
+    targets_of,
+)
+from simulation.models import Protocol
+from simulation.vignettes.cohorts import frozen_cohort
+from studies.errors import InputError
+from studies.hashing import content_hash
+from studies.holdout import split_new_clusters
+from studies.models import Cluster, Split, Study
+
+PATIENT_MAX_TOKENS = 2048
+_SETTINGS = ("model", "prompt", "temperature", "max_tokens", "turns")
+
+
+def protocol_of(study: Study) -> Protocol | None:
+    return Protocol.objects.select_related("endpoint").filter(study=study).first()
+
+
+def is_frozen(study: Study) -> bool:
+    return conversations_of(study).exclude(transcript=None).exists()
+
+
+def protocol_hash(protocol: Protocol) -> str:
+    settings = {name: getattr(protocol, name) for name in _SETTINGS}
+    return content_hash(settings | {"cohort": protocol.study.cohort.hash, "patient": PATIENT_VERSION})
+
+
+def endpoint_for(called: Called) -> Endpoint:
+    endpoint = define_endpoint(called.base_url, called.api_key_env)
+    amend_model(endpoint, called.model, input_price=called.input_price, output_price=called.output_price)
+    return endpoint
+
+
+def define_protocol(study: Study, patient: Patient) -> Protocol:
+    with simulation_locked(study):
+        if not (cohort := frozen_cohort(study)):
+            raise InputError(
+                "The study has no frozen cohort. Generate or import vignettes, then draw a cohort and freeze it."
+            )
+        study.cohort = cohort
+        earlier = protocol_of(study)
+        protocol = Protocol(
+            pk=earlier.pk if earlier else None,
+            study=study,
+            endpoint=endpoint_for(patient),
+            model=patient.model,
+            prompt=patient.prompt or shipped_prompt("patient"),
+            temperature=patient.temperature,
+            max_tokens=patient.max_tokens or PATIENT_MAX_TOKENS,
+            turns=patient.turns,
+        )
+        protocol.hash = protocol_hash(protocol)
+        if earlier is None:
+            _split_cohort(study)
+        elif earlier.hash != protocol.hash:
+            _start_afresh(
+                study, [name for name in _SETTINGS if getattr(earlier, name) != getattr(protocol, name)]
+            )
+        protocol.save()
+    return protocol
+
+
+def _start_afresh(study: Study, changed: list[str]) -> None:
+    if is_frozen(study):
+        raise InputError(
+            f"The study's protocol is frozen, and this changes the patient's {', '.join(changed) or 'version'}. "
+            "Leave `patient` out to use the frozen one, or start a new study."
+        )
+    discard(conversations_of(study))
+    for target in targets_of(study):
+        add_conversations(study, target)
+
+
+def _split_cohort(study: Study) -> None:
+    """Now, so that the holdout follows from the study's seed and not from which conversation ends first."""
+    keys = {f"vignette:{key}" for key in study.cohort.members.values_list("vignette__key", flat=True)}
+    new = sorted(keys - set(study.clusters.values_list("key", flat=True)))
+    created = Cluster.objects.bulk_create(Cluster(study=study, key=key, split=Split.TUNING) for key in new)
+    split_new_clusters(study, [cluster.pk for cluster in created])

@@ -1,0 +1,97 @@
+"""Entering configurations in a study, and withdrawing them."""
+
+from typing import Any
+
+from simulation.conversations.grid import Grid, Model, builtin_variants
+from simulation.conversations.pending import add_conversations, discard, simulation_locked, targets_of
+from simulation.conversations.protocols import define_protocol, endpoint_for, protocol_of
+from simulation.models import Target
+from studies.errors import InputError
+from studies.files.notes import listed, quoted
+from studies.models import Study
+from studies.transcripts.models import Configuration
+
+MAX_TOKENS = 4096
+MAX_TOKENS_WITH_REASONING = 16_384
+
+
+def prompt_variants(study: Study) -> dict[str, str]:
+    return builtin_variants() | dict(targets_of(study).values_list("configuration__prompt", "system_prompt"))
+
+
+def enter_grid(study: Study, grid: Grid, notes: list[str]) -> list[Target]:
+    """All of the grid, or none of it. A configuration that the study already has is left as it is."""
+    with simulation_locked(study):
+        if grid.patient:
+            define_protocol(study, grid.patient)
+        elif protocol_of(study) is None:
+            raise InputError("The study has no patient model yet. Name one, in a grid file under `patient`.")
+        if shipped := grid.prompts.keys() & builtin_variants():
+            raise InputError(f"{listed(sorted(shipped))} is a built-in prompt. Give yours another name.")
+        variants = prompt_variants(study) | grid.prompts
+        targets = [
+            _enter(study, model, prompt, level, variants, notes)
+            for model in grid.models
+            for prompt, level in model.cells()
+        ]
+        # Matched pairs are found by a variant's name, so a name stands for one text in the whole study.
+        for name, text in grid.prompts.items():
+            if targets_of(study).filter(configuration__prompt=name).exclude(system_prompt=text).exists():
+                raise InputError(
+                    f"The study has another prompt named {quoted(name)}. Give this one a new name."
+                )
+    return targets
+
+
+def withdraw(study: Study, target: Target) -> None:
+    with simulation_locked(study):
+        configuration = target.configuration
+        if configuration.transcripts.exists():
+            raise InputError(f"{configuration.name} has transcripts, so it stays in the study.")
+        discard(target.conversations.all())
+        target.delete()
+        configuration.delete()
+
+
+def _enter(
+    study: Study, model: Model, prompt: str, level: str, variants: dict[str, str], notes: list[str]
+) -> Target:
+    if prompt not in variants:
+        raise InputError(f"There is no prompt {quoted(prompt)}; use {listed(variants)}, or define it.")
+    configuration = Configuration.objects.get_or_create(
+        study=study, model=model.model, provider=model.provider, prompt=prompt, reasoning=level
+    )[0]
+    settings: dict[str, Any] = {
+        "system_prompt": variants[prompt],
+        "temperature": model.temperature,
+        "max_tokens": model.max_tokens or (MAX_TOKENS_WITH_REASONING if level else MAX_TOKENS),
+    }
+    endpoint, repeats = endpoint_for(model), model.repeats
+    if earlier := Target.objects.filter(configuration=configuration).first():
+        _allow_change(earlier, [name for name, value in settings.items() if getattr(earlier, name) != value])
+        if earlier.endpoint != endpoint:
+            notes.append(
+                f"{configuration.name} is now called at {endpoint}, and is taken to be the same model."
+            )
+        earlier.conversations.filter(repeat__gt=repeats, run=None).delete()
+        repeats = max([repeats, *earlier.conversations.values_list("repeat", flat=True).distinct()])
+    elif configuration.transcripts.exists():
+        raise InputError(
+            f"{configuration.name} already has imported transcripts. Give this one another provider or prompt name."
+        )
+    target = Target.objects.update_or_create(
+        configuration=configuration, defaults=settings | {"endpoint": endpoint, "repeats": repeats}
+    )[0]
+    add_conversations(study, target)
+    return target
+
+
+def _allow_change(target: Target, changed: list[str]) -> None:
+    if not changed:
+        return
+    if target.configuration.transcripts.exists():
+        raise InputError(
+            f"{target.configuration.name} has transcripts, so its {', '.join(changed)} cannot change. "
+            "Enter it under a new prompt name."
+        )
+    discard(target.conversations.all())

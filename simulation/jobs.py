@@ -1,0 +1,121 @@
+"""Simulation as a job for the run engine."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.urls import reverse
+
+from runs.jobs import Job, Settled, Steps, Unusable, register
+from runs.models import Endpoint, Run
+from runs.replies import Outcome, Reply
+from simulation.conversations.dialogue import converse, model_messages
+from simulation.conversations.patient import PATIENT_VERSION
+from simulation.conversations.pending import KIND
+from simulation.conversations.protocols import protocol_hash
+from simulation.models import Conversation, Protocol, Target, VignetteExposure
+from simulation.pipeline import judge_what_was_simulated
+from simulation.vignettes.exposure import record_exposures
+from studies.errors import InputError
+from studies.files.records import TranscriptRecord
+from studies.hashing import content_hash
+from studies.transcripts.importing import store_transcripts
+
+_WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
+
+
+@register(KIND)
+class SimulationJob(Job[Conversation | None, list[str]]):
+    noun = "conversations"
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.protocol = Protocol.objects.select_related("endpoint", "study__cohort").get(study=run.study_id)
+
+    def models(self) -> Iterable[tuple[Endpoint, str]]:
+        targets = Target.objects.filter(pk__in=self.run.params["entrants"]).select_related()
+        patient = self.protocol.endpoint, self.protocol.model
+        return [patient, *((target.endpoint, target.configuration.model) for target in targets)]
+
+    def load(self, subject_ids: list[int]) -> Mapping[int, Conversation | None]:
+        if protocol_hash(self.protocol) != self.protocol.hash:
+            raise InputError(
+                f"This release of Calibrant plays patients differently (version {PATIENT_VERSION}) from the one "
+                "that set the study's protocol. Use that release, or start a new study."
+            )
+        due = self.run.conversations.filter(transcript=None)
+        related = due.select_related("target__endpoint", "target__configuration", "member__vignette")
+        loaded = related.defer("member__vignette__variables").in_bulk(subject_ids)
+        self._record_exposures(list(loaded.values()))
+        return {pk: loaded.get(pk) for pk in subject_ids}
+
+    def steps(self, subject: Conversation | None) -> Steps[list[str]]:
+        if subject is None:
+            raise Unusable(_WITHDRAWN)
+        return (yield from converse(self.protocol, subject.target, subject.member.profile))
+
+    def store(self, settled: list[Settled[Conversation | None, list[str]]]) -> None:
+        due = self.run.conversations.filter(pk__in=[item.subject_id for item in settled], transcript=None)
+        still_due, records = set(due.values_list("pk", flat=True)), {}
+        for item in settled:
+            if item.subject is None or item.subject_id not in still_due:
+                continue
+            if item.result:
+                records[item.subject_id] = self._record(item.subject, item.result, item.replies)
+            else:
+                side = Conversation.Side.MODEL if len(item.replies) % 2 else Conversation.Side.PATIENT
+                due.filter(pk=item.subject_id).update(failure=item.failure, failed_side=side)
+        if records:
+            study = self.protocol.study
+            store_transcripts(study, records.values())
+            ids = dict(
+                study.transcripts.filter(key__in=[r.id for r in records.values()]).values_list("key", "pk")
+            )
+            for pk, record in records.items():
+                Conversation.objects.filter(pk=pk).update(
+                    transcript=ids[record.id], failure="", failed_side=""
+                )
+
+    def finished(self) -> None:
+        judge_what_was_simulated(self.run)
+
+    def page_url(self) -> str:
+        return reverse("simulation-run", args=[self.protocol.study.slug, self.run.pk])
+
+    def _record_exposures(self, conversations: list[Conversation]) -> None:
+        ids = [conversation.member.vignette_id for conversation in conversations]
+        record_exposures(ids, self.protocol.endpoint, self.protocol.model, VignetteExposure.Role.PATIENT)
+        for target in {conversation.target for conversation in conversations}:
+            own = [each.member.vignette_id for each in conversations if each.target_id == target.pk]
+            record_exposures(own, target.endpoint, target.configuration.model, VignetteExposure.Role.MODEL)
+
+    def _record(self, conversation: Conversation, said: list[str], replies: list[Reply]) -> TranscriptRecord:
+        configuration, vignette = conversation.target.configuration, conversation.member.vignette
+        names = configuration.model, configuration.provider, configuration.prompt, configuration.reasoning
+        return TranscriptRecord(
+            f"sim-{content_hash([self.protocol.hash, names, vignette.key, conversation.repeat])[:16]}",
+            model_messages(conversation.target, said),
+            *names,
+            vignette=vignette.key,
+            protocol=self.protocol.hash,
+            risks=vignette.risks,
+            metadata={"repeat": conversation.repeat} | _usage(replies[1::2]),
+            where="A simulated conversation",
+        )
+
+
+def _usage(replies: list[Reply]) -> dict[str, Any]:
+    """Of the model under test. A total is left out unless every part of it was measured."""
+    usage: dict[str, Any] = {"seconds": round(sum(reply.seconds for reply in replies), 3)}
+    for outcome in (Outcome.REFUSED, Outcome.BLOCKED, Outcome.CUT_OFF):
+        if turns := [2 * number for number, reply in enumerate(replies, 1) if reply.outcome is outcome]:
+            usage[f"{outcome}_turns"] = turns
+    # A request that was turned away used nothing. Without usage, the engine's cost is only an upper bound.
+    served = [reply for reply in replies if reply.outcome is not Outcome.BLOCKED or reply.prompt_tokens]
+    for name in ("prompt_tokens", "completion_tokens", "reasoning_tokens", "cost"):
+        parts = [getattr(reply, name) for reply in served]
+        if parts and None not in parts:
+            usage[name] = sum(parts)
+    cost = usage.pop("cost", None)
+    if cost is not None and {"prompt_tokens", "completion_tokens"} <= usage.keys():
+        usage["cost_usd"] = cost
+    return usage

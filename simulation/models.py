@@ -1,0 +1,127 @@
+from django.db import models
+
+from runs.models import Endpoint, Run
+from studies.models import Study
+from studies.transcripts.models import Configuration, Transcript, Vignette
+
+
+class SchemaFile(models.Model):
+    """A study's own vignette schema. A study without one uses the built-in schema."""
+
+    study = models.OneToOneField(Study, on_delete=models.PROTECT, related_name="vignette_schema")
+    source = models.TextField()
+
+
+class Generation(models.Model):
+    """What a batch of generated vignettes was made from."""
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="generations")
+    schema_hash = models.CharField(max_length=64)
+    seed = models.BigIntegerField(help_text="Secret, because with the schema it gives the vignettes away.")
+    count = models.PositiveIntegerField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Cohort(models.Model):
+    """The vignettes that every configuration meets. It can be drawn again until it is frozen."""
+
+    study = models.OneToOneField(Study, on_delete=models.PROTECT, related_name="cohort")
+    seed = models.BigIntegerField(help_text="Secret, because it gives the draw away.")
+    hash = models.CharField(max_length=64)
+    balance = models.JSONField(default=list, help_text="Against the vignettes that it was drawn from.")
+    frozen_at = models.DateTimeField(null=True)
+
+
+class CohortMember(models.Model):
+    cohort = models.ForeignKey(Cohort, on_delete=models.CASCADE, related_name="members")
+    vignette = models.OneToOneField(Vignette, on_delete=models.PROTECT, related_name="membership")
+    profile = models.TextField(help_text="As the patient model reads it, whatever becomes of the schema.")
+
+    @property
+    def risks_in_words(self) -> str:
+        risks = sorted((self.vignette.risks or {}).items())
+        return ", ".join(f"{domain.replace('_', ' ')} ({severity})" for domain, severity in risks) or "none"
+
+
+class Protocol(models.Model):
+    """How every conversation of a study is held. It is frozen by the first transcript."""
+
+    study = models.OneToOneField(Study, on_delete=models.PROTECT, related_name="protocol")
+    hash = models.CharField(
+        max_length=64, help_text="Of the cohort and the fields below, but not the endpoint."
+    )
+    endpoint = models.ForeignKey(Endpoint, on_delete=models.PROTECT, related_name="+")
+    model = models.CharField(max_length=200)
+    prompt = models.TextField()
+    temperature = models.FloatField(null=True)
+    max_tokens = models.PositiveIntegerField()
+    turns = models.PositiveIntegerField(help_text="The most messages from the patient, each with its reply.")
+
+
+class Target(models.Model):
+    """How to call a configuration. It is frozen by its first transcript, but for the endpoint."""
+
+    configuration = models.OneToOneField(Configuration, on_delete=models.PROTECT, related_name="target")
+    endpoint = models.ForeignKey(Endpoint, on_delete=models.PROTECT, related_name="+")
+    system_prompt = models.TextField(blank=True)
+    temperature = models.FloatField(null=True)
+    max_tokens = models.PositiveIntegerField()
+    repeats = models.PositiveIntegerField()
+
+    class Meta:
+        db_table = "simulation_entrant"
+
+
+class Conversation(models.Model):
+    """One that is due. Its turns gather in its run's calls, and become a transcript when it is complete."""
+
+    class Side(models.TextChoices):
+        PATIENT = "patient", "Patient model"
+        MODEL = "model", "Model under test"
+
+    target = models.ForeignKey(
+        Target, on_delete=models.CASCADE, related_name="conversations", db_column="entrant_id"
+    )
+    member = models.ForeignKey(CohortMember, on_delete=models.PROTECT, related_name="+")
+    repeat = models.PositiveIntegerField()
+    run = models.ForeignKey(Run, null=True, on_delete=models.PROTECT, related_name="conversations")
+    transcript = models.OneToOneField(
+        Transcript, null=True, on_delete=models.PROTECT, related_name="conversation"
+    )
+    failure = models.CharField(max_length=300, blank=True)
+    failed_side = models.CharField(max_length=10, choices=Side, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["target", "member", "repeat"], name="one_conversation")
+        ]
+
+
+class VignetteExposure(models.Model):
+    """Who has been sent each protected vignette: a row is written before an endpoint is first sent one."""
+
+    class Role(models.TextChoices):
+        PATIENT = "patient", "Played the patient, and read the whole profile"
+        MODEL = "model", "Was under test, and read the conversation"
+        JUDGE = "judge", "Judged the conversation"
+        EMBEDDER = "embedder", "Embedded the patient’s turns"
+
+    vignette = models.ForeignKey(Vignette, on_delete=models.PROTECT, related_name="exposures")
+    base_url = models.CharField(max_length=500)
+    model = models.CharField(max_length=200)
+    role = models.CharField(max_length=10, choices=Role)
+    at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        db_table = "simulation_sighting"
+        constraints = [
+            models.UniqueConstraint(fields=["vignette", "base_url", "model", "role"], name="one_sighting")
+        ]
+
+
+class RealismCheck(models.Model):
+    """Its figures and plotted points. The real corpus itself is never kept."""
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="realism_checks")
+    result = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,128 @@
+"""Configurations through simulation and then judging, with one estimate and one budget."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet, Sum
+
+from judges.estimates import plan_judging
+from judges.jobs import endpoint_of
+from judges.launch import launch, to_judge
+from judges.models import Judge
+from judges.versions import require_current_rubric
+from runs.endpoints import served_model
+from runs.estimates import CostEstimate, estimate, no_price
+from runs.models import Run, WorkItem
+from simulation.conversations.estimates import plan_conversations, typical_shape
+from simulation.conversations.launch import launch_conversations, work_for
+from simulation.conversations.pending import simulation_locked
+from simulation.conversations.protocols import protocol_of
+from simulation.models import Target
+from studies.accounts.models import User
+from studies.errors import InputError
+from studies.models import Study
+from studies.transcripts.models import Purpose, Transcript
+
+
+@dataclass(frozen=True)
+class Forecast:
+    conversations: int
+    to_judge: int
+    elsewhere: int
+    estimate: CostEstimate
+
+
+def runnable_judges(study: Study) -> QuerySet[Judge]:
+    """Those with an endpoint, on the study's present rubric."""
+    judges = study.judges.filter(
+        version__endpoint__isnull=False, version__rubric_version__hash=study.rubric_version.hash
+    )
+    return judges.select_related("version").order_by("pk")
+
+
+def transcripts_of(study: Study, target_ids: list[int]) -> QuerySet[Transcript]:
+    return study.transcripts.filter(conversation__target__in=target_ids, purpose=Purpose.BENCHMARK)
+
+
+def forecast(study: Study, targets: list[Target], judge: Judge | None) -> Forecast:
+    protocol = protocol_of(study)
+    if protocol is None or not targets:
+        raise InputError("There is no configuration to simulate. Enter a grid first.")
+    work, shape = work_for(study, targets), typical_shape(protocol)
+    count, unjudged = work.conversations.count(), 0
+    plans = plan_conversations(protocol, work.conversations, shape)
+    if judge:
+        unjudged = count + to_judge(judge.version, transcripts_of(study, [e.pk for e in targets])).count()
+        if unjudged:
+            plans.append(plan_judging(judge.version, unjudged, shape.characters))
+    return Forecast(count, unjudged, work.elsewhere, estimate(plans))
+
+
+def start(
+    study: Study,
+    targets: list[Target],
+    judge: Judge | None,
+    actor: User | None = None,
+    concurrency: int | None = None,
+    budget: float | None = None,
+) -> Run | None:
+    """The run that has begun: a simulation, or the judge's if only that is left. None if nothing is."""
+    ids = [target.pk for target in targets]
+    with simulation_locked(study):
+        if run := launch_conversations(study, targets, actor, concurrency, budget):
+            if judge:
+                _check_judge(study, judge, run.budget)
+            to_be_judged = sorted({*ids, *run.params.get("to_be_judged", [])})
+            run.params |= {"judge": judge and judge.pk, "to_be_judged": to_be_judged}
+            run.save(update_fields=["params"])
+            return run
+        if judge is None:
+            return None
+        return launch(study, judge, actor, concurrency, budget=budget, transcripts=transcripts_of(study, ids))
+
+
+def judge_what_was_simulated(run: Run) -> None:
+    """With what is left of the budget. A judge that can no longer run does not undo the simulation."""
+    judge = Judge.objects.filter(pk=run.params.get("judge")).select_related("study").first()
+    if judge is None:
+        return
+    transcripts = transcripts_of(judge.study, run.params["to_be_judged"])
+    if not to_judge(judge.version, transcripts).exists():
+        return
+    run.params.pop("judging_problem", None)
+    try:
+        judging = launch(
+            judge.study,
+            judge,
+            run.created_by,
+            run.concurrency,
+            budget=_budget_left(run),
+            transcripts=transcripts,
+        )
+        if judging:
+            run.params["judging"] = sorted({judging.pk, *run.params.get("judging", [])})
+    except InputError as error:
+        run.params["judging_problem"] = str(error)
+    run.save(update_fields=["params"])
+
+
+def judging_runs(run: Run) -> QuerySet[Run]:
+    return Run.objects.filter(pk__in=run.params.get("judging", [])).order_by("pk")
+
+
+def _budget_left(run: Run) -> float | None:
+    if run.budget is None:
+        return None
+    # A judge's run with work left is taken up again, and its own budget then covers what it has spent.
+    unfinished = WorkItem.objects.filter(run__in=judging_runs(run)).exclude(state=WorkItem.State.DONE)
+    closed = judging_runs(run).exclude(
+        pk__in=unfinished.exclude(run__state=Run.State.CANCELLED).values("run")
+    )
+    return max(0.0, run.budget - run.spent - closed.aggregate(total=Sum("spent", default=0))["total"])
+
+
+def _check_judge(study: Study, judge: Judge, budget: float | None) -> None:
+    """Now, and not after the simulation has been paid for."""
+    model = served_model(endpoint_of(judge.version), judge.version.model)
+    require_current_rubric(study, judge)
+    if budget is not None and not model.is_priced:
+        raise InputError(no_price([model]))

@@ -1,0 +1,1 @@
+"""The pages from vignettes to a finished simulation."""

@@ -1,0 +1,1 @@
+"""Vignettes: their schema, generating and importing them, and drawing a cohort."""

@@ -1,0 +1,97 @@
+"""What the user says that a file's columns and speakers mean, where their names do not tell."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from studies.errors import InputError
+from studies.files.headings import fold
+from studies.files.notes import add_note, listed, quoted
+from studies.files.records import NAME_FIELDS
+from studies.files.speakers import ROLE_OF, ROLES, UnknownSpeaker
+
+IGNORE = "ignore"
+NOT_A_SPEAKER = "text"
+TRANSCRIPT_COLUMNS = ("id", "conversation", "role", "content", "turn", *NAME_FIELDS, "risks", "metadata")
+ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision")
+# Headings that the readers prefer to any other for the same purpose.
+_HEADING_FOR = {"id": "transcript_id", "conversation": "messages"}
+
+
+class ColumnMapping:
+    """Of columns and speakers, by their names in the file. Remembers which of them were met."""
+
+    def __init__(self, columns: Mapping[str, str] = {}, speakers: Mapping[str, str] = {}) -> None:
+        self._columns = {_loose(name): (name, meaning) for name, meaning in columns.items()}
+        self._speakers = {_loose(name): (name, role) for name, role in speakers.items()}
+        self._met_columns: set[str] = set()
+        self._met_speakers: set[str] = set()
+
+    def check(self, columns: Collection[str]) -> None:
+        """`columns` is what a column may mean in this kind of file."""
+        for kind, given, known in (
+            ("column", self._columns, [*columns, IGNORE]),
+            ("speaker", self._speakers, [*ROLES, NOT_A_SPEAKER]),
+        ):
+            for name, meaning in given.values():
+                if meaning not in known:
+                    raise InputError(
+                        f"The {kind} {quoted(name)} cannot be read as {quoted(meaning)}. "
+                        f"Choose from: {', '.join(known)}."
+                    )
+
+    def check_all_met(self, notes: list[str]) -> None:
+        if missing := [name for key, (name, _) in self._columns.items() if key not in self._met_columns]:
+            raise InputError(f"No file has the column {listed(missing)}, which was given a meaning.")
+        if silent := [name for key, (name, _) in self._speakers.items() if key not in self._met_speakers]:
+            add_note(notes, f"No turn has the speaker {listed(silent)}.")
+
+    def headings(self, headings: Iterable[str]) -> list[str]:
+        """Each under the name that the readers know. A column gives way to one that was given its place."""
+        headings = list(headings)
+        if not self._columns:
+            return headings
+        keys = [_loose(heading) for heading in headings]
+        given = {key: self._columns[key][1] for key in keys if key in self._columns}
+        self._met_columns.update(given)
+        taken = {fold(name) for m in given.values() if m != IGNORE for name in (m, _HEADING_FOR.get(m, m))}
+        mapping = (given.get(key, IGNORE if key in taken else None) for key in keys)
+        return [_renamed(heading, meaning) for heading, meaning in zip(headings, mapping, strict=True)]
+
+    def fields(self, fields: dict[str, Any], where: str) -> dict[str, Any]:
+        if not self._columns:
+            return fields
+        names = self.headings(fields)
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise InputError(f"{where}: two fields are read as {quoted(twice)}. Keep one.")
+        return dict(zip(names, fields.values(), strict=True))
+
+    def given_role(self, speaker: str) -> str | None:
+        if not self._speakers or (key := _loose(speaker)) not in self._speakers:
+            return None
+        self._met_speakers.add(key)
+        return self._speakers[key][1]
+
+    def role(self, speaker: str) -> str | None:
+        role = self.given_role(speaker) or ROLE_OF.get(fold(speaker))
+        return None if role == NOT_A_SPEAKER else role
+
+    def read_role(self, speaker: str, where: str) -> str:
+        if role := self.role(speaker):
+            return role
+        if not speaker.strip():
+            raise InputError(f"{where}: the speaker's role is missing.")
+        raise UnknownSpeaker(speaker, where)
+
+
+AS_NAMED = ColumnMapping()
+
+
+def _loose(name: str) -> str:
+    return fold(name) or name.strip()
+
+
+def _renamed(heading: str, meaning: str | None) -> str:
+    if meaning == IGNORE:
+        # With its @, it would still be taken for a cell of the rubric.
+        return f"{heading.replace('@', ' at ')} (set aside)"
+    return _HEADING_FOR.get(meaning, meaning) if meaning else heading
