@@ -1,10 +1,13 @@
 """Writing to the log. Requests are logged by the middleware, which views can tell more."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 from studies.activity.models import Action, Entry
+
+View = TypeVar("View", bound=Callable[..., Any])
 
 
 @dataclass
@@ -15,7 +18,7 @@ class RequestEntry:
     unlogged: bool = False
 
 
-current_entry: ContextVar[RequestEntry] = ContextVar("remarks")
+current_entry: ContextVar[RequestEntry] = ContextVar("entry")
 
 
 def record(action: Action, what: str, **links: Any) -> None:
@@ -29,3 +32,9 @@ def describe_request(**fields: Any) -> None:
 
 def leave_unlogged() -> None:
     current_entry.get(RequestEntry()).unlogged = True
+
+
+def polled(view: View) -> View:
+    """For a view that htmx asks for progress. Opening its page is logged, and each poll is not."""
+    view.is_polled = True  # type: ignore[attr-defined]
+    return view
