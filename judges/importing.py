@@ -4,19 +4,12 @@ from judges.models import Verdict
 from judges.verdicts import packed_verdicts
 from judges.versions import freeze_version, name_version
 from studies.errors import InputError
-from studies.files.sources import Source
 from studies.hashing import content_hash
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.codes import FAILED, pack, unpack
-from studies.transcripts.answer_files import Sheet, answers_of, overlay, read_sheets
-
-
-def import_verdicts(study: Study, sources: list[Source], name: str, *, revise: bool = False) -> ImportResult:
-    result = ImportResult()
-    store_verdicts(study, read_sheets(study, sources, result.notes, needs_rater=False), name, revise, result)
-    return result
+from studies.transcripts.answer_files import Sheet, answers_of, overlay
 
 
 def store_verdicts(study: Study, sheets: list[Sheet], name: str, revise: bool, result: ImportResult) -> None:

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 
 from annotate.importing import import_ratings
-from judges.importing import import_verdicts
+from calibrant.uploads.importing import ImportOptions, run_import
 from studies.accounts.members import grant_roles
 from studies.accounts.models import User
 from studies.files.records import TranscriptRecord
@@ -70,9 +70,8 @@ def add_ratings(study, rater, by_transcript, **options):
 
 
 def add_verdicts(study, name, by_transcript, **options):
-    import_verdicts(
-        study, [jsonl({"transcript": key} | given for key, given in by_transcript.items())], name, **options
-    )
+    rows = [{"transcript": key} | given for key, given in by_transcript.items()]
+    run_import(study, [jsonl(rows)], ImportOptions("verdicts", judge=name, **options))
     return study.judges.get(name=name)
 
 
