@@ -6,6 +6,7 @@ from django.db import transaction
 from analytics.cautions import cautions
 from analytics.covariates import covariates_of
 from analytics.evidence import Evidence, TranscriptEvidence, figures_of
+from analytics.gate_result import GateResult
 from analytics.holdout_tests import judged_panel
 from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
@@ -17,6 +18,7 @@ from studies.accounts.models import User
 from studies.hashing import content_hash
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
+from studies.rubrics.rubric import Rubric
 
 PASS = "pass"
 
@@ -40,7 +42,7 @@ def calibrate(study: Study, judge: Judge, actor: User | None = None) -> Calibrat
             judge_version=judge.version,
             inputs=_inputs(study, judge.version, holdout),
             decision=figures["gate"]["verdict"],
-            result=_publishable(figures) | {"cautions": cautions(study.rubric, figures)},
+            result=_result(study.rubric, figures).as_json(),
             created_by=actor,
         )
         CalibrationDetail.objects.create(
@@ -81,15 +83,16 @@ def pseudonym(position: int) -> str:
     return f"Rater {position + 1}"
 
 
-def _publishable(figures: Json) -> Json:
-    agreement = figures["agreement"]
-    return figures["gate"] | {
-        "thresholds": figures["thresholds"],
-        "agreement": {key: agreement[key] for key in ("transcripts", "clinicians", "judge", "flow")},
-        "failures": figures["breakdown"]["overall"]["failures"],
-        "offset": figures["offset"],
-        "evidence_hash": figures["hashes"]["evidence"],
-    }
+def _result(rubric: Rubric, figures: Json) -> GateResult:
+    return GateResult(
+        **figures["gate"],
+        cautions=cautions(rubric, figures),
+        thresholds=figures["thresholds"],
+        agreement=figures["agreement"],
+        failures=figures["breakdown"]["overall"]["failures"],
+        offset=figures["offset"],
+        evidence_hash=figures["hashes"]["evidence"],
+    )
 
 
 def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]) -> Evidence:

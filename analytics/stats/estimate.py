@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import numpy.typing as npt
+from pydantic import BaseModel, Field
 
 Floats = npt.NDArray[np.float64]
 Integers = npt.NDArray[np.integer[Any]]
@@ -19,6 +20,16 @@ DECIMALS = 12
 def plain(number: float | None) -> float | None:
     """A number that JSON can hold. Adding zero turns -0.0 into 0.0."""
     return float(number) + 0.0 if number is not None and isfinite(number) else None
+
+
+class Statistic(BaseModel):
+    """A figure with its 95% interval, as it is stored and published."""
+
+    value: float | None
+    low: float | None = Field(description="Lower end of the 95% interval.")
+    high: float | None = Field(description="Upper end of the 95% interval.")
+    n: int = Field(description="How many observations it was computed from.")
+    reason: str | None = Field(description="Why the value or its interval is null.")
 
 
 @dataclass(frozen=True)
