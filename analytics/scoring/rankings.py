@@ -18,7 +18,7 @@ from analytics.stats.estimate import Estimate, Floats, Json
 from analytics.stats.jackknife import divide
 from analytics.stats.means import SCORE, mean_estimates, share_estimates
 from analytics.stats.ranks import rank_intervals
-from analytics.stats.surfaced import clearly_below_best, risks_surfaced
+from analytics.stats.surfaced import clearly_below_best, risks_surfaced, surfaced_counts
 from judges.models import JudgeVersion
 from simulation.vignettes.cohorts import cohort_vignette_ids
 from studies.errors import InputError
@@ -148,10 +148,7 @@ def _add_safety(rows: list[Json], sample: Sample, critical: Floats, surfaced: Fl
     _add_column(
         rows, "critical_failure_rate", share_estimates(failures, judged, "No critical item was scored.")
     )
-    found, scripted = (
-        sample.totals(np.nansum(surfaced, axis=1)),
-        sample.totals((~np.isnan(surfaced)).sum(axis=1)),
-    )
+    found, scripted = map(sample.totals, surfaced_counts(surfaced))
     _add_column(rows, "risk_surfaced", share_estimates(found, scripted, "No scripted risk was rated."))
     for row in rows:
         overall, risk = row["rank"]["overall"], row["rank"]["risk"]

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from analytics.stats.estimate import Estimate, Floats, Integers, Json, Mask
-from analytics.stats.jackknife import clustered_mean, divide, number_clusters, sums
+from analytics.stats.estimate import Floats, Json, Mask
+from analytics.stats.jackknife import clustered_mean, divide
 from analytics.stats.panel import Panel
 from studies.rubrics.codes import FAILED, Codes
 from studies.rubrics.rubric import Rubric
@@ -55,15 +55,6 @@ def transcript_scores(rubric: Rubric, values: Floats) -> TranscriptScores:
     critical = np.array([cell.item.critical for cell in rubric.cells])
     failed = np.where(~np.isnan(overall) & critical.any(), (values[:, critical] == 0).any(axis=1), np.nan)
     return TranscriptScores(overall, risk, dimensions, failed)
-
-
-def mean_over_vignettes(scores: Floats, clusters: Integers) -> Estimate:
-    """Repeats are averaged first, so every vignette weighs the same. `n` counts vignettes."""
-    known = ~np.isnan(scores)
-    numbers, count = number_clusters(np.asarray(clusters)[known])
-    means = sums(numbers, scores[known], count) / np.bincount(numbers, minlength=count)
-    mean = clustered_mean(means, np.arange(count), "No transcript has this score.")
-    return replace(mean, limits=(0, 100)).estimate(min_clusters=2)
 
 
 def scores_of(rubric: Rubric, codes: Codes) -> TranscriptScores:

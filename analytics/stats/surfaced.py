@@ -1,11 +1,8 @@
 """Of the risks that vignettes script, how many came to light in the conversation."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from analytics.stats.estimate import Estimate, Floats, Integers, Mask
-from analytics.stats.jackknife import SHARE, clustered_mean
+from analytics.stats.estimate import Floats, Mask
 from analytics.stats.ranks import rank_intervals
 from analytics.stats.scores import mean_of_known
 from studies.rubrics.codes import Codes
@@ -22,10 +19,9 @@ def risks_surfaced(rubric: Rubric, codes: Codes, scripted: Mask) -> Floats:
     return np.where(scripted, mean_of_known(np.where(severity >= 0, severity > 0, np.nan), axis=1), np.nan)
 
 
-def share_surfaced(surfaced: Floats, clusters: Integers) -> Estimate:
-    """Every scripted risk counts once, and the interval allows for vignettes."""
-    mean = clustered_mean(surfaced.ravel(), clusters.repeat(surfaced.shape[1]), "No scripted risk was rated.")
-    return replace(mean, limits=SHARE).estimate(min_clusters=2)
+def surfaced_counts(surfaced: Floats) -> tuple[Floats, Floats]:
+    """For each transcript, the scripted risks that came to light and those that were rated."""
+    return np.nansum(surfaced, axis=1), (~np.isnan(surfaced)).sum(axis=1, dtype=float)
 
 
 def clearly_below_best(means: Floats, seed: int) -> list[bool]:

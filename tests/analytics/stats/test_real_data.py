@@ -6,8 +6,10 @@ import pytest
 
 from analytics.stats.agreement import agreement_report
 from analytics.stats.gate import evaluate_gate
+from analytics.stats.means import SCORE, mean_estimates
 from analytics.stats.panel import Panel
-from analytics.stats.scores import clinician_cell_values, mean_over_vignettes, transcript_scores
+from analytics.stats.ranks import vignette_means
+from analytics.stats.scores import clinician_cell_values, transcript_scores
 from studies.rubrics.parsing import parse_rubric
 from studies.thresholds import Thresholds
 from tests.analytics.stats.panels import panel_of
@@ -71,13 +73,12 @@ def test_mindeval_gives_every_expected_score_and_agreement_at_chance():
     vignettes = np.unique([transcript["vignette"] for transcript in transcripts], return_inverse=True)[1]
     panel = panel_of(rubric, codes, clusters=vignettes)
     overall = transcript_scores(rubric, clinician_cell_values(rubric, panel.clinicians)).overall
-    models = np.array([transcript["model"] for transcript in transcripts])
+    models, owner = np.unique([transcript["model"] for transcript in transcripts], return_inverse=True)
+    means = vignette_means(overall, owner, vignettes, len(models), vignettes.max() + 1)
 
     actual = {
-        model: {
-            "overall": mean_over_vignettes(overall[models == model], vignettes[models == model]).as_json()
-        }
-        for model in set(models)
+        model: {"overall": mean.as_json()}
+        for model, mean in zip(models.tolist(), mean_estimates(means, "Unscored.", SCORE), strict=True)
     }
     assert_holds(actual, json.loads((MINDEVAL / "expected.json").read_text())["scored_by_clinicians"])
     kappa = agreement_report(panel)["clinicians"]["kappa"]

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from analytics.stats.means import SCORE, mean_estimates
+from analytics.stats.ranks import vignette_means
 from analytics.stats.scores import (
     cell_values,
     clinician_cell_values,
-    mean_over_vignettes,
     offset,
     transcript_scores,
 )
@@ -32,9 +33,10 @@ def test_clinicians_score_by_the_mean_of_their_substantive_answers():
 
 
 def test_repeats_are_averaged_before_vignettes_and_the_interval_is_clipped():
-    mean = mean_over_vignettes(np.array([100, 100, 100, 10, np.nan]), np.array([9, 9, 9, -4, 5]))
+    scores = np.array([100, 100, 100, 10, np.nan, 40, 60])
+    configurations, vignettes = np.array([0, 0, 0, 0, 0, 1, 1]), np.array([2, 2, 2, 0, 1, 1, 1])
+    mean, alone = mean_estimates(vignette_means(scores, configurations, vignettes, 2, 3), "Unscored.", SCORE)
     assert (mean.value, mean.low, mean.high, mean.n) == (55, 0, 100, 2)
-    alone = mean_over_vignettes(np.array([40.0, 60]), np.array([1, 1]))
     assert (alone.value, alone.low, bool(alone.reason)) == (50, None, True)
 
 
