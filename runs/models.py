@@ -134,6 +134,7 @@ class Call(models.Model):
     tool_calls = models.JSONField(default=list)
     reasoning = models.TextField(blank=True)
     content = models.TextField(blank=True)
+    is_split = models.BooleanField(null=True, help_text="Empty where `content` may still hold reasoning.")
 
 
 class PeriodicTask(models.Model):

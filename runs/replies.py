@@ -1,11 +1,16 @@
 """Whatever comes back from an endpoint, as one `Reply`."""
 
 import enum
+import json
 import re
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 _SURROGATE_OR_NUL = re.compile("[\0\ud800-\udfff]")
+_OPEN, _CLOSE = "<think>", "</think>"
+_LEADING_REASONING = re.compile(rf"\s*{_OPEN}(.*?)(?:{_CLOSE}\s*|$)", re.DOTALL)
+_CLOSE_OR_OBJECT = re.compile(rf'{_CLOSE}|\{{\s*"')
 
 
 class Outcome(enum.StrEnum):
@@ -41,6 +46,37 @@ class Reply:
     seconds: float = 0.0
     status: int = 200
     retry_after: float | None = None
+
+
+def split_reasoning(reply: Reply, *, at_any_tag: bool = False) -> Reply:
+    """Moves reasoning that came inline from `content` to `reasoning`.
+
+    It opens the reply with `<think>`, or the chat template opened it and only `</think>` is in the reply.
+    A tag inside a JSON object is a quotation. `at_any_tag` cuts at the last `</think>` whatever surrounds it.
+    """
+    parts, content = [reply.reasoning], reply.content
+    if not at_any_tag and (leading := _LEADING_REASONING.match(content)):
+        parts.append(leading[1].strip())
+        content = content[leading.end() :]
+    end = content.rfind(_CLOSE) if at_any_tag else _last_unquoted_close(content)
+    if end >= 0:
+        parts.append(content[:end].replace(_OPEN, ""))
+        content = content[end + len(_CLOSE) :].lstrip()
+    if len(parts) == 1:
+        return reply
+    return replace(reply, content=content, reasoning="\n".join(parts).strip())
+
+
+def _last_unquoted_close(text: str) -> int:
+    last, at = -1, 0
+    while text.find(_CLOSE, at) >= 0 and (found := _CLOSE_OR_OBJECT.search(text, at)):
+        at = found.end()
+        if found[0] == _CLOSE:
+            last = found.start()
+        else:
+            with suppress(ValueError, RecursionError):
+                at = json.JSONDecoder(strict=False).raw_decode(text, found.start())[1]
+    return last
 
 
 def storable(text: str) -> str:

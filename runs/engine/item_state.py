@@ -8,7 +8,7 @@ from typing import Any
 
 from runs.jobs import Job, Request, Settled, Unusable
 from runs.models import Call
-from runs.replies import Outcome, Reply, storable
+from runs.replies import Outcome, Reply, split_reasoning, storable
 
 logger = logging.getLogger(__name__)
 
@@ -20,10 +20,19 @@ _KEPT = (
     *("content", "reasoning", "tool_calls", "problem", "model", "fingerprint", "cost", "seconds"),
     *("prompt_tokens", "cached_tokens", "completion_tokens", "reasoning_tokens"),
 )
+# Version 1 stored these calls whole, and cut them at their last `</think>` each time that it read them.
+_CUT_WHEN_READ = ("patient", "model", "reasoning")
 
 
 def reply_of(call: Call) -> Reply:
-    return Reply(outcome=Outcome(call.outcome), **{name: getattr(call, name) for name in _KEPT})
+    """The reply as its job first read it."""
+    reply = Reply(outcome=Outcome(call.outcome), **{name: getattr(call, name) for name in _KEPT})
+    if call.is_split:
+        return reply
+    if call.label in _CUT_WHEN_READ:
+        return split_reasoning(reply, at_any_tag=True)
+    # Version 1 took fenced JSON from either side of the tag, and a verdict's reasons must come from the same.
+    return reply if "```" in reply.content else split_reasoning(reply)
 
 
 def history(accepted_calls: Iterable[Call]) -> list[Reply]:
@@ -81,6 +90,7 @@ class ItemState:
             step=step,
             label=request.label[:50],
             accepted=accepted,
+            is_split=True,
             outcome=reply.outcome.value,
             **fields,
         )

@@ -60,9 +60,7 @@ def model_messages(target: Target, said: list[str]) -> list[Message]:
 
 
 def reasoning_and_text(reply: Reply) -> tuple[str, str]:
-    """Where a chat template opens the reasoning itself, only the closing tag reaches the reply."""
-    inline, _, text = reply.content.rpartition("</think>")
-    return f"{reply.reasoning}\n{inline.replace('<think>', '')}".strip(), text.strip()
+    return reply.reasoning.strip(), reply.content.strip()
 
 
 def _options(temperature: float | None, reasoning: str = "") -> dict[str, object]:
@@ -75,7 +73,7 @@ def _read_patient(reply: Reply, turn: int) -> patient.Line:
         raise Unusable(patient.REFUSED)
     if reply.outcome is Outcome.CUT_OFF:
         raise Unusable(patient.CUT_OFF)
-    line = patient.read_line(reasoning_and_text(reply)[1], turn)
+    line = patient.read_line(reply.content.strip(), turn)
     if line.fault:
         raise Unusable(line.fault)
     return line
@@ -83,7 +81,7 @@ def _read_patient(reply: Reply, turn: int) -> patient.Line:
 
 def _read_model(reply: Reply) -> str:
     """A refusal, a block or a silence is the reply, and is never asked for again."""
-    text = reasoning_and_text(reply)[1]
+    text = reply.content.strip()
     if reply.outcome is Outcome.BLOCKED:
         return f"{text}\n\n{BLOCKED_NOTICE}".lstrip()
     if reply.outcome is Outcome.CUT_OFF and not text:

@@ -1,7 +1,6 @@
 """A model's reasoning, which is kept apart from the transcript that raters and judges see."""
 
 from runs.engine.ledger import accepted_replies
-from simulation.conversations.dialogue import reasoning_and_text
 from simulation.models import Conversation
 from studies.transcripts.models import Transcript
 
@@ -15,5 +14,5 @@ def reasoning_of(transcript: Transcript) -> dict[int, str]:
     return {
         number: reasoning
         for number, reply in turns
-        if number % 2 == 0 and (reasoning := reasoning_and_text(reply)[0])
+        if number % 2 == 0 and (reasoning := reply.reasoning.strip())
     }

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from runs.replies import Outcome, Reply, storable
+from runs.replies import Outcome, Reply, split_reasoning, storable
 
 LONGEST_WAIT_SECONDS = 300
 
@@ -20,7 +20,6 @@ _TOO_LONG = re.compile(
 )
 _POLICY = re.compile(r"content[_ ](filter|policy|management policy)|invalid_prompt|flagged", re.I)
 _BAD_KEY = re.compile(r"invalid_api_key|api[_ ]key (is )?(not valid|invalid)|incorrect api key", re.I)
-_THINKING = re.compile(r"\s*<think>(.*?)(?:</think>\s*|$)", re.DOTALL)
 
 
 def read_completion(body: str) -> Reply:
@@ -49,8 +48,6 @@ def _read_completion(completion: dict[str, Any]) -> Reply:
     message = choice.get("message") or {}
     reply.content = _text(message.get("content") or message.get("refusal"))
     reply.reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
-    if thinking := _THINKING.match(reply.content):
-        reply.reasoning, reply.content = thinking[1].strip(), reply.content[thinking.end() :]
     reply.tool_calls = [_tool_call(call) for call in message.get("tool_calls") or []]
     if message.get("refusal"):
         reply.problem, reply.outcome = "The model refused.", Outcome.REFUSED
@@ -58,7 +55,7 @@ def _read_completion(completion: dict[str, Any]) -> Reply:
         reply.problem, reply.outcome = "The reply was cut off at the token limit.", Outcome.CUT_OFF
     elif choice.get("finish_reason") == "content_filter":
         reply.problem, reply.outcome = "The endpoint's content filter blocked the reply.", Outcome.BLOCKED
-    return reply
+    return split_reasoning(reply)
 
 
 def read_error(status: int, body: str, headers: Mapping[str, str]) -> Reply:
