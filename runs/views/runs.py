@@ -15,7 +15,7 @@ from runs.jobs import job_for
 from runs.models import Run
 from runs.status import status_of
 from studies.accounts.access import StudyRequest, roles_in
-from studies.activity.recording import describe_request
+from studies.activity.recording import describe_request, polled
 from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.models import Role
@@ -36,6 +36,7 @@ def page(request: StudyRequest, run_id: int) -> HttpResponse:
     return render(request, "runs/run.html", {"run": run, "frame": "study.html" if run.study else "base.html"})
 
 
+@polled
 @never_cache
 def figures(request: StudyRequest, run_id: int) -> HttpResponse:
     """Polled while the run is live. When its state changes, the whole page is loaded again."""

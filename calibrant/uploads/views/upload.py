@@ -10,6 +10,7 @@ from calibrant.uploads import lifecycle
 from calibrant.uploads.mapping_form import MappingForm
 from calibrant.uploads.models import Upload
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import polled
 from studies.forms import errors_shown_on, posted
 from studies.importing import ImportResult
 from studies.models import Role, Study
@@ -35,6 +36,7 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     return render(request, "uploads/upload.html", context)
 
 
+@polled
 @study_view(Role.ADMIN)
 def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     lifecycle.revive(study.uploads.filter(pk=pk))
