@@ -1,15 +1,28 @@
 """Results as text for a terminal."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
 from studies.templatetags.figures import figure
 
+_UNLIMITED = 100_000
+
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    lines = [[_printable(str(cell)) for cell in row] for row in [headings, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    """Fitted to a terminal's width. Into a pipe or a file, each row stays on one line."""
+    # Most commands print no table, and rich is slow to import.
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [Column(_printable(heading), overflow="fold") for heading in headings]
+    laid_out = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        laid_out.add_row(*(_printable(str(cell)) for cell in row))
+    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED)
+    with console.capture() as captured:
+        console.print(laid_out)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
 def estimate(statistic: dict[str, Any], style: str = "coefficient") -> str:
