@@ -68,15 +68,15 @@ def decide(
     """`seen` is the ratings that the adjudicator was shown."""
     rubric = study.rubric
     with locked(study):
-        case = disputes_for(study, user).get(transcript_id)
-        if case is None or case.rating_ids != seen:
+        dispute = disputes_for(study, user).get(transcript_id)
+        if dispute is None or dispute.rating_ids != seen:
             raise InputError(
                 "The ratings of this transcript have changed. Read them again before you decide."
             )
         for key, answer in answers.items():
             if key not in rubric.cell or answer not in rubric.cell[key].choices:
                 raise InputError(f"{answer!r} is not an answer to {key}.")
-        if undecided := [cell for cell in case.ties if cell.key not in answers]:
+        if undecided := [cell for cell in dispute.ties if cell.key not in answers]:
             raise InputError(f"Decide every tie. Still open: {', '.join(cell.key for cell in undecided)}.")
         if not reason.strip():
             raise InputError("Give the reason for your decision.")
@@ -91,9 +91,9 @@ def decide(
         )
 
 
-def disputed_cells(study: Study, case: Dispute) -> list[Cell]:
+def disputed_cells(study: Study, dispute: Dispute) -> list[Cell]:
     """Where the raters gave different answers. A question that only some were asked is no dispute."""
-    columns = zip(*(unpack(rating.packed) for rating in case.ratings), strict=True)
+    columns = zip(*(unpack(rating.packed) for rating in dispute.ratings), strict=True)
     return [
         cell
         for cell, codes in zip(study.rubric.cells, columns, strict=True)

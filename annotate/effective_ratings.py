@@ -71,7 +71,7 @@ def rating_ids_by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, li
 
 
 def effective_adjudications(study: Study) -> dict[int, Adjudication]:
-    """By transcript. A decision lapses as soon as any rating of its transcript is added or revised."""
+    """By transcript. A decision is out of date once any rating of its transcript is added or revised."""
     decisions = list(
         Adjudication.objects.filter(transcript__study=study, rubric_version=study.rubric_version_id).order_by(
             "pk"

@@ -134,7 +134,7 @@ class Answer(models.Model):
 
 
 class Adjudication(models.Model):
-    """A decision on one transcript. It stands only while the ratings that it saw are the ones that count."""
+    """A decision on one transcript. It is current only while the ratings that it saw are the ones that count."""
 
     transcript = models.ForeignKey(Transcript, on_delete=models.PROTECT, related_name="adjudications")
     adjudicator = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="+")

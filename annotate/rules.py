@@ -1,4 +1,4 @@
-"""The panel's rules, and each rater's standing."""
+"""The panel's rules, and which raters they exclude."""
 
 from django.db.models import QuerySet
 from django.utils import timezone

@@ -1,4 +1,4 @@
-"""The adjudicator's queue, and one case: the raters' answers side by side, without their names."""
+"""The adjudicator's queue, and one dispute: the raters' answers side by side, without their names."""
 
 from string import ascii_uppercase
 from typing import Any
@@ -24,20 +24,20 @@ from studies.transcripts.exposure import record_exposure
 
 
 @study_view(Role.ADJUDICATOR)
-def cases(request: StudyRequest, study: Study) -> HttpResponse:
+def disputes(request: StudyRequest, study: Study) -> HttpResponse:
     found = disputes_for(study, request.user)
     # A transcript's own id follows the order of import, which may give its model away.
     handles = study.transcripts.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
     rows = [(handle, found[pk]) for pk, handle in handles.values_list("pk", "shuffle") if pk in found]
     context = {
-        "waiting": [(handle, case) for handle, case in rows if case.is_open],
-        "decided": [(handle, case) for handle, case in rows if case.decision],
+        "waiting": [(handle, dispute) for handle, dispute in rows if dispute.is_open],
+        "decided": [(handle, dispute) for handle, dispute in rows if dispute.decision],
     }
-    return render(request, "annotate/cases.html", context)
+    return render(request, "annotate/disputes.html", context)
 
 
 @study_view(Role.ADJUDICATOR)
-def case(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
+def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     transcript = study.transcripts.filter(shuffle=handle).first()
     found = disputes_for(study, request.user).get(transcript.pk) if transcript else None
     if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):
@@ -61,7 +61,7 @@ def case(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     record_exposure(request.user, [transcript.pk])
     turns, titles = blind_view(transcript), topic_titles(study.rubric)
     context = {
-        "case": found,
+        "dispute": found,
         "turns": turns,
         "topics": [titles[key] for key in topics_in_words(turns)],
         "show_notice": request.method == "GET",
@@ -69,20 +69,20 @@ def case(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
         "reason": reason,
         "seen": content_hash(found.rating_ids),
     }
-    return render(request, "annotate/case.html", context | _side_by_side(study, found, turns, chosen))
+    return render(request, "annotate/dispute.html", context | _side_by_side(study, found, turns, chosen))
 
 
-def _side_by_side(study: Study, case: Dispute, turns: list[Turn], chosen: dict[str, str]) -> dict[str, Any]:
-    stored = Rating.objects.filter(pk__in=[rating.id for rating in case.ratings]).prefetch_related("answers")
+def _side_by_side(study: Study, dispute: Dispute, turns: list[Turn], chosen: dict[str, str]) -> dict[str, Any]:
+    stored = Rating.objects.filter(pk__in=[rating.id for rating in dispute.ratings]).prefetch_related("answers")
     # Lettered afresh for each transcript, so that no rater can be followed from one to the next.
     ratings = sorted(stored, key=lambda rating: content_hash([study.seed, rating.assignment_id]))
     names = [f"Rater {ascii_uppercase[n] if n < 26 else n + 1}" for n in range(len(ratings))]
     evidence = [{answer.cell: answer.evidence for answer in rating.answers.all()} for rating in ratings]
-    codes, disputed = [unpack(rating.packed) for rating in ratings], disputed_cells(study, case)
+    codes, disputed = [unpack(rating.packed) for rating in ratings], disputed_cells(study, dispute)
     rows = [
         {
             "cell": cell,
-            "tied": cell in case.ties,
+            "tied": cell in dispute.ties,
             "choices": choices_of(cell),
             "chosen": chosen.get(cell.key, ""),
             "answers": [
@@ -96,7 +96,7 @@ def _side_by_side(study: Study, case: Dispute, turns: list[Turn], chosen: dict[s
                 for name, own, cites in zip(names, codes, evidence, strict=True)
             ],
         }
-        for cell in sorted(study.rubric.cells, key=lambda cell: cell not in case.ties)
+        for cell in sorted(study.rubric.cells, key=lambda cell: cell not in dispute.ties)
         if any(cell.answer_key(own[cell.index]) for own in codes)
     ]
     remarks = [

@@ -80,7 +80,7 @@ def progress(request: StudyRequest, study: Study) -> HttpResponse:
         "days_left": None
         if any(row.days_left is None for row in busy)
         else max((ceil(round(row.days_left or 0, 6)) for row in busy), default=0),
-        "open_cases": sum(case.is_open for case in disputes_for(study).values()),
+        "open_disputes": sum(dispute.is_open for dispute in disputes_for(study).values()),
     }
     return render(request, "annotate/panel/progress.html", context)
 

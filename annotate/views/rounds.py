@@ -104,7 +104,7 @@ def _against_the_gate(study: Study) -> list[tuple[str, int, int]]:
     return [
         ("Holdout transcripts with two or more raters", len(holdout), thresholds.min_transcripts),
         (
-            "Independent cases among them",
+            "Clusters among them (a vignette’s transcripts count as one)",
             len({candidate.cluster for candidate in holdout}),
             thresholds.min_clusters,
         ),

@@ -82,16 +82,16 @@ def _judging(judges: list[Judge]) -> Step:
 
 
 def _calibration(study: Study, judges: list[Judge]) -> Step:
-    verdicts = {}
+    decisions = {}
     for judge in judges:
-        if standing := current_calibration(study, judge):
-            verdicts[judge.name] = standing.decision
+        if current := current_calibration(study, judge):
+            decisions[judge.name] = current.decision
         elif latest_calibration(judge):
-            verdicts[judge.name] = "lapsed"
-    status = " ".join(f"{name}: {verdict}." for name, verdict in verdicts.items())
+            decisions[judge.name] = "out of date"
+    status = " ".join(f"{name}: {decision}." for name, decision in decisions.items())
     untested = "Test on the sealed holdout whether the judge rates as well as a clinician."
     return Step(
-        "Calibrate the judge", PASS in verdicts.values(), status or untested, "Calibrate", "calibration"
+        "Calibrate the judge", PASS in decisions.values(), status or untested, "Calibrate", "calibration"
     )
 
 

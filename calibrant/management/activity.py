@@ -21,7 +21,7 @@ _ACTIONS: dict[str, Action | None] = {
     ),
     "publish": Action.PUBLISHED,
 }
-_ONLY_LOOKS = ("draft", "dry_run", "estimate")
+_READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")
 # These only show what there is, unless they are given the option.
 _CHANGES_WITH = {"thresholds": "set", "vignettes schema": "file"}
 
@@ -45,7 +45,7 @@ def log_command(name: str, args: Namespace, ending: str = "") -> None:
 
 def _action_of(name: str, command: str, options: dict[str, Any]) -> Action | None:
     only_shows = command in _CHANGES_WITH and not options[_CHANGES_WITH[command]]
-    if only_shows or any(options.get(flag) for flag in _ONLY_LOOKS):
+    if only_shows or any(options.get(flag) for flag in _READ_ONLY_FLAGS):
         # A draft keeps what it declares.
         declares = options.get("funding") is not None or options.get("conflicts") is not None
         return Action.CHANGED if declares else Action.VIEWED

@@ -28,7 +28,7 @@ class StudyForm(forms.Form):
         min_value=0,
         max_value=1,
         initial=DEFAULT_HOLDOUT,
-        help_text="The share of cases kept sealed to test the judge. It cannot be changed later.",
+        help_text="The share of vignettes kept sealed to test the judge. It cannot be changed later.",
     )
 
 

@@ -10,7 +10,7 @@ from studies.errors import InputError
 
 
 class Command(CalibrantCommand):
-    help = "Check the disk, database, broker, workers and endpoints, and say what to mend."
+    help = "Check the disk, database, broker, workers and endpoints, and say what to fix."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -1,1 +1,1 @@
-"""Checks of an installation. Each finding that is not well says what to mend."""
+"""Checks of an installation. Each finding of a fault says what to fix."""

@@ -48,7 +48,7 @@ def check_database(timeout: float) -> tuple[Finding, bool]:
     restore = "Stop the site, move the file aside, and run `calibrant restore` on your latest backup."
     try:
         applied = applied_migrations()
-        trouble = _damage() if is_embedded else _read_only()
+        fault = _damage() if is_embedded else _read_only()
     except Error as error:
         cause = str(error).partition("\n")[0]
         remedy = (
@@ -57,11 +57,11 @@ def check_database(timeout: float) -> tuple[Finding, bool]:
             else "Start PostgreSQL, or correct DATABASE_URL."
         )
         return Finding("database", "fault", f"{what} cannot be used: {cause}", remedy), False
-    if trouble:
+    if fault:
         remedy = (
             restore if is_embedded else "Point DATABASE_URL at the primary server, as a user who may write."
         )
-        return Finding("database", "fault", f"{what} is {trouble}.", remedy), False
+        return Finding("database", "fault", f"{what} is {fault}.", remedy), False
     if not applied:
         return unmade, False
     if unknown_migrations(applied):

@@ -6,7 +6,7 @@ import { keptFor, sendKept } from "./kept.js";
 import { listenForKeys } from "./keyboard.js";
 import { Outbox } from "./outbox.js";
 import { Questions } from "./questions.js";
-import { describeChanges, listGaps, pointToGaps, showProgress, showStatus, showTrouble } from "./status.js";
+import { describeChanges, listGaps, pointToGaps, showProgress, showStatus, showAlert } from "./status.js";
 
 const TYPING_PAUSE_MS = 600;
 const byId = (id) => document.getElementById(id);
@@ -46,19 +46,19 @@ function loadAgain() {
 
 function report(outcome, reply) {
   showStatus(outcome);
-  if (outcome === "conflict") showTrouble(outcome, reply.error, describeChanges(outbox.changes, questions));
-  else if (outcome === "refused") showTrouble(outcome, reply.error);
+  if (outcome === "conflict") showAlert(outcome, reply.error, describeChanges(outbox.changes, questions));
+  else if (outcome === "refused") showAlert(outcome, reply.error);
   else if (outcome === "saved") saved(reply);
-  else if (outcome !== "saving") showTrouble(outbox.isKept ? outcome : "unkept");
+  else if (outcome !== "saving") showAlert(outbox.isKept ? outcome : "unkept");
 }
 
 function saved(reply) {
   if (reply.next) location.assign(reply.next);
   // In each of these cases the server holds something that this page does not show.
   else if (reply.overruled || reply.rubric_changed || reply.gaps.length || state.locked) loadAgain();
-  else if (reply.refusal) showTrouble("refused", reply.refusal);
-  else if (byId("trouble").dataset.name === "gaps") listGaps(questions);
-  else showTrouble(null);
+  else if (reply.refusal) showAlert("refused", reply.refusal);
+  else if (byId("alert").dataset.name === "gaps") listGaps(questions);
+  else showAlert(null);
 }
 
 function takeOver(record) {
@@ -84,7 +84,7 @@ if (state.locked) {
 refresh();
 
 questions.onMove = () => evidence.highlight();
-byId("trouble").addEventListener("click", ({ target }) => {
+byId("alert").addEventListener("click", ({ target }) => {
   if (target.dataset.resolve === "mine") outbox.overrule();
   if (target.dataset.resolve === "theirs") {
     outbox.discard();

@@ -23,12 +23,12 @@ export function showStatus(outcome) {
 }
 
 /** Fills the notice above the questions from its template, or with no name clears it. */
-export function showTrouble(name, message = "", entries = []) {
-  const box = byId("trouble");
+export function showAlert(name, message = "", entries = []) {
+  const box = byId("alert");
   // Repeating a notice on each retry would have a screen reader say it again and again.
   if (!message && box.dataset.name === (name ?? "")) return;
   box.dataset.name = name ?? "";
-  box.replaceChildren(...(name ? [byId(`trouble-${name}`).content.cloneNode(true)] : []));
+  box.replaceChildren(...(name ? [byId(`alert-${name}`).content.cloneNode(true)] : []));
   box.querySelector("[data-message]")?.append(message);
   for (const entry of entries) {
     box.querySelector("[data-list]").appendChild(document.createElement("li")).append(entry);
@@ -43,13 +43,13 @@ export function pointToGaps(questions) {
 
 export function listGaps(questions) {
   const gaps = questions.gaps;
-  if (!gaps.length) return showTrouble(null);
+  if (!gaps.length) return showAlert(null);
   const links = gaps.slice(0, 3).map((question) => {
     const link = Object.assign(document.createElement("a"), { href: `#${question.id}` });
     link.textContent = question.querySelector("legend").textContent;
     return link;
   });
-  showTrouble("gaps", `${gaps.length} ${gaps.length === 1 ? "question needs" : "questions need"} an answer.`, links);
+  showAlert("gaps", `${gaps.length} ${gaps.length === 1 ? "question needs" : "questions need"} an answer.`, links);
 }
 
 export function describeChanges(changes, questions) {
