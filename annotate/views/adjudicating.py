@@ -72,8 +72,12 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     return render(request, "annotate/dispute.html", context | _side_by_side(study, found, turns, chosen))
 
 
-def _side_by_side(study: Study, dispute: Dispute, turns: list[Turn], chosen: dict[str, str]) -> dict[str, Any]:
-    stored = Rating.objects.filter(pk__in=[rating.id for rating in dispute.ratings]).prefetch_related("answers")
+def _side_by_side(
+    study: Study, dispute: Dispute, turns: list[Turn], chosen: dict[str, str]
+) -> dict[str, Any]:
+    stored = Rating.objects.filter(pk__in=[rating.id for rating in dispute.ratings]).prefetch_related(
+        "answers"
+    )
     # Lettered afresh for each transcript, so that no rater can be followed from one to the next.
     ratings = sorted(stored, key=lambda rating: content_hash([study.seed, rating.assignment_id]))
     names = [f"Rater {ascii_uppercase[n] if n < 26 else n + 1}" for n in range(len(ratings))]

@@ -19,7 +19,9 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     laid_out = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         laid_out.add_row(*(_printable(str(cell)) for cell in row))
-    console = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED)
+    console = Console(
+        markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED
+    )
     with console.capture() as captured:
         console.print(laid_out)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())

@@ -34,13 +34,13 @@ def _entry_for(request: Any, response: HttpResponseBase, said: dict[str, Any]) -
         said.get("actor") or (getattr(page.func, "login_required", True) and request.user.is_authenticated)
     ):
         return None
-    action = said.get("action") or _action_of(request, response)
+    action = said.get("action") or _action_of(request, page.func, response)
     if action is None:
         return None
     return {"what": _address_of(page), "actor": said.get("actor") or request.user} | said | {"action": action}
 
 
-def _action_of(request: HttpRequest, response: HttpResponseBase) -> Action | None:
+def _action_of(request: HttpRequest, view: object, response: HttpResponseBase) -> Action | None:
     status = response.status_code
     if status >= 400:
         return Action.REFUSED if status in (403, 404) else None
@@ -49,15 +49,8 @@ def _action_of(request: HttpRequest, response: HttpResponseBase) -> Action | Non
     if request.method not in ("GET", "HEAD"):
         # A form that comes back unredirected was shown its errors, or a preview.
         return Action.VIEWED if status == 200 else Action.CHANGED
-    # A page that polls was logged when it was opened.
-    is_poll = request.headers.get("HX-Request") and _is_progress(request)
+    is_poll = request.headers.get("HX-Request") and getattr(view, "is_polled", False)
     return Action.VIEWED if status == 200 and not is_poll else None
-
-
-def _is_progress(request: HttpRequest) -> bool:
-    return bool(
-        request.resolver_match and re.search("run|progress|upload", request.resolver_match.url_name or "")
-    )
 
 
 def _address_of(page: Any) -> str:

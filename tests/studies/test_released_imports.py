@@ -62,4 +62,6 @@ def test_a_job_written_for_version_1_is_priced_run_and_shown(transactional_db, e
     work_through(run)
     assert kept == {1: "QUESTION 1", 2: "QUESTION 2"}
     assert progress_of(run).done == 2
-    assert "questions" in Template("{% load runs %}{% run_panel run %}").render(Context({"run": run}))
+    assert "Questions finished" in Template("{% load runs %}{% run_panel run %}").render(
+        Context({"run": run})
+    )

@@ -58,6 +58,21 @@ def test_an_admin_sees_their_study_and_an_operator_the_site(study, lead, client)
     assert ("elsewhere", "Viewed", "/studies/other/") in found(operator, "/log/")
 
 
+def test_only_the_polls_of_a_view_that_declares_them_are_left_out(study, lead):
+    run = study.runs.create(kind="judge", concurrency=1, state="finished", params={"version": 1})
+    figures, htmx = f"/runs/{run.pk}/figures/", {"HX-Request": "true"}
+    assert lead.get(figures, {"state": "finished"}, headers=htmx).status_code == 200
+    assert not Entry.objects.filter(what=figures).exists()
+    lead.get(figures, {"state": "finished"})
+    lead.get("/studies/pilot/data/", headers=htmx)
+    signed_in(member(study, "other", "partner")).get(figures, headers=htmx)
+    assert list(Entry.objects.filter(what__startswith="/").order_by("pk").values_list("action", "what")) == [
+        ("viewed", figures),
+        ("viewed", "/studies/pilot/data/"),
+        ("refused", figures),
+    ]
+
+
 def test_public_pages_are_not_logged(lead):
     before = Entry.objects.count()
     lead.get("/leaderboard/")
