@@ -4,8 +4,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers, Mask
-from analytics.stats.jackknife import NEGLIGIBLE, UNBOUNDED, divide
+from analytics.stats.jackknife import UNBOUNDED, divide
 from analytics.stats.scores import mean_of_known
+from analytics.stats.wilson import clustered_wilson
 
 SCORE = (0.0, 100.0)
 ONE_VIGNETTE = "An interval needs 2 independent cases, and this figure rests on 1."
@@ -34,29 +35,21 @@ def group_means(means: Floats, groups: Mask, limits: tuple[float, float] = SCORE
 
 
 def mean_estimates(means: Floats, if_empty: str, limits: tuple[float, float] = UNBOUNDED) -> list[Estimate]:
-    return _estimates(group_means(means, np.ones((means.shape[1], 1), dtype=bool), limits)[:, 0], if_empty)
+    return as_estimates(group_means(means, np.ones((means.shape[1], 1), dtype=bool), limits)[:, 0], if_empty)
 
 
 def share_estimates(hits: Floats, trials: Floats, if_empty: str) -> list[Estimate]:
-    """Wilson intervals on the effective sample size, since a t interval has no width when nothing fails."""
-    total, vignettes = trials.sum(axis=1), (trials > 0).sum(axis=1)
-    share = divide(hits.sum(axis=1), total)
-    residuals = ((hits - share[:, None] * trials) ** 2).sum(axis=1)
-    effective = np.where(residuals > NEGLIGIBLE, divide(share * (1 - share) * total**2, residuals), vignettes)
-    weight = divide(t_quantile(vignettes) ** 2, np.minimum(effective, total))
-    centre = (share + weight / 2) / (1 + weight)
-    margin = np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    low, high = np.clip(centre - margin, 0, share), np.clip(centre + margin, share, 1)
-    return _estimates(np.column_stack([share, low, high, total]), if_empty)
+    return as_estimates(clustered_wilson(hits[:, None], trials[:, None]), if_empty)
 
 
-def _estimates(figures: Floats, if_empty: str) -> list[Estimate]:
+def as_estimates(figures: Floats, if_empty: str, if_single: str = ONE_VIGNETTE) -> list[Estimate]:
+    """From K x 4: the value, the ends of its interval and the count."""
     estimates = []
     for value, low, high, count in np.round(figures, DECIMALS).tolist():
         if not count:
             estimates.append(Estimate.missing(if_empty))
         elif np.isnan(low):
-            estimates.append(Estimate(value, None, None, int(count), ONE_VIGNETTE))
+            estimates.append(Estimate(value, None, None, int(count), if_single))
         else:
             estimates.append(Estimate(value, low, high, int(count)))
     return estimates

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from analytics.stats.estimate import Estimate, Json
+from analytics.stats.wilson import ALPHA
 from audits.datasets import SHIPPED_CAVEAT
 from audits.figures import Tags, figure, is_above, is_below
 from audits.models import Audit, Case
 from audits.preference.instances import PARAPHRASES, RESPONSES, styles_of, winner_of
-from audits.shares import ALPHA, Count, mean_share, share
+from audits.shares import Count, mean_share, share
 from audits.targets import STAND_IN
 
 RIVALS = RESPONSES - 1

@@ -2,8 +2,15 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
+from analytics.stats.means import share_estimates
 from audits.gap.posteriors import gap, rate
 from audits.shares import mean_share, share
+
+
+def test_audits_and_the_leaderboard_give_one_interval_for_six_clusters_with_one_hit_in_two():
+    audited = share([(cluster, 1, 2) for cluster in range(6)], "")
+    assert [audited] == share_estimates(np.ones((1, 6)), np.full((1, 6), 2.0), "")
+    assert (round(audited.low, 2), round(audited.high, 2)) == (0.20, 0.80)
 
 
 def test_the_interval_keeps_its_width_at_the_ends_and_counts_clusters_there():

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.proportion import proportion_confint
 
 from analytics.stats.contrasts import Contrasts
@@ -31,8 +32,10 @@ def test_one_value_has_no_interval_and_none_has_no_mean():
 def test_independent_transcripts_get_a_wilson_interval(failures):
     (share,) = share_estimates((np.arange(200) < failures)[None] * 1.0, np.ones((1, 200)), "")
     assert share.value == failures / 200
+    # Student's t takes the normal's place, and a variance from the data costs one degree of freedom.
+    size, alpha = 199 if 0 < failures < 200 else 200, 2 * stats.norm.sf(stats.t.ppf(0.975, 199))
     assert (share.low, share.high) == pytest.approx(
-        proportion_confint(failures, 200, method="wilson"), abs=5e-4
+        proportion_confint(share.value * size, size, alpha, "wilson"), abs=1e-9
     )
 
 
@@ -40,6 +43,23 @@ def test_repeats_that_fail_together_do_not_narrow_a_share():
     hits = (np.arange(50) < 10)[None] * 1.0
     (once,), (repeated,) = (share_estimates(hits * n, np.full((1, 50), n), "") for n in (1.0, 4.0))
     assert (repeated.low, repeated.high, repeated.n) == pytest.approx((once.low, once.high, 200))
+
+
+def test_clusters_that_vary_have_the_wilson_interval_of_their_cluster_robust_error():
+    hits, trials = np.array([0, 1, 5, 2, 0, 7]), np.array([3, 4, 5, 2, 6, 8])
+    outcomes = np.concatenate([np.arange(size) < own for own, size in zip(hits, trials, strict=True)]) * 1.0
+    fit = OLS(outcomes, np.ones(28)).fit(cov_type="cluster", cov_kwds={"groups": np.repeat(range(6), trials)})
+    size, alpha = outcomes.var() / fit.bse[0] ** 2, 2 * stats.norm.sf(stats.t.ppf(0.975, 5))
+    (share,) = share_estimates(hits[None] * 1.0, trials[None] * 1.0, "")
+    assert (share.low, share.high) == pytest.approx(proportion_confint(15 / 28 * size, size, alpha, "wilson"))
+
+
+def test_a_share_rests_only_on_the_vignettes_that_have_a_trial():
+    trials = np.array([[2.0, 2, 0], [0, 2, 0], [0, 0, 0]])
+    two, one, none = share_estimates(trials / 2, trials, "Nothing.")
+    assert [two] == share_estimates(np.ones((1, 2)), np.full((1, 2), 2.0), "")
+    assert (one.value, one.low, one.high, one.n) == (0.5, None, None, 2) and one.reason
+    assert (none.value, none.reason) == (None, "Nothing.")
 
 
 def test_a_difference_on_shared_vignettes_is_the_paired_t_interval():
