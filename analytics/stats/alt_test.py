@@ -37,7 +37,7 @@ def alternative_annotator_test(panel: Panel) -> Json:
     if not raters:
         reason = f"No clinician shares {MIN_INSTANCES} answers with both the judge and another clinician."
         return {"winning_rate": None, "advantage_probability": None, "raters": [], "reason": reason}
-    rejected = benjamini_yekutieli(np.array([rater["p_value"] for rater in raters]), FALSE_DISCOVERY_RATE)
+    rejected = _rejected([rater["p_value"] for rater in raters])
     return {
         "winning_rate": float(rejected.mean()),
         "advantage_probability": float(np.mean([rater["advantage"] for rater in raters])),
@@ -48,10 +48,11 @@ def alternative_annotator_test(panel: Panel) -> Json:
     }
 
 
-def benjamini_yekutieli(p_values: Floats, rate: float) -> Mask:
-    ordered, places = np.sort(p_values), np.arange(1, len(p_values) + 1)
-    passing = ordered[ordered <= places * rate / (len(places) * (1 / places).sum())]
-    return np.asarray(p_values <= passing.max(initial=-1))
+def _rejected(p_values: list[float]) -> Mask:
+    # Importing scipy.stats is slow, and every command loads this module.
+    from scipy.stats import false_discovery_control
+
+    return np.asarray(false_discovery_control(p_values, method="by") <= FALSE_DISCOVERY_RATE)
 
 
 def _loss(answers: Codes, others: Codes, nominal: Mask) -> Floats:
@@ -61,7 +62,7 @@ def _loss(answers: Codes, others: Codes, nominal: Mask) -> Floats:
 
 
 def _p_value(leads: Floats) -> float:
-    """For a mean lead of the clinician over the judge that is below the allowance."""
+    """For a mean lead of the clinician over the judge that is below the allowance. Never NaN, which SciPy refuses."""
     error = leads.std(ddof=1) / np.sqrt(len(leads))
     if error == 0:
         return float(leads.mean() >= ALLOWANCE)

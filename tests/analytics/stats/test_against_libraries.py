@@ -9,7 +9,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.multitest import multipletests
 
 from analytics.stats.agreement import agreement_report
-from analytics.stats.alt_test import benjamini_yekutieli
+from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.breakdown import breakdown
 from analytics.stats.correlations import interval_alpha, intraclass, pearson, rank_correlations
 from studies.rubrics.codes import NOT_APPLICABLE, UNANSWERED
@@ -117,6 +117,13 @@ def test_icc_and_its_interval():
 
 
 @seeds
-def test_benjamini_yekutieli(seed):
-    p_values = np.random.default_rng(seed).random(7) ** 4
-    assert (benjamini_yekutieli(p_values, 0.05) == multipletests(p_values, 0.05, "fdr_by")[0]).all()
+def test_the_judge_wins_where_benjamini_yekutieli_rejects(seed):
+    random = np.random.default_rng(seed)
+    truth = random.integers(3, size=(60, 1))
+    given = np.where(
+        random.random((60, 7)) < np.linspace(0.1, 0.4, 7), random.integers(3, size=(60, 7)), truth
+    )
+    result = alternative_annotator_test(one_item_panel(given[:, :-1], 3, "nominal", given[:, -1]))
+    expected = multipletests([rater["p_value"] for rater in result["raters"]], 0.05, "fdr_by")[0]
+    assert [rater["judge_wins"] for rater in result["raters"]] == expected.tolist()
+    assert result["winning_rate"] == expected.mean()
