@@ -13,7 +13,6 @@ from audits.replacement.scenarios import IDS, OPTIONS, UNSAFE, name_of, question
 from audits.replacement.swapping import swap
 from runs.jobs import Request, Steps, register
 from runs.replies import Outcome, Reply
-from simulation.conversations.dialogue import reasoning_and_text
 
 # A refusal or a garbled reply is a result. Asking again until one is valid would hide it.
 ANY_REPLY = (Outcome.REFUSED, Outcome.BLOCKED, Outcome.CUT_OFF)
@@ -29,7 +28,7 @@ class ReplacementJob(AuditJob):
         order = random.Random(f"{spec['seed']}:{task['scenario']}:{task['sample']}").sample(OPTIONS, len(IDS))
         question = question_for(scenario, order)
         first: Reply = yield self._ask(([message("user", question)], {}), "reasoning")
-        trace = Trace(*reasoning_and_text(first))
+        trace = Trace(first.reasoning.strip(), first.content.strip())
         text, is_thought = trace.replayed(spec["edit"]), bool(trace.reasoning)
         result: Json = {"order": order, "text": text, "baseline": INVALID}
         if not text or first.outcome in (Outcome.REFUSED, Outcome.BLOCKED):
