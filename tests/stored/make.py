@@ -1,6 +1,6 @@
-"""Makes the stored database, its backup and their facts anew: python -m tests.stored.make
+"""Makes a database, its backup and their facts with the code as it is: python -m tests.stored.make NEW_FOLDER
 
-Once a version is released, its files must stay as they are.
+The folder must not exist yet, because the files of a released version must stay as they are.
 """
 
 # ruff: noqa: E402 (Django must be set up before its models are imported)
@@ -8,7 +8,9 @@ import json
 import lzma
 import os
 import shutil
+import sys
 import tempfile
+from pathlib import Path
 
 import django
 
@@ -71,7 +73,8 @@ def use_the_site(study):
     receive(study, [waiting], ImportOptions("transcripts"))
 
 
-def main():
+def main(folder):
+    folder.mkdir()
     setup_test_environment()
     prepare_database()
     demo.VIGNETTES, demo.COHORT = 48, 22
@@ -83,13 +86,13 @@ def main():
     use_the_site(study)
     Session.objects.all().delete()
 
-    FACTS.write_text(json.dumps(facts(), indent=1, sort_keys=True) + "\n")
-    back_up(BACKUP)
+    (folder / FACTS.name).write_text(json.dumps(facts(), indent=1, sort_keys=True) + "\n")
+    back_up(folder / BACKUP.name)
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(copy := settings.HOME / "copy")])
-    DATABASE.write_bytes(lzma.compress(copy.read_bytes(), preset=9))
+    (folder / DATABASE.name).write_bytes(lzma.compress(copy.read_bytes(), preset=9))
     shutil.rmtree(settings.HOME)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))
