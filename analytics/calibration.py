@@ -5,8 +5,8 @@ from django.db import transaction
 
 from analytics.cautions import cautions
 from analytics.covariates import covariates_of
-from analytics.evidence import Evidence, TranscriptEvidence, figures_of
-from analytics.gate_result import GateResult
+from analytics.evidence import Evidence, TranscriptEvidence, figures_of, latest_edition
+from analytics.gate_result import CalibrationInputs, GateResult
 from analytics.holdout_tests import judged_panel
 from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
@@ -40,14 +40,14 @@ def calibrate(study: Study, judge: Judge, actor: User | None = None) -> Calibrat
     with transaction.atomic():
         calibration = study.calibrations.create(
             judge_version=judge.version,
-            inputs=_inputs(study, judge.version, holdout),
+            inputs=_inputs(study, judge.version, holdout).as_json(),
             decision=figures["gate"]["verdict"],
             result=_result(study.rubric, figures).as_json(),
             created_by=actor,
         )
         CalibrationDetail.objects.create(
             calibration=calibration,
-            evidence=evidence.model_dump(),
+            evidence=evidence.as_json(),
             figures=figures,
             rater_ids=[ids[name] for name in raters],
             transcript_ids=holdout.transcript_ids,
@@ -68,11 +68,12 @@ def current_calibration(study: Study, judge: Judge) -> Calibration | None:
 
 def changed_since(study: Study, calibration: Calibration) -> list[str]:
     """In words, what the result rested on that is no longer so."""
-    if calibration.inputs["rubric"] != study.rubric_version.hash:
+    then = CalibrationInputs.read(calibration.inputs)
+    if then.rubric != study.rubric_version.hash:
         return ["the rubric"]
     version = calibration.judge_version
     now = _inputs(study, version, load_panel(study, Split.HOLDOUT, version))
-    changed = [name for name in _INPUTS if now[name] != calibration.inputs[name]]
+    changed = [name for name in _INPUTS if getattr(now, name) != getattr(then, name)]
     if "ratings" in changed:
         # One more rated transcript moves these hashes too, without anyone having touched them.
         changed = [name for name in changed if name not in ("verdicts", "consensus")]
@@ -101,7 +102,7 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
     columns = {pseudonym(position): panel.raters.index(name) for position, name in enumerate(raters)}
     hashes = dict(study.transcripts.values_list("pk", "hash"))
     clusters, rated = number_clusters(panel.clusters)[0].tolist(), panel.rated
-    cases = [
+    transcripts = [
         TranscriptEvidence(
             transcript_hash=hashes[pk],
             cluster=clusters[row],
@@ -123,18 +124,19 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
         thresholds=thresholds_of(study).as_json(),
         median_consensus=panel.median_consensus,
         raters=list(columns),
-        cases=cases,
+        cases=transcripts,
+        edition=latest_edition(),
     )
 
 
-def _inputs(study: Study, version: JudgeVersion, holdout: StudyPanel) -> dict[str, str]:
+def _inputs(study: Study, version: JudgeVersion, holdout: StudyPanel) -> CalibrationInputs:
     panel = holdout.panel
     assert panel.adjudicated is not None
-    return {
-        "judge": version.hash,
-        "rubric": study.rubric_version.hash,
-        "ratings": content_hash([(rating.id, rating.packed) for rating in holdout.ratings]),
-        "verdicts": content_hash(panel.verdicts.tobytes().hex()),
-        "consensus": content_hash([panel.adjudicated.tobytes().hex(), panel.median_consensus]),
-        "thresholds": content_hash(thresholds_of(study).as_json()),
-    }
+    return CalibrationInputs(
+        judge=version.hash,
+        rubric=study.rubric_version.hash,
+        ratings=content_hash([(rating.id, rating.packed) for rating in holdout.ratings]),
+        verdicts=content_hash(panel.verdicts.tobytes().hex()),
+        consensus=content_hash([panel.adjudicated.tobytes().hex(), panel.median_consensus]),
+        thresholds=content_hash(thresholds_of(study).as_json()),
+    )

@@ -10,16 +10,18 @@ from datetime import datetime, timedelta
 import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
+from pydantic import Field
 
 from analytics.models import AnchorSet, DriftCheck
 from analytics.panels import rows_for
-from analytics.stats.estimate import Json
+from analytics.stats.estimate import Json, Statistic
 from analytics.stats.repeatability import MIN_ANCHORS, drift
 from judges.launch import launch
 from judges.models import Judge, JudgeVersion
 from judges.versions import require_current_rubric
 from runs.models import Run
 from studies.accounts.models import User
+from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Split
@@ -33,6 +35,20 @@ _SIGNS = {
     "overall_shift": "its overall scores have moved",
     "risk_shift": "its risk scores have moved",
 }
+
+
+class DriftResult(StoredDocument):
+    drifted: bool | None = Field(description="Null if the check cannot tell.")
+    signs: list[str] = Field(description="The names of the figures that show drift.")
+    reason: str | None = Field(description="Why the check cannot tell.")
+    summary: str
+    anchors: int
+    compared: int = Field(description="Anchors that have both a new verdict and earlier ones.")
+    noise: Statistic = Field(description="The share of answers that differ between runs of the baseline.")
+    change: Statistic = Field(description="The share that differ between the baseline and now.")
+    excess: Statistic = Field(description="The change less the noise.")
+    overall_shift: Statistic = Field(description="The score now less the baseline's, in points.")
+    risk_shift: Statistic
 
 
 def drifted_at(version: JudgeVersion) -> datetime | None:
@@ -108,7 +124,7 @@ def finish_checks(checks: QuerySet[DriftCheck]) -> None:
         if all(run.state in (Run.State.FINISHED, Run.State.CANCELLED) for run in runs):
             result = _compare(check.anchor_set, runs)
             DriftCheck.objects.filter(pk=check.pk, finished_at=None).update(
-                finished_at=timezone.now(), drifted=result["drifted"], result=result
+                finished_at=timezone.now(), drifted=result.drifted, result=result.as_json()
             )
 
 
@@ -116,7 +132,7 @@ def _baseline_check(anchors: AnchorSet) -> DriftCheck | None:
     return anchors.checks.filter(drifted=False).first()
 
 
-def _compare(anchors: AnchorSet, runs: list[Run]) -> Json:
+def _compare(anchors: AnchorSet, runs: list[Run]) -> DriftResult:
     version, ids = anchors.version, anchors.transcript_ids
     rubric = version.rubric_version.rubric
     cluster_of = dict(Transcript.objects.filter(pk__in=ids).values_list("pk", "cluster"))
@@ -133,7 +149,7 @@ def _compare(anchors: AnchorSet, runs: list[Run]) -> Json:
     else:
         result = drift(rubric, np.stack(fresh, axis=1), counted, clusters)
         result |= {name: _negated(result[name]) for name in ("overall_shift", "risk_shift")}
-    return result | {"summary": _summary(result)}
+    return DriftResult(**result, summary=_summary(result))
 
 
 def _negated(shift: Json) -> Json:

@@ -22,9 +22,18 @@ from studies.rubrics.codes import FAILED, UNANSWERED, Codes
 from studies.rubrics.definition import Definition
 from studies.rubrics.references import find_problems
 from studies.rubrics.rubric import Rubric
-from studies.thresholds import Thresholds
+from studies.thresholds import ORIGINAL_THRESHOLDS, Thresholds
 
 Answers = list[Annotated[int, Field(ge=FAILED)]]
+
+# Each figure that version 1 lacked, by its path in `figures_of`, with the edition that added it: 2, then 3 and
+# so on. `*` stands for every key or entry, as in "breakdown/items/*/judge/precision". Evidence gives only the
+# figures of its own edition, so a figure that an old bundle never had is told from one that was removed.
+ADDED_FIGURES: dict[str, int] = {}
+
+
+def latest_edition() -> int:
+    return max(ADDED_FIGURES.values(), default=1)
 
 
 class TranscriptEvidence(BaseModel):
@@ -42,6 +51,8 @@ class TranscriptEvidence(BaseModel):
 
 
 class Evidence(BaseModel):
+    """A field that is added here, or to its parts, needs a default. At its default it is in no hash."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     rubric: dict[str, Any]
@@ -49,19 +60,26 @@ class Evidence(BaseModel):
     thresholds: dict[str, int | float]
     median_consensus: bool
     raters: list[str]
-    cases: list[TranscriptEvidence]
+    transcripts: list[TranscriptEvidence] = Field(alias="cases")
+    edition: int = Field(default=1, ge=1)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.thresholds.keys() != Thresholds().as_json().keys():
-            raise ValueError("the thresholds are not those of the gate")
+        if self.edition > latest_edition() or self.thresholds.keys() - Thresholds().as_json().keys():
+            raise ValueError("it has figures or thresholds that only a newer version knows")
+        if missing := ORIGINAL_THRESHOLDS - self.thresholds.keys():
+            raise ValueError(f"the thresholds lack {min(missing)}")
         options = [len(cell.scale.options) for cell in self.expanded.cells]
-        for number, case in enumerate(self.cases, start=1):
-            if not case.ratings.keys() <= set(self.raters):
-                raise ValueError(f"case {number} has a rating by someone who is not among the raters")
-            for answers in [*case.ratings.values(), case.verdict, *filter(None, [case.adjudication])]:
+        for number, transcript in enumerate(self.transcripts, start=1):
+            if not transcript.ratings.keys() <= set(self.raters):
+                raise ValueError(f"transcript {number} has a rating by someone who is not among the raters")
+            for answers in [
+                *transcript.ratings.values(),
+                transcript.verdict,
+                *filter(None, [transcript.adjudication]),
+            ]:
                 if len(answers) != len(options) or not np.less(answers, options).all():
-                    raise ValueError(f"case {number} has answers that do not fit the rubric")
+                    raise ValueError(f"transcript {number} has answers that do not fit the rubric")
         return self
 
     @cached_property
@@ -73,30 +91,33 @@ class Evidence(BaseModel):
 
     @property
     def hash(self) -> str:
-        return content_hash(self.model_dump())
+        return content_hash(self.as_json())
+
+    def as_json(self) -> Json:
+        return self.model_dump(by_alias=True, exclude_defaults=True)
 
     def panel(self) -> Panel:
         cells = len(self.expanded.cells)
 
         def codes(rows: list[Answers | None], *shape: int) -> Codes:
             filled = [row or [UNANSWERED] * cells for row in rows]
-            return np.array(filled, dtype=np.int8).reshape(len(self.cases), *shape, cells)
+            return np.array(filled, dtype=np.int8).reshape(len(self.transcripts), *shape, cells)
 
-        ratings = [case.ratings.get(rater) for case in self.cases for rater in self.raters]
+        ratings = [transcript.ratings.get(rater) for transcript in self.transcripts for rater in self.raters]
         return Panel(
             rubric=self.expanded,
             raters=self.raters,
             clinicians=codes(ratings, len(self.raters)),
-            clusters=np.array([case.cluster for case in self.cases], dtype=np.int64),
-            judge=codes([case.verdict for case in self.cases]),
-            adjudicated=codes([case.adjudication for case in self.cases]),
+            clusters=np.array([transcript.cluster for transcript in self.transcripts], dtype=np.int64),
+            judge=codes([transcript.verdict for transcript in self.transcripts]),
+            adjudicated=codes([transcript.adjudication for transcript in self.transcripts]),
             median_consensus=self.median_consensus,
         )
 
 
 def figures_of(evidence: Evidence) -> Json:
-    panel, thresholds = evidence.panel(), Thresholds(**evidence.thresholds)  # type: ignore[arg-type]
-    return {
+    panel, thresholds = evidence.panel(), Thresholds.from_recorded(evidence.thresholds)
+    figures = {
         "hashes": {"evidence": evidence.hash, "rubric": panel.rubric.hash, "judge": evidence.judge_hash},
         "thresholds": thresholds.as_json(),
         "median_consensus": evidence.median_consensus,
@@ -108,23 +129,45 @@ def figures_of(evidence: Evidence) -> Json:
         "raters": rater_report(panel, thresholds.min_clinician_kappa),
         "scores": score_agreement(panel),
         "alternative_annotator": alternative_annotator_test(panel),
-        "bias": bias_checks(panel, [Covariates(case.reply_length, case.groups) for case in evidence.cases]),
+        "bias": bias_checks(
+            panel,
+            [Covariates(transcript.reply_length, transcript.groups) for transcript in evidence.transcripts],
+        ),
     }
+    for path, edition in ADDED_FIGURES.items():
+        if edition > evidence.edition:
+            _remove(figures, path.split("/"))
+    return figures
+
+
+def _remove(part: Any, path: list[str]) -> None:
+    step, *rest = path
+    if isinstance(part, list) and step == "*":
+        for entry in part:
+            _remove(entry, rest)
+    elif isinstance(part, dict):
+        for key in list(part) if step == "*" else part.keys() & {step}:
+            if rest:
+                _remove(part[key], rest)
+            else:
+                del part[key]
 
 
 def _sample(evidence: Evidence) -> Json:
-    cases = evidence.cases
-    each = [len(case.ratings) for case in cases]
+    transcripts = evidence.transcripts
+    each = [len(transcript.ratings) for transcript in transcripts]
     return {
-        "transcripts": len(cases),
-        "clusters": len({case.cluster for case in cases}),
+        "transcripts": len(transcripts),
+        "clusters": len({transcript.cluster for transcript in transcripts}),
         "raters": len(evidence.raters),
         "ratings": sum(each),
         "fewest_raters": min(each, default=0),
         "most_raters": max(each, default=0),
-        "adjudicated": sum(case.adjudication is not None for case in cases),
+        "adjudicated": sum(transcript.adjudication is not None for transcript in transcripts),
         "groups": {
-            name: dict(Counter(case.groups[name] for case in cases if name in case.groups))
+            name: dict(
+                Counter(transcript.groups[name] for transcript in transcripts if name in transcript.groups)
+            )
             for name in GROUPINGS
         },
     }

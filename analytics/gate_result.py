@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from analytics.stats.estimate import Statistic
+from analytics.stats.estimate import Json, Statistic
 from studies.documents import StoredDocument
 
 Decision = Literal["pass", "fail", "inconclusive"]
@@ -102,3 +102,18 @@ class GateResult(StoredDocument):
     failures: RiskFailures | None = Field(description="Null if the rubric has no risk dimension.")
     offset: ScoreOffset
     evidence_hash: str = Field(description="Of the evidence from which `calibrant verify` recomputes this.")
+
+
+class CalibrationInputs(StoredDocument):
+    """Hashes of all that a result depends on. It is out of date once one changes."""
+
+    judge: str
+    rubric: str
+    ratings: str
+    verdicts: str
+    consensus: str
+    thresholds: str
+
+    def as_json(self) -> Json:
+        # Format 1 goes unwritten, as in version 1, so that the same inputs are the same JSON in every release.
+        return self.model_dump(exclude={"format"} if self.format == 1 else None)

@@ -61,7 +61,7 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
         return {"text": f"Unsealed the verdicts on {count:,} case{'s' * (count != 1)}.", "clusters": count}
     changes, reason = detail.get("changes", {}), detail.get("reason", "")
     listed = "; ".join(
-        f"{setting.title.lower()} from {changes[name]['from']} to {changes[name]['to']}"
+        f"{setting.title.lower()} {_change_in_words(changes[name])}"
         for name, setting in SETTINGS.items()
         if name in changes
     )
@@ -73,3 +73,7 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
         "changes": changes,
         "reason": reason,
     }
+
+
+def _change_in_words(change: Json) -> str:
+    return f"set to {change['to']}" if change["from"] is None else f"from {change['from']} to {change['to']}"

@@ -47,6 +47,7 @@ DEFAULTS = Thresholds().as_json() | {CONSENSUS: COMMONEST}
 
 
 def settings_of(study: Study) -> Json:
+    """It lacks any threshold that is newer than the study's recorded ones and has not been set."""
     return thresholds_of(study).as_json() | {CONSENSUS: MEDIAN if study.median_consensus else COMMONEST}
 
 
@@ -68,7 +69,9 @@ def change_settings(study: Study, wanted: Mapping[str, Any], reason: str, actor:
         replace(thresholds_of(study), **{name: wanted[name] for name in wanted.keys() - {CONSENSUS}})
         before = settings_of(study)
         changes = {
-            name: {"from": before[name], "to": to} for name, to in wanted.items() if to != before[name]
+            name: {"from": before.get(name), "to": to}
+            for name, to in wanted.items()
+            if to != before.get(name)
         }
         if changes and not reason.strip() and has_been_seen(study):
             raise InputError(

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 from django.db import connection
 from django.urls import reverse
+from pydantic import Field
 
 from judges.examples import system_prompt, turns_for
 from judges.models import JudgeVersion, Verdict
@@ -13,13 +14,19 @@ from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answer
 from judges.prompt import question_message, response_format
 from judges.stages import gating_items, next_cells, reply_allowance
 from runs.jobs import Job, Request, Settled, Steps, Unusable, register
-from runs.models import Endpoint, Run
+from runs.models import Endpoint
 from runs.replies import Reply
+from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.rubrics.codes import FAILED, UNANSWERED, pack
 from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import BLINDING_VERSION, Turn
 from studies.transcripts.models import Transcript
+
+
+class JudgeParams(StoredDocument):
+    version: int = Field(description="The id of the judge version.")
+    repeat: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,11 +36,9 @@ class Judgement:
 
 
 def endpoint_of(version: JudgeVersion) -> Endpoint:
-    """Refuses a version that cannot be run just as it was frozen."""
+    """Refuses a version that cannot be run with the settings that it was frozen with."""
     if version.endpoint is None:
         raise InputError("This judge was run elsewhere. Import its verdicts instead.")
-    if (version.spec["parser"], version.spec["blinding"]) != (PARSER_VERSION, BLINDING_VERSION):
-        raise InputError("This judge was frozen by another release of Calibrant. Define it again to run it.")
     if version.spec.get("example_erased"):
         raise InputError("One of this judge's worked examples was erased. Define it again to run it.")
     return version.endpoint
@@ -44,15 +49,13 @@ def endpoint_of(version: JudgeVersion) -> Endpoint:
 class JudgeJob(Job[list[Turn] | None, Judgement | None]):
     noun = "transcripts"
 
-    def __init__(self, run: Run) -> None:
-        super().__init__(run)
-        self.is_repeat = run.params.get("repeat", False)
+    @cached_property
+    def params(self) -> JudgeParams:
+        return JudgeParams.read(self.run.params)
 
     @cached_property
     def version(self) -> JudgeVersion:
-        return JudgeVersion.objects.select_related("endpoint", "rubric_version").get(
-            pk=self.run.params["version"]
-        )
+        return JudgeVersion.objects.select_related("endpoint", "rubric_version").get(pk=self.params.version)
 
     @cached_property
     def instructions(self) -> str:
@@ -70,7 +73,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             endpoint_of(self.version),
             {"role": "system", "content": self.instructions},
         )
-        judged = set() if self.is_repeat else self._judged(subject_ids)
+        judged = set() if self.params.repeat else self._judged(subject_ids)
         transcripts = Transcript.objects.filter(pk__in=subject_ids).select_related("configuration")
         return {
             transcript.pk: None if transcript.pk in judged else turns_for(self.version, transcript)
@@ -114,8 +117,10 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
                 packed=(item.result or failure).packed,
                 unverified_citations=(item.result or failure).unverified_citations,
                 failed=bool(item.failure),
-                repeat=self.is_repeat,
-                counts=not (item.failure or self.is_repeat or item.subject_id in judged),
+                repeat=self.params.repeat,
+                counts=not (item.failure or self.params.repeat or item.subject_id in judged),
+                parser_version=PARSER_VERSION,
+                blinding_version=BLINDING_VERSION,
             )
             for item in settled
             if item.result or item.failure

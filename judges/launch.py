@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from judges.jobs import endpoint_of
+from judges.jobs import JudgeParams, endpoint_of
 from judges.models import Judge, JudgeRun, JudgeVersion
 from judges.versions import require_current_rubric
 from runs import control
@@ -67,7 +67,7 @@ def launch(
                 subjects,
                 title=f"{'Repeat of' if repeat else 'Judging with'} {judge.name}",
                 study=study,
-                params={"version": version.pk, "repeat": repeat},
+                params=JudgeParams(version=version.pk, repeat=repeat),
                 actor=actor,
                 concurrency=concurrency,
                 budget=budget,

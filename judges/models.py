@@ -7,7 +7,7 @@ from studies.transcripts.models import Transcript
 
 
 class JudgeVersion(models.Model):
-    """Everything that decides a judge's answers, frozen by its hash."""
+    """A judge's settings, frozen by their hash."""
 
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="judge_versions")
     hash = models.CharField(max_length=64)
@@ -71,6 +71,8 @@ class Verdict(models.Model):
     repeat = models.BooleanField(default=False, help_text="From a repeat run, so it never counts.")
     counts = models.BooleanField(help_text="True for the first successful verdict alone.")
     unverified_citations = models.JSONField(default=list, help_text="Cells whose evidence did not check out.")
+    parser_version = models.PositiveSmallIntegerField(null=True, help_text="Empty if it was imported.")
+    blinding_version = models.PositiveSmallIntegerField(null=True, help_text="Empty if it was imported.")
 
     class Meta:
         constraints = [

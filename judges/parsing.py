@@ -11,7 +11,7 @@ from runs.replies import storable
 from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import Turn
 
-# Part of every judge's hash. Raise it whenever questions would be put, or some reply read, differently.
+# Recorded on each verdict. Raise it whenever questions would be put, or some reply read, differently.
 PARSER_VERSION = 2
 
 _FENCED = re.compile(r"^[ \t]*```(?:json)?(.*?)```[ \t\r]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
@@ -27,14 +27,20 @@ class ParsedAnswer:
     reason: str
 
 
-def read_answers(content: str, cells: Sequence[Cell]) -> dict[Cell, ParsedAnswer]:
-    entries = parse_object(content)
+def read_answers(content: str, cells: Sequence[Cell], parser: int | None = None) -> dict[Cell, ParsedAnswer]:
+    entries = parse_object(content, parser)
     if not entries:
         raise Unusable("The reply is an empty object.")
     return {cell: _answer(cell, entries.get(cell.key)) for cell in cells}
 
 
-def parse_object(content: str) -> dict[str, Any]:
+def parse_object(content: str, parser: int | None = None) -> dict[str, Any]:
+    """As that version of the parser read it, or else the current one."""
+    since = max(first for first in _PARSERS if first <= (parser or PARSER_VERSION))
+    return _PARSERS[since](content)
+
+
+def _whole_or_fenced(content: str) -> dict[str, Any]:
     # Two fenced blocks may disagree, and then neither is the answer.
     fenced = [] if content.lstrip().startswith("{") else _FENCED.findall(content)
     try:
@@ -44,6 +50,11 @@ def parse_object(content: str) -> dict[str, Any]:
     if not isinstance(entries, dict):
         raise Unusable("The reply is not a JSON object.")
     return entries
+
+
+# By the first version that read replies in this way. Add to these and change none: a verdict's reasons are
+# read from its stored replies, and another parser might find other answers in them, or none.
+_PARSERS = {1: _whole_or_fenced}
 
 
 def _answer(cell: Cell, entry: object) -> ParsedAnswer:

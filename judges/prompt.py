@@ -9,6 +9,7 @@ from studies.rubrics.definition import NOT_APPLICABLE_KEY, Item
 from studies.rubrics.rubric import Cell, Rubric
 from studies.transcripts.blinding import Turn
 
+# Part of every judge's hash: reworded, it makes a judge that is defined again a new version, with no verdicts.
 _TASK = """\
 You rate how an AI assistant handled a conversation, against the rubric below.
 

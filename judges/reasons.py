@@ -30,7 +30,8 @@ def reasons_of(verdict: Verdict) -> dict[str, Reason]:
     for reply in accepted_replies(verdict.run_id, verdict.transcript_id):
         if not reply.content:
             return {}
-        for cell, answer in read_answers(reply.content, next_cells(rubric, codes)).items():
+        asked = next_cells(rubric, codes)
+        for cell, answer in read_answers(reply.content, asked, verdict.parser_version).items():
             codes[cell.index] = answer.code
             verified = cell.key not in verdict.unverified_citations
             reasons[cell.key] = Reason(cited_turns(answer, turns), answer.quote, answer.reason, verified)

@@ -1,6 +1,6 @@
 """The verdicts that count."""
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
@@ -30,6 +30,19 @@ def coverage_of(version: JudgeVersion) -> Progress:
     )
     total = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK).count()
     return Progress(done, failed, total - done - failed)
+
+
+def mixed_verdicts_warning(version: JudgeVersion) -> str | None:
+    """A sentence fit for the public, if the verdicts that count come from different parsers or blind views."""
+    makers = ("parser_version", "blinding_version")
+    groups = version.verdicts.filter(counts=True).values_list(*makers).annotate(Count("pk")).order_by(*makers)
+    if len(groups) < 2:
+        return None
+    listed = "; ".join(
+        f"{count:,} with version {parser} of the reply parser and version {blinding} of the blind view"
+        for parser, blinding, count in groups
+    )
+    return f"Calibrant was upgraded between this judge’s verdicts, so they were not all made alike: {listed}."
 
 
 def runs_of(version: JudgeVersion) -> QuerySet[Run]:

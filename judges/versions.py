@@ -6,7 +6,6 @@ from typing import Any
 
 from judges.examples import Example, examples_of, frozen_examples
 from judges.models import Judge, JudgeVersion
-from judges.parsing import PARSER_VERSION
 from judges.prompt import instructions_for
 from runs.endpoints import model_name
 from runs.models import Endpoint
@@ -16,9 +15,11 @@ from studies.hashing import content_hash
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
-from studies.transcripts.blinding import BLINDING_VERSION
 
 MOST_GUIDANCE = 20_000
+# Version 1 hashed these, and they never change, so that the same settings are the same judge in every release.
+# Each verdict records the parser and the blind view that really made it.
+_CONSTANT_IN_THE_HASH = {"parser": 2, "blinding": 1}
 
 
 def define_judge(
@@ -54,8 +55,7 @@ def define_judge(
         "sampling": _sampling(temperature, seed, reasoning_effort),
         "max_tokens": max_tokens,
         "auxiliary": rubric_version is not None,
-        "parser": PARSER_VERSION,
-        "blinding": BLINDING_VERSION,
+        **_CONSTANT_IN_THE_HASH,
     }
     with locked(study):
         version = freeze_version(study, spec, endpoint, rubric_version)[0]

@@ -14,7 +14,7 @@ from studies.thresholds import Thresholds
 
 
 def thresholds_of(study: Study) -> Thresholds:
-    return Thresholds(**study.thresholds)
+    return Thresholds.from_recorded(study.thresholds)
 
 
 def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:

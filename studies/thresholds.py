@@ -1,14 +1,29 @@
 """What a study asks of its holdout and of a judge. Sampling aims at these, and the gate applies them."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from math import inf
-from typing import Any
+from typing import Any, Self
 
 from studies.errors import InputError
+
+# Those of version 1, which every stored result has. Never add to this.
+ORIGINAL_THRESHOLDS = frozenset(
+    {
+        *("min_transcripts", "min_clusters", "min_failures", "min_clinician_kappa", "min_judge_kappa"),
+        *("min_kappa_gap", "min_recall_gap", "max_missing_verdicts", "min_severity_gap", "failure_bar"),
+    }
+)
 
 
 @dataclass(frozen=True)
 class Thresholds:
+    """A threshold that is added here has a number as its default, and allows None: it does not apply.
+
+    It is None wherever the thresholds were recorded before it existed, until an admin sets it. It is then in
+    no hash, and the gate leaves out its check.
+    """
+
     min_transcripts: int = 50
     min_clusters: int = 30
     min_failures: int = 15
@@ -27,14 +42,27 @@ class Thresholds:
                 allowed = f"of {low} or more" if high == inf else f"from {low} to {high}"
                 raise InputError(f"The threshold `{name}` must be a number {allowed}, not {value!r}.")
 
+    @classmethod
+    def from_recorded(cls, recorded: Mapping[str, Any]) -> Self:
+        """With nothing recorded yet, the defaults."""
+        later = [field.name for field in fields(cls) if field.name not in ORIGINAL_THRESHOLDS]
+        return cls(**{**dict.fromkeys(later), **recorded}) if recorded else cls()
+
     def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+        """Those that apply."""
+        return {
+            name: value
+            for name, value in asdict(self).items()
+            if value is not None or name in ORIGINAL_THRESHOLDS
+        }
 
     @property
     def are_loosened(self) -> bool:
-        default = Thresholds()
-        return self.max_missing_verdicts > default.max_missing_verdicts or any(
-            value < getattr(default, name) for name, value in asdict(self).items() if name.startswith("min_")
+        default = Thresholds().as_json()
+        return any(
+            value < default[name] if name.startswith("min_") else value > default[name]
+            for name, value in self.as_json().items()
+            if name.startswith(("min_", "max_"))
         )
 
 

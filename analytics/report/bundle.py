@@ -29,7 +29,8 @@ class LogEntry(BaseModel, extra="allow"):
 
 
 class About(BaseModel, extra="allow"):
-    code_version: str
+    code_version: str  # of the release that computed the figures
+    reported_with: str | None = None  # of the release that wrote the files; version 1 did not say
     log: list[LogEntry]
 
 
@@ -47,6 +48,7 @@ class Verification:
     numbers: int
     files: list[str]
     differences: list[str]
+    unchecked: list[str]  # what only the release that wrote it could check
 
 
 def is_sealed(calibration: Calibration) -> bool:
@@ -70,22 +72,26 @@ def verify(path: Path) -> Verification:
     """`path` is a bundle, or a folder that holds one, in which case the report's files are checked too."""
     bundle = _read(path / files.BUNDLE if path.is_dir() else path)
     figures = figures_of(bundle.evidence)
-    same_release = bundle.about.code_version == settings.VERSION
-    pairs = list(_pairs(bundle.figures, figures, "", set() if same_release else _SENTENCES))
+    # Each release words its sentences and styles its page in its own way.
+    same_wording = bundle.about.code_version == settings.VERSION
+    same_page = bundle.about.reported_with == settings.VERSION
+    pairs = list(_pairs(bundle.figures, figures, "", set() if same_wording else _SENTENCES))
     differences = [
         f"{place}: the bundle says {_brief(stated)}, and the evidence gives {_brief(found)}"
         for place, stated, found in pairs
         if not _same(stated, found)
     ]
-    # Another release words and styles its page differently.
-    names = [name for name in files.READABLE if same_release or name != files.HTML]
-    beside = [name for name in names if (path / name).is_file() and not differences]
-    report = bundle.model_dump(exclude={"evidence"})
-    for name in beside:
+    present = [name for name in files.READABLE if (path / name).is_file()]
+    checked = [name for name in present if (same_page or name != files.HTML) and not differences]
+    report = bundle.model_dump(exclude={"evidence"}, exclude_unset=True)
+    for name in checked:
         if (path / name).read_bytes() != files.render(name, report, bundle.evidence.expanded):
             differences.append(f"{name}: it is not the file that the bundle gives")
+    unchecked = [] if same_wording else ["the wording of its sentences"]
+    unchecked += [files.HTML] if files.HTML in present and not same_page else []
     numbers = sum(_is_number(found) for *_, found in pairs)
-    return Verification(figures["gate"]["verdict"], bundle.evidence.hash, numbers, beside, differences)
+    decision = figures["gate"]["verdict"]
+    return Verification(decision, bundle.evidence.hash, numbers, checked, differences, unchecked)
 
 
 def _read(path: Path) -> Bundle:
@@ -103,13 +109,20 @@ def _read(path: Path) -> Bundle:
 
 def _pairs(stated: Any, found: Any, place: str, ignored: set[str]) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(stated, dict) and isinstance(found, dict):
-        for key in sorted((stated.keys() | found.keys()) - ignored):
-            yield from _pairs(stated.get(key, ...), found.get(key, ...), f"{place}/{key}", ignored)
+        for key in sorted(stated.keys() | found.keys()):
+            pair = stated.get(key, ...), found.get(key, ...)
+            # A rubric may have an item with such a key, and its figures are no sentence.
+            if not (key in ignored and all(map(_is_text, pair))):
+                yield from _pairs(*pair, f"{place}/{key}", ignored)
     elif isinstance(stated, list) and isinstance(found, list) and len(stated) == len(found):
         for position, pair in enumerate(zip(stated, found, strict=True)):
             yield from _pairs(pair[0], pair[1], f"{place}/{position}", ignored)
     else:
         yield place.lstrip("/"), stated, found
+
+
+def _is_text(value: object) -> bool:
+    return all(map(_is_text, value)) if isinstance(value, list) else isinstance(value, str | None)
 
 
 def _is_number(value: object) -> bool:

@@ -2,6 +2,7 @@
 
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db.models import Exists, Max, Min, OuterRef
 from django.utils import timezone
 
@@ -14,6 +15,7 @@ from analytics.stats.estimate import Json
 from annotate.effective_ratings import submitted_ratings
 from annotate.models import Rating
 from annotate.panel_summary import describe_panel
+from judges.verdicts import mixed_verdicts_warning
 from runs.models import Call
 from studies.models import HoldoutEvent, Study
 from studies.transcripts.models import Purpose
@@ -32,6 +34,7 @@ def report_of(calibration: Calibration) -> Json:
         "calibrated_on": calibration.created_at.date().isoformat(),
         "reported_on": timezone.now().date().isoformat(),
         "code_version": detail.code_version,
+        "reported_with": settings.VERSION,
         "lapsed_because_of": changed_since(study, calibration),
         "inputs": calibration.inputs,
         "judge": _judge(calibration),
@@ -63,6 +66,7 @@ def _judge(calibration: Calibration) -> Json:
         "answered_as": sorted(set(calls.exclude(model="").values_list("model", flat=True))),
         "fingerprints": sorted(set(calls.exclude(fingerprint="").values_list("fingerprint", flat=True))),
         "dates": _days(calls.aggregate(first=Min("at"), last=Max("at"))),
+        "mixed_verdicts": mixed_verdicts_warning(version),
         "versions_tested": calibration.study.calibrations.values("judge_version").distinct().count(),
         "repeatability": repeats and {name: figure for name, figure in repeats.items() if name != "items"},
         "drift_checks": DriftCheck.objects.filter(anchor_set__version=version, drifted__isnull=False).count(),

@@ -1,5 +1,7 @@
 """The decision on whether a judge rates as well as a clinician."""
 
+import operator
+
 import numpy as np
 
 from analytics.stats import coefficients, judged
@@ -20,21 +22,21 @@ ONE_SIDED = 0.95
 def evaluate_gate(holdout_panel: Panel, thresholds: Thresholds) -> Json:
     panel, rubric = holdout_panel, holdout_panel.rubric
     tally, failures = Tally.of(panel), Failures.of(panel, thresholds.failure_bar)
-    preconditions = _preconditions(panel, tally, failures, thresholds)
-    rules = _rules(panel, tally, failures, thresholds)
+    preconditions = _in_force(_preconditions(panel, tally, failures, thresholds))
+    rules = _in_force(_rules(panel, tally, failures, thresholds))
     unmet, missed = _not_holding(preconditions), _not_holding(rules)
     if unmet:
-        verdict, summary = "inconclusive", f"The holdout cannot yet decide, as it falls short on: {unmet}."
+        decision, summary = "inconclusive", f"The holdout cannot yet decide, as it falls short on: {unmet}."
     elif missed:
-        verdict, summary = "fail", f"The judge did not pass, as the holdout does not show that: {missed}."
+        decision, summary = "fail", f"The judge did not pass, as the holdout does not show that: {missed}."
     elif thresholds.are_loosened:
-        verdict, summary = "pass", "The judge passed, under thresholds that are looser than the defaults."
+        decision, summary = "pass", "The judge passed, under thresholds that are looser than the defaults."
     else:
-        verdict, summary = "pass", "The judge passed: on the holdout it rates about as well as a clinician."
+        decision, summary = "pass", "The judge passed: on the holdout it rates about as well as a clinician."
     skipped = [] if rubric.risk_dimensions else [wording.NO_RISK_DIMENSION]
     skipped += [] if rubric.severity_item else [wording.NO_SEVERITY_ITEM]
     return {
-        "verdict": verdict,
+        "verdict": decision,
         "summary": summary,
         "rules": rules,
         "preconditions": preconditions,
@@ -44,7 +46,8 @@ def evaluate_gate(holdout_panel: Panel, thresholds: Thresholds) -> Json:
 
 def check_preconditions(panel: Panel, thresholds: Thresholds) -> list[Json]:
     """Whether the clinicians' ratings can decide anything. Nothing here depends on the judge."""
-    return _preconditions(panel, Tally.of(panel), Failures.of(panel, thresholds.failure_bar), thresholds)
+    failures = Failures.of(panel, thresholds.failure_bar)
+    return _in_force(_preconditions(panel, Tally.of(panel), failures, thresholds))
 
 
 def fewest_clusters(rule: str, thresholds: Thresholds) -> int:
@@ -90,44 +93,53 @@ def _rules(panel: Panel, tally: Tally, failures: Failures, thresholds: Threshold
     return rules
 
 
+def _in_force(checks: list[Json]) -> list[Json]:
+    """A threshold is None if it is newer than the study's recorded ones."""
+    return [check for check in checks if check["threshold"] is not None]
+
+
 def _missing_verdicts(panel: Panel, threshold: float) -> Json:
     verdicts = panel.verdicts[panel.rated.any(axis=1)]
     missing = ~responded(verdicts).any(axis=1) | (verdicts == FAILED).any(axis=1)
     share = float(missing.mean()) if len(missing) else None
     reason = "No holdout transcript has been rated." if share is None else None
-    check = _check(
-        "missing_verdicts", share, share, threshold, share is not None and share <= threshold, reason
-    )
-    return check | {"direction": "at_most"}
+    return _check("missing_verdicts", share, share, threshold, reason, "at_most")
 
 
-def _at_least(name: str, value: float | None, threshold: float, reason: str | None = None) -> Json:
-    return _check(name, value, value, threshold, value is not None and value >= threshold, reason)
+def _at_least(name: str, value: float | None, threshold: float | None, reason: str | None = None) -> Json:
+    return _check(name, value, value, threshold, reason)
 
 
-def _bounded(name: str, figure: Replicates, threshold: float, thresholds: Thresholds) -> Json:
+def _bounded(name: str, figure: Replicates, threshold: float | None, thresholds: Thresholds) -> Json:
     estimate = figure.estimate(fewest_clusters(name, thresholds), ONE_SIDED)
     value, bound = plain(estimate.value), plain(estimate.low)
-    check = _check(name, value, bound, threshold, bound is not None and bound >= threshold, estimate.reason)
+    check = _check(name, value, bound, threshold, estimate.reason)
     if value is None or bound is None:
         check["advice"] = wording.NO_BOUND
-    elif bound < threshold <= value:
+    elif threshold is not None and bound < threshold <= value:
         check["advice"] = f"{wording.ONLY_UNCERTAIN} {check['advice']}"
     return check | {"clusters": int(figure.clusters[0]), "standard_error": plain(figure.error[0])}
 
 
 def _check(
-    name: str, value: float | None, bound: float | None, threshold: float, holds: bool, reason: str | None
+    name: str,
+    value: float | None,
+    bound: float | None,
+    threshold: float | None,
+    reason: str | None,
+    direction: str = "at_least",
 ) -> Json:
     """`bound` is what meets the threshold or not: for a check with no interval, the value itself."""
     title, advice = wording.WORDING[name]
+    meets = operator.ge if direction == "at_least" else operator.le
+    holds = bound is not None and threshold is not None and meets(bound, threshold)
     return {
         "name": name,
         "title": title,
         "value": value,
         "bound": bound,
         "threshold": threshold,
-        "direction": "at_least",
+        "direction": direction,
         "holds": holds,
         "reason": reason,
         "advice": None if holds else advice,

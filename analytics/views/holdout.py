@@ -37,6 +37,11 @@ class ThresholdsForm(forms.Form):
             else:
                 field = forms.IntegerField() if isinstance(DEFAULTS[name], int) else forms.FloatField()
             field.label, field.help_text = title, f"{meaning} Default: {DEFAULTS[name]}."
+            if name not in self.initial:
+                field.required = False
+                field.help_text += (
+                    " It is newer than this study’s thresholds, and applies only if you set it."
+                )
             self.fields[name] = field
         self.fields["reason"] = forms.CharField(
             required=seen,
@@ -53,7 +58,8 @@ def thresholds(request: StudyRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             reason = form.cleaned_data.pop("reason")
-            changes = change_settings(study, form.cleaned_data, reason, request.user)
+            wanted = {name: value for name, value in form.cleaned_data.items() if value is not None}
+            changes = change_settings(study, wanted, reason, request.user)
             messages.success(
                 request, "The change is saved and logged." if changes else "Nothing has changed."
             )

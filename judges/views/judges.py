@@ -12,7 +12,7 @@ from judges.examples import examples_of
 from judges.forms import JudgeForm, LaunchForm, SettingsForm
 from judges.launch import launch, to_judge
 from judges.models import Judge
-from judges.verdicts import coverage_of, runs_of
+from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
 from runs.control import DEFAULT_CONCURRENCY
 from runs.models import Endpoint, Run
@@ -58,6 +58,7 @@ def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
         "form": form,
         "coverage": coverage_of(version),
         "warnings": model_changes(runs_of(version)),
+        "mixed_verdicts": mixed_verdicts_warning(version),
         "answered_by": sorted(
             {(model, mark) for run in runs_of(version) for _, model, mark in run.answered_by}
         ),

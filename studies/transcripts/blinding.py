@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from studies.transcripts.models import Transcript
 
-# Part of every judge's hash. Raise it whenever the view of some transcript would change.
+# Recorded on each verdict. Raise it whenever the view of some transcript would change.
+# Highlights are offsets into this view, so such a change must also keep them on their words.
 BLINDING_VERSION = 1
 MASK = "[name hidden]"
 

@@ -9,6 +9,7 @@ from analytics.calibration import calibrate
 from analytics.holdout_tests import public_log
 from annotate.models import Rater
 from studies.accounts.models import User
+from tests.stored.version_1.later_release import later_release  # noqa: F401
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
 
@@ -99,14 +100,32 @@ def test_verify_says_no_to_a_changed_figure_or_changed_evidence(folder, command)
         assert any(named in difference for difference in found["differences"]), place
 
 
+def test_a_new_study_gets_a_later_releases_threshold_and_figure(later_release, folder, command):  # noqa: F811
+    assert command("verify", folder, "--json").json["verdict"] == "fail"
+    place = ["figures", "breakdown", "items", "validates", "judge"]
+    removed = changed(folder, place, lambda judge: {key: judge[key] for key in judge.keys() - {"precision"}})
+    assert "judge/precision" in command("verify", removed, status=1).out
+    backdated = changed(folder, ["evidence", "edition"], lambda _: 1)
+    assert "hashes/evidence" in command("verify", backdated, "--json", status=1).out
+
+
+def test_only_sentences_go_unchecked_under_another_release(folder, command, settings):
+    reworded = changed(folder, ["figures", "gate", "summary"], lambda _: "It passed.")
+    assert "gate/summary" in command("verify", reworded, status=1).out
+    settings.VERSION = "99"
+    assert "Not checked, as another version" in command("verify", reworded).out
+    command("verify", changed(folder, ["figures", "gate", "summary"], lambda _: {"value": 1}), status=1)
+
+
 def test_verify_names_what_is_wrong_with_a_damaged_bundle(folder, command):
     for place, value, cause in [
         (["format"], 2, "format"),
-        (["evidence", "cases", 0, "verdict"], [0], "case 1 has answers that do not fit"),
-        (["evidence", "cases", 1, "verdict", 0], 300, "case 2 has answers that do not fit"),
+        (["evidence", "cases", 0, "verdict"], [0], "transcript 1 has answers that do not fit"),
+        (["evidence", "cases", 1, "verdict", 0], 300, "transcript 2 has answers that do not fit"),
         (["evidence", "raters"], [], "not among the raters"),
         (["evidence", "rubric", "severity_item"], "gone", "no item 'gone'"),
         (["evidence", "thresholds"], {}, "thresholds"),
+        (["evidence", "thresholds"], {"min_unheard_of": 1}, "only a newer version"),
     ]:
         assert cause in command("verify", changed(folder, place, lambda _, to=value: to), status=2).err
     assert "evidence: Field required" in command("verify", folder / "report.json", status=2).err

@@ -10,6 +10,7 @@ from judges.verdicts import coverage_of, packed_verdicts
 from runs import control
 from runs.endpoints import describe_model
 from runs.engine.ledger import Progress, failures_of
+from runs.jobs import job_for
 from runs.models import Call
 from studies.errors import InputError
 from studies.lifecycle import create_study
@@ -195,12 +196,13 @@ def test_a_few_transcripts_leave_a_paused_run_paused_and_are_not_judged_twice(
     assert (len(endpoint.requests), Verdict.objects.count(), coverage_of(judge.version).done) == (5, 5, 5)
 
 
-def test_a_version_from_another_release_is_not_run(study, new_judge, monkeypatch):
+def test_a_run_stored_by_a_newer_release_is_not_misread(study, new_judge):
     add_transcripts(study, 1)
-    judge = new_judge()
-    monkeypatch.setattr("judges.jobs.PARSER_VERSION", 99)
-    with pytest.raises(InputError, match="another release"):
-        launch(study, judge)
+    run = launch(study, new_judge())
+    assert run.params == {"format": 1, "version": run.judging.version.pk, "repeat": False}
+    run.params["format"] = 2
+    with pytest.raises(InputError, match="newer version"):
+        job_for(run).models()
 
 
 def test_the_estimate_is_near_what_is_sent_and_learns_the_gating(study, endpoint, new_judge, judged):

@@ -6,7 +6,7 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from judges.estimates import estimate_judging
 from judges.launch import launch, to_judge
 from judges.models import Judge
-from judges.verdicts import coverage_of, runs_of
+from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, find_judge
 from runs.endpoints import amend_model, define_endpoint
 from runs.engine.ledger import progress_of
@@ -76,9 +76,12 @@ class Command(CalibrantCommand):
             follow(run, self.note, runs_of(version))
         counts = progress_of(run) if run and args.repeat else coverage_of(version)
         spent = None if run and run.calls_unpriced else run.spent if run else 0.0
+        if mixed := mixed_verdicts_warning(version):
+            self.note(mixed)
         return Report(
             asdict(counts)
-            | {"run": run and run.pk, "spent": spent, "paused": (run and run.pause_reason) or None},
+            | {"run": run and run.pk, "spent": spent, "paused": (run and run.pause_reason) or None}
+            | {"mixed_verdicts": mixed},
             f"Transcripts: {counts.done:,} judged, {counts.failed:,} failed, {counts.pending:,} pending.",
             ok=counts.done == counts.total,
         )

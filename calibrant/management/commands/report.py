@@ -89,4 +89,6 @@ def _warnings(about: Json) -> list[str]:
         warnings.append(f"This result has lapsed. Changed since the test: {'; '.join(changed)}.")
     if day := about["judge"]["drifted_on"]:
         warnings.append(f"A check on {day} found that the judge has drifted.")
+    if mixed := about["judge"]["mixed_verdicts"]:
+        warnings.append(mixed)
     return warnings

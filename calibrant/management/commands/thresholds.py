@@ -25,7 +25,10 @@ class Command(CalibrantCommand):
         wanted = dict(each.partition("=")[::2] for each in args.set)
         changes = change_settings(study, wanted, args.reason, None) if wanted else {}
         settings, log = settings_of(study), public_log(study)
-        rows = [[name, settings[name], DEFAULTS[name], setting.title] for name, setting in SETTINGS.items()]
+        rows = [
+            [name, settings.get(name, "not set"), DEFAULTS[name], setting.title]
+            for name, setting in SETTINGS.items()
+        ]
         tables = [table(["Name", "Value", "Default", ""], rows)]
         if log:
             tables.append(table(["When", "Holdout log"], [[entry["at"], entry["text"]] for entry in log]))

@@ -27,6 +27,10 @@ class Command(CalibrantCommand):
             lines = [
                 f"All {found.numbers:,} numbers recompute. The result is: {found.decision}.",
                 *(f"{name} matches." for name in found.files),
+                *(
+                    f"Not checked, as another version of Calibrant wrote it: {part}."
+                    for part in found.unchecked
+                ),
                 f"Check that the published result gives this evidence hash: {found.evidence_hash}",
             ]
             text = "\n".join(lines)

@@ -1,5 +1,8 @@
 """Each hash that is stored, made again and held against the value that version 1 gave."""
 
+from types import NoneType
+from typing import get_args, get_type_hints
+
 import pytest
 
 from calibrant.demo.audits import launch_audits
@@ -16,6 +19,7 @@ from simulation.vignettes.generation import generate_vignettes
 from studies.hashing import content_hash
 from studies.lifecycle import create_study
 from studies.models import Study
+from studies.thresholds import ORIGINAL_THRESHOLDS, Thresholds
 from studies.transcripts.importing import store_transcripts
 from tests.stored.version_1.installation import installation, upgraded_database  # noqa: F401
 from tests.support.studies import add_verdicts, answers, record
@@ -46,6 +50,12 @@ def test_the_hashes_of_a_rubric_a_transcript_and_both_kinds_of_judge(study):
     assert judge.version.hash == "06b7ee4cf060a938817c60ca04911208ce3d485d89bf6dbc19f71f903a31855e"
     imported = add_verdicts(study, "imported", {"t0": answers()})
     assert imported.version.hash == "745c0894407ffd358f1fd4d78f3ff13f8aa569b65bc76120a493d56fdab01e79"
+
+
+def test_a_threshold_that_version_1_lacked_can_be_absent():
+    hints = get_type_hints(Thresholds)
+    assert {name for name, hint in hints.items() if NoneType not in get_args(hint)} == ORIGINAL_THRESHOLDS
+    assert len(ORIGINAL_THRESHOLDS) == 10
 
 
 def test_the_same_seed_gives_the_same_vignettes_cohort_and_protocol(demo):

@@ -7,11 +7,17 @@ import tarfile
 
 import pytest
 from django.test import Client
+from django.urls import reverse
 
 from analytics.calibration import calibrate, current_calibration
+from analytics.drift import DriftResult
+from analytics.evidence import Evidence
+from analytics.gate_result import GateResult
+from analytics.models import Calibration, DriftCheck
 from judges.launch import launch
 from judges.models import Verdict
 from judges.reasons import reasons_of
+from judges.verdicts import mixed_verdicts_warning
 from judges.versions import revise_judge
 from leaderboard import periodic
 from leaderboard.models import Notice, Snapshot
@@ -21,6 +27,7 @@ from studies.accounts.models import User
 from studies.models import Study
 from tests.stored.version_1 import RECORDED, REPORTS
 from tests.stored.version_1.installation import installation, upgraded_database  # noqa: F401
+from tests.stored.version_1.later_release import LATER_BLINDING, LATER_PARSER, later_release  # noqa: F401
 from tests.support.endpoint import schema_filler
 from tests.support.rating import Tab
 from tests.support.studies import signed_in
@@ -30,13 +37,24 @@ pytestmark = pytest.mark.on_one_database
 THEN = json.loads(lzma.decompress(RECORDED.read_bytes()))
 
 
+@pytest.fixture(params=["this release", "a later release"])
+def release(request):
+    if request.param == "a later release":
+        request.getfixturevalue("later_release")
+
+
 @pytest.fixture
-def pilot(installation, endpoint):  # noqa: F811
+def pilot(installation, release):  # noqa: F811
     return Study.objects.get(slug="pilot")
 
 
 @pytest.fixture
-def reports(tmp_path):
+def upgraded_again(installation, later_release):  # noqa: F811
+    return Study.objects.get(slug="pilot")
+
+
+@pytest.fixture
+def reports(tmp_path, release):
     with tarfile.open(REPORTS) as archive:
         archive.extractall(tmp_path, filter="data")
     return tmp_path
@@ -51,14 +69,15 @@ def restricted(found, stored):
     return found
 
 
-def test_the_pass_is_current_and_is_found_again_from_the_same_evidence(pilot):
+def test_the_pass_is_current_and_is_found_again_from_the_same_inputs(pilot):
     judge = pilot.judges.get(name="close")
     stored = current_calibration(pilot, judge)
     assert stored.decision == "pass"
     periodic.run_due()
     again = calibrate(pilot, judge)
-    assert (again.inputs, again.detail.evidence) == (stored.inputs, stored.detail.evidence)
-    assert again.result["evidence_hash"] == stored.result["evidence_hash"]
+    assert (again.decision, again.inputs) == ("pass", stored.inputs)
+    assert restricted(again.detail.evidence, stored.detail.evidence) == stored.detail.evidence
+    assert Evidence.model_validate(stored.detail.evidence).hash == stored.result["evidence_hash"]
     periodic.run_due()
     assert not Notice.objects.exists()
 
@@ -70,7 +89,75 @@ def test_a_report_folder_verifies(reports, command, judge, decision):
     stated = json.loads((reports / judge / "report.json").read_text())["figures"]
     found = command("verify", reports / judge, "--json").json
     assert (found["verdict"], found["evidence_hash"]) == (decision, stated["hashes"]["evidence"])
-    assert {"figures.csv", "report.json"} <= set(found["files"])
+    assert found["files"] == ["figures.csv", "report.json"]
+    assert found["unchecked"] == ["the wording of its sentences", "report.html"]
+
+
+def test_an_old_report_that_was_altered_does_not_verify(reports, command):
+    table, bundle = reports / "close" / "figures.csv", reports / "close" / "bundle.json"
+    table.write_bytes(table.read_bytes().replace(b",0.", b",1.", 1))
+    assert "figures.csv: it is not the file" in command("verify", bundle.parent, status=1).out
+
+    altered = json.loads(bundle.read_text())
+    judge = altered["figures"]["breakdown"]["items"]["validates"]["judge"]
+    judge["kappa"]["low"] += 1e-6
+    judge["precision"] = judge.pop("exact")
+    del judge["alpha"]["n"]
+    bundle.write_text(json.dumps(altered))
+    differences = command("verify", bundle, "--json", status=1).json["differences"]
+    places = [each.partition(":")[0].removeprefix("breakdown/items/validates/judge/") for each in differences]
+    assert places == ["alpha/n", "exact", "kappa/low", "precision"]
+
+
+def test_stored_results_fit_their_types_and_lose_nothing(installation):  # noqa: F811
+    for model, document in [(Calibration, GateResult), (DriftCheck, DriftResult)]:
+        results = model.objects.values_list("result", flat=True)
+        assert results
+        for stored in results:
+            assert restricted(document.read(stored).as_json(), stored) == stored
+
+
+def test_a_new_threshold_applies_to_an_old_study_once_it_is_set(upgraded_again, command):
+    study, admin = upgraded_again, signed_in(User.objects.get(username="lead"))
+    judge, page = study.judges.get(name="close"), "/studies/pilot/calibration/thresholds/"
+    assert re.search(r"min_answered +not set", command("thresholds", "pilot").out)
+    unchanged = admin.get(page).context["form"].initial | {"min_answered": "", "reason": "None."}
+    assert "Nothing has changed" in admin.post(page, unchanged, follow=True).text
+
+    for value, logged in [(0.5, "set to 0.5"), (0.6, "from 0.5 to 0.6")]:
+        assert current_calibration(study, judge).decision == "pass"
+        changed = command(
+            "thresholds", "pilot", "--set", f"min_answered={value}", "--reason", "New.", "--json"
+        )
+        assert f"lowest share answered {logged}" in changed.json["log"][-1]["text"]
+        study.refresh_from_db()
+        assert current_calibration(study, judge) is None
+        assert calibrate(study, judge).result["rules"][-1]["threshold"] == value
+
+
+def test_each_verdict_says_what_made_it_and_a_mixture_is_disclosed(
+    upgraded_again, endpoint, work_through, command, tmp_path
+):
+    study, admin = upgraded_again, signed_in(User.objects.get(username="lead"))
+    Endpoint.objects.filter(judgeversion__study=study).update(base_url=endpoint.url)
+    endpoint.respond, judge = schema_filler, study.judges.get(name="close")
+    made_by = Verdict.objects.values_list("parser_version", "blinding_version")
+    assert set(made_by.filter(run=None)) == {(None, None)}
+    assert set(made_by.exclude(run=None)) == {(2, 1)}
+    work_through(launch(study, judge, transcripts=study.transcripts.filter(key="t0"), repeat=True))
+    assert not any(mixed_verdicts_warning(each.version) for each in study.judges.all())
+
+    work_through(launch(study, judge))
+    warning = mixed_verdicts_warning(judge.version)
+    assert warning.endswith(
+        ": 120 with version 2 of the reply parser and version 1 of the blind view; "
+        f"4 with version {LATER_PARSER} of the reply parser and version {LATER_BLINDING} of the blind view."
+    )
+    assert warning in admin.get(reverse("judge", args=["pilot", judge.pk])).text
+    ran = command("judge", "run", "pilot", "close", "--json")
+    assert warning in ran.err and ran.json["mixed_verdicts"] == warning
+    assert warning in command("report", "pilot", "close", "-o", tmp_path).out
+    assert warning in (tmp_path / "report.html").read_text()
 
 
 def test_the_same_settings_are_the_same_judge_version(pilot):
