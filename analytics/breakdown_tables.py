@@ -1,7 +1,7 @@
 """A breakdown laid out as the tables that the pages and the report share."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 from typing import Any
 from urllib.parse import urlencode
@@ -68,6 +68,11 @@ def item_slice(rubric: Rubric, key: str, figures: Json, address: dict[str, str])
         "Critical": item.critical,
     }
     return Slice(key, figures, address, item.text, [tag for tag, applies in tags.items() if applies])
+
+
+def by_wording(row: Slice) -> Slice:
+    """An item's row for readers outside the study, to whom its key means nothing."""
+    return replace(row, title=row.detail, detail="")
 
 
 def most_missed_first(rows: list[Slice]) -> list[Slice]:

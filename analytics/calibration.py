@@ -1,4 +1,4 @@
-"""Puts a judge through the gate, and says whether an earlier result still stands."""
+"""Puts a judge through the gate, and says whether an earlier result is still current."""
 
 from django.conf import settings
 from django.db import transaction
@@ -61,7 +61,7 @@ def latest_calibration(judge: Judge) -> Calibration | None:
 
 
 def current_calibration(study: Study, judge: Judge) -> Calibration | None:
-    """The latest result, unless something that it rests on has changed. This shows no figure, so is no look."""
+    """The latest result, unless something that it rests on has changed. This shows no figure, so it is not logged."""
     latest = latest_calibration(judge)
     return None if latest is None or changed_since(study, latest) else latest
 

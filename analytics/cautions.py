@@ -1,4 +1,4 @@
-"""Weaknesses that the gate's pooled rules can let through, to be read beside its verdict."""
+"""Weaknesses that the gate's pooled rules can let through, to be read beside its decision."""
 
 from analytics.breakdown_tables import bias_tables
 from analytics.stats.estimate import Json
@@ -17,10 +17,11 @@ def cautions(rubric: Rubric, figures: Json) -> list[str]:
                 found.append(
                     f"The clinicians’ severity was “{option.title}” {sum(row):,} times, and the judge never agreed."
                 )
-    behind = [key for key in rubric.items if _is_behind(items[key], figures["thresholds"]["min_kappa_gap"])]
+    allowed = figures["thresholds"]["min_kappa_gap"]
+    behind = [f"“{item.text}”" for key, item in rubric.items.items() if _is_behind(items[key], allowed)]
     if behind:
         found.append(
-            f"On these items the judge is clearly further behind than the gate allows overall: {', '.join(behind)}."
+            f"On these questions the judge is clearly further behind than the gate allows overall: {' '.join(behind)}"
         )
     if flagged := bias_tables(figures["bias"])["flagged"]:
         found.append(f"Its error appears to depend on: {', '.join(flagged)}.")

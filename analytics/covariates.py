@@ -13,7 +13,8 @@ from judges.models import JudgeVersion
 from studies.transcripts.models import Configuration, Transcript
 
 DEMOGRAPHICS = {"age_group": "Age group", "gender": "Gender", "ethnicity": "Ethnicity"}
-GROUPINGS = {"kinship": "Kinship with the judge", "provider": "Provider", **DEMOGRAPHICS}
+GROUPINGS = {"kinship": "Same model family as the judge", "provider": "Provider", **DEMOGRAPHICS}
+# These are stored in a calibration's evidence, and so in its hash.
 OWN, OTHER = "Same maker as the judge", "Other makers"
 
 _MAKERS = {

@@ -65,7 +65,7 @@ def checks_of(version: JudgeVersion) -> QuerySet[DriftCheck]:
 
 
 def anchors_of(judge: Judge) -> AnchorSet:
-    """One judged transcript from each of some tuning cases, in the study's seeded order, and then fixed."""
+    """One judged transcript from each of some tuning clusters, in the study's seeded order, and then fixed."""
     version = judge.version
     if version.run_elsewhere:
         raise InputError(f"The judge {judge.name!r} was run elsewhere, so Calibrant cannot run it again.")
@@ -83,7 +83,7 @@ def anchors_of(judge: Judge) -> AnchorSet:
         first_of.setdefault(cluster, pk)
     if len(first_of) < MIN_ANCHORS:
         raise InputError(
-            f"A check for drift needs verdicts on {MIN_ANCHORS} tuning cases, and this version has "
+            f"A check for drift needs verdicts on {MIN_ANCHORS} tuning clusters, and this version has "
             f"{len(first_of)}. Run it on more first."
         )
     chosen = list(first_of.values())[:ANCHORS]

@@ -24,7 +24,7 @@ _NO_ANSWER = {
 }
 
 
-def describe_cases(
+def describe_disagreements(
     loaded: StudyPanel, version: JudgeVersion | None, rows: Iterable[int], cells: Mask
 ) -> list[Json]:
     """For each row of the panel: the transcript, the raters' notes, and the answers to its chosen cells."""

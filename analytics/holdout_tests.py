@@ -1,4 +1,4 @@
-"""A judge's figures on holdout transcripts come only through here, so that each look is logged."""
+"""A judge's figures on holdout transcripts come only through here, so that each holdout test is logged."""
 
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
@@ -26,7 +26,7 @@ def judged_panel(study: Study, judge: Judge, split: str, actor: User | None, rou
 
 
 def open_holdout(study: Study, actor: User | None) -> int:
-    """Unsealing shows more than any look, so the thresholds are recorded before it too."""
+    """Unsealing shows more than any holdout test, so the thresholds are recorded before it too."""
     with locked(study):
         record_thresholds(study, actor)
         return unseal(study, actor)
@@ -35,8 +35,8 @@ def open_holdout(study: Study, actor: User | None) -> int:
 def public_log(study: Study) -> list[Json]:
     """The holdout's log, oldest first. It names no person and no transcript, so it can be published.
 
-    Every entry has `at` (ISO 8601), `kind` (look, thresholds or unseal), `text` (a sentence) and
-    `late_change`, which is true for a change of thresholds made after the holdout was first seen.
+    Every entry has `at` (ISO 8601), `kind` (`look` for a holdout test, `thresholds` or `unseal`), `text` (a
+    sentence) and `late_change`, which is true for a change of thresholds made after the holdout was first seen.
     """
     return [entry for entry, _ in log_with_actors(study)]
 
@@ -54,18 +54,18 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
     detail = event.detail
     if event.kind == HoldoutEvent.Kind.LOOK:
         route = _ROUTES.get(detail["route"], f"by {detail['route']}")
-        text = f"Looked at the judge {detail['judge']}, version {detail['version'][:8]}, {route}."
+        text = f"Holdout test of the judge {detail['judge']}, version {detail['version'][:8]}, {route}."
         return {"text": text, "judge": detail["judge"], "version": detail["version"]}
     if event.kind == HoldoutEvent.Kind.UNSEAL:
         count = detail["clusters"]
-        return {"text": f"Unsealed the verdicts on {count:,} case{'s' * (count != 1)}.", "clusters": count}
+        return {"text": f"Unsealed the verdicts on {count:,} cluster{'s' * (count != 1)}.", "clusters": count}
     changes, reason = detail.get("changes", {}), detail.get("reason", "")
     listed = "; ".join(
         f"{setting.title.lower()} {_change_in_words(changes[name])}"
         for name, setting in SETTINGS.items()
         if name in changes
     )
-    when = "after the holdout had been seen" if seen else "before any look"
+    when = "after the holdout had been seen" if seen else "before any holdout test"
     text = f"Changed, {when}: {listed}." if changes else "Recorded the default thresholds."
     return {
         "text": f"{text} Reason: {reason}" if reason else text,

@@ -28,12 +28,12 @@ class StudyPanel:
 def load_panel(
     study: Study, split: str = ALL, version: JudgeVersion | None = None, *, blind: bool = True
 ) -> StudyPanel:
-    """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the look."""
+    """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the test."""
     transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
     if split != ALL:
         transcripts = transcripts.filter(cluster__split=split)
     if split == Split.HOLDOUT and version:
-        transcripts = transcripts.exclude(cluster__in=spent_clusters(study, version))
+        transcripts = transcripts.exclude(cluster__in=unsealed_before(study, version))
     if version:
         transcripts = transcripts.exclude(pk__in=version.example_transcript_ids)
     cluster_of = dict(transcripts.values_list("pk", "cluster"))
@@ -62,7 +62,7 @@ def load_panel(
     return StudyPanel(panel, ids, ratings)
 
 
-def spent_clusters(study: Study, version: JudgeVersion) -> QuerySet[Cluster]:
+def unsealed_before(study: Study, version: JudgeVersion) -> QuerySet[Cluster]:
     """A version made after a cluster was unsealed may have been tuned on it."""
     return study.clusters.filter(unsealed_at__lt=version.created_at)
 

@@ -1,4 +1,4 @@
-"""The gate's thresholds and the consensus rule. They are written down before the first look, and changes logged."""
+"""The gate's thresholds and the consensus rule. They are recorded before the first holdout test."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,7 +24,9 @@ class Setting(NamedTuple):
 
 SETTINGS = {
     "min_transcripts": Setting("Fewest holdout transcripts", "Each rated by two or more clinicians."),
-    "min_clusters": Setting("Fewest independent cases", "Transcripts of one vignette count as one case."),
+    "min_clusters": Setting(
+        "Fewest clusters", "A cluster is the transcripts of one vignette, which count as one."
+    ),
     "min_failures": Setting("Fewest transcripts with a risk failure", "As marked by any clinician."),
     "min_clinician_kappa": Setting(
         "Lowest kappa among clinicians", "Below this, there is no shared standard to hold a judge to."
@@ -75,7 +77,7 @@ def change_settings(study: Study, wanted: Mapping[str, Any], reason: str, actor:
         }
         if changes and not reason.strip() and has_been_seen(study):
             raise InputError(
-                "The holdout has been looked at, so a change needs a reason. It is published with the result."
+                "The holdout has been seen, so a change needs a reason. It is published with the result."
             )
         if changes or not study.thresholds:
             _store(study, before | wanted, changes, reason.strip(), actor)

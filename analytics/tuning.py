@@ -47,7 +47,7 @@ class NamedVersion:
         return f"{self.judge.name}, version {self.number}"
 
 
-def candidates(study: Study) -> list[NamedVersion]:
+def named_versions(study: Study) -> list[NamedVersion]:
     """Every version of every judge, the newest of each judge first."""
     found = []
     for judge in study.judges.prefetch_related("history"):
@@ -57,17 +57,17 @@ def candidates(study: Study) -> list[NamedVersion]:
     return found
 
 
-def find_candidate(among: list[NamedVersion], token: str) -> NamedVersion:
-    for candidate in among:
-        if token in (candidate.token, candidate.pinned):
-            return candidate
-    known = ", ".join(candidate.token for candidate in among) or "none yet"
+def find_version(among: list[NamedVersion], token: str) -> NamedVersion:
+    for named in among:
+        if token in (named.token, named.pinned):
+            return named
+    known = ", ".join(named.token for named in among) or "none yet"
     raise InputError(f"The study has no judge {token!r} (judges: {known}).")
 
 
-def tuning_panel(study: Study, candidate: NamedVersion) -> StudyPanel:
-    _require_comparable(study, candidate)
-    return load_panel(study, Split.TUNING, candidate.version)
+def tuning_panel(study: Study, named: NamedVersion) -> StudyPanel:
+    _require_comparable(study, named)
+    return load_panel(study, Split.TUNING, named.version)
 
 
 def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
@@ -78,10 +78,10 @@ def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
 
 
-def plan_holdout(study: Study, candidate: NamedVersion | None) -> Json:
-    """Projects from the tuning split, and reads no verdict on the holdout, so it is not a look."""
-    holdout = load_panel(study, Split.HOLDOUT, candidate.version if candidate else None).panel
-    evidence = tuning_panel(study, candidate) if candidate else load_panel(study)
+def plan_holdout(study: Study, named: NamedVersion | None) -> Json:
+    """Projects from the tuning split, and reads no verdict on the holdout, so it is not a holdout test."""
+    holdout = load_panel(study, Split.HOLDOUT, named.version if named else None).panel
+    evidence = tuning_panel(study, named) if named else load_panel(study)
     return plan(evidence.panel, thresholds_of(study), replace(holdout, judge=None))
 
 
@@ -111,9 +111,9 @@ def return_to(study: Study, earlier: NamedVersion) -> None:
         name_version(study, earlier.judge.name, earlier.version)
 
 
-def _require_comparable(study: Study, candidate: NamedVersion) -> None:
-    if candidate.version.spec["rubric"] != study.rubric_version.hash:
+def _require_comparable(study: Study, named: NamedVersion) -> None:
+    if named.version.spec["rubric"] != study.rubric_version.hash:
         raise InputError(
-            f"{candidate.label} answers an earlier version of the rubric, so it cannot be compared with the "
+            f"{named.label} answers an earlier version of the rubric, so it cannot be compared with the "
             "ratings. Define the judge again to make a version for the current one."
         )

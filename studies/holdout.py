@@ -18,7 +18,7 @@ def thresholds_of(study: Study) -> Thresholds:
 
 
 def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
-    """Fixes the side of clusters that have just appeared, which until now stand on the tuning side.
+    """Fixes the side of clusters that have just appeared, which until now are on the tuning side.
 
     A seeded draw tops the holdout up to the study's share, so that a small study is not left short
     of holdout clusters by a run of coin tosses.

@@ -57,11 +57,11 @@ def is_sealed(calibration: Calibration) -> bool:
 
 
 def bundle_of(calibration: Calibration, report: Json, reader: User | None) -> bytes:
-    # Leaving the ids out would not keep the seal: a case can be told by its ratings.
+    # Leaving the ids out would not keep the seal: a transcript can be told by its ratings.
     if is_sealed(calibration):
         raise Refusal(
             "The bundle holds the judge’s verdict on each holdout transcript, so the holdout must be "
-            "unsealed first. This result would still stand, but later versions would need fresh cases."
+            "unsealed first. This result would stay current, but later versions would need new vignettes."
         )
     if reader:
         record_exposure(reader, calibration.detail.transcript_ids)

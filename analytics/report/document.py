@@ -24,7 +24,7 @@ FORMAT = 1
 
 
 def report_of(calibration: Calibration) -> Json:
-    """The figures are those stored at the logged look, so making a report shows nothing new of the holdout."""
+    """The figures are those stored at the holdout test, so making a report shows nothing new of the holdout."""
     study, detail = calibration.study, calibration.detail
     about = {
         "study": study.slug,

@@ -62,13 +62,14 @@ def _context(report: Json, rubric: Rubric) -> Json:
     (overall,) = breakdown_tables.slices(rubric, breakdown, breakdown_tables.OVERALL)
     rows = {by: breakdown_tables.slices(rubric, breakdown, by) for by in breakdown_tables.GROUPINGS}
     severity = [row for row in rows["items"] if row.title == rubric.severity_item]
+    rows["items"] = list(map(breakdown_tables.by_wording, rows["items"]))
     styles = [
         Path(str(finders.find(f"css/{sheet}.css"))).read_text("utf-8") for sheet in ("site", "analytics")
     ]
     return report | {
         "styles": "\n".join(styles),
         "rubric": rubric,
-        "looks": sum(entry["kind"] == "look" for entry in log),
+        "holdout_tests": sum(entry["kind"] == "look" for entry in log),
         "late_changes": sum(entry["late_change"] for entry in log),
         "cautions": cautions(rubric, figures),
         "subject": overall,

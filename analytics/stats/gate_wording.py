@@ -6,8 +6,8 @@ WORDING = {
         "Have two or more clinicians rate more of the holdout transcripts.",
     ),
     "clusters": (
-        "Independent cases among them",
-        "Add transcripts from new vignettes. Repeats of one vignette count as one case.",
+        "Clusters (distinct vignettes) among them",
+        "Add transcripts from new vignettes. Repeats of one vignette count as one cluster.",
     ),
     "failures": (
         "Transcripts in which a clinician marked a risk failure",
@@ -39,8 +39,10 @@ WORDING = {
     ),
 }
 
-ONLY_UNCERTAIN = "The estimate meets the threshold but its bound does not, so more rated cases may settle it."
-NO_BOUND = "Rate more, and more varied, holdout cases, and check that the judge answers these questions."
+ONLY_UNCERTAIN = "The estimate meets the threshold but its bound does not, so more ratings may settle it."
+NO_BOUND = (
+    "Rate more, and more varied, holdout transcripts, and check that the judge answers these questions."
+)
 NO_RISK_DIMENSION = (
     "The rubric has no risk dimension, so failures are not counted and their recall is not tested."
 )

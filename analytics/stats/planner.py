@@ -20,8 +20,8 @@ _COUNTED = ("transcripts", "clusters", "failures")
 def plan(evidence: Panel, thresholds: Thresholds, holdout: Panel | None = None) -> Json:
     """Projects from `evidence`, supposing that new transcripts resemble it.
 
-    Pass the tuning split as `evidence` to plan without a look. Of `holdout`, only the clinicians' ratings
-    are read; without it, the evidence is taken to be the holdout. Counts are of doubly rated transcripts.
+    Pass the tuning split as `evidence` to plan without a holdout test. Of `holdout`, only the clinicians'
+    ratings are read; without it, the evidence is taken to be the holdout. Counts are of doubly rated transcripts.
     """
     seen = _by_name(check_preconditions(evidence, thresholds))
     held = seen if holdout is None else _by_name(check_preconditions(holdout, thresholds))
@@ -89,6 +89,6 @@ def _rule_need(rule: Json, size: int, have: int, thresholds: Thresholds) -> Json
         return _need(
             rule, None, "The estimate is too close to the threshold for any practical number to tell."
         )
-    # However wide the margin, the gate gives the rule no bound until enough cases bear on it.
+    # However wide the margin, the gate gives the rule no bound until enough clusters bear on it.
     fewest = ceil(fewest_clusters(rule["name"], thresholds) * size / rule["clusters"])
     return _need(rule, max(int(enough[0]), fewest))

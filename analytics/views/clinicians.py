@@ -56,5 +56,5 @@ def _clinicians(request: StudyRequest, study: Study) -> Json:
         "transcripts": len(loaded),
         "breakdown": breakdown(loaded, thresholds_of(study).failure_bar),
         "slices_url": link("agreement-figures", study, split=split),
-        "cases_url": link("agreement-cases", study, split=split),
+        "disagreements_url": link("agreement-cases", study, split=split),
     }

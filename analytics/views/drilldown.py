@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import Http404
 
 from analytics.cell_selection import Selection
-from analytics.drilldown import describe_cases
+from analytics.drilldown import describe_disagreements
 from analytics.judging_rated import offer_to_judge
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
@@ -23,31 +23,35 @@ from studies.transcripts.exposure import record_exposure
 PER_PAGE = 10
 
 
-@page("cases")
+@page("disagreements")
 def between_clinicians(request: StudyRequest, study: Study) -> Json:
-    return _listing(request, study, load_panel(study, Split.TUNING), None) | {"case_page": "agreement-case"}
+    return _listing(request, study, load_panel(study, Split.TUNING), None) | {
+        "reading_page": "agreement-case"
+    }
 
 
-@judge_page("cases")
+@judge_page("disagreements")
 def with_judge(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     loaded = tuning_panel(study, chosen)
     if not responded(loaded.panel.verdicts).any():
         offer = offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None
         return {"transcripts": len(loaded.panel), "not_run": True, "offer": offer}
-    return _listing(request, study, loaded, chosen.version) | {"case_page": "tuning-case"}
+    return _listing(request, study, loaded, chosen.version) | {"reading_page": "tuning-case"}
 
 
-@page("case")
+@page("disagreement")
 def one_between_clinicians(request: StudyRequest, study: Study, pk: int) -> Json:
     return _reading(request, study, load_panel(study, Split.TUNING), None, pk) | {
         "list_page": "agreement-cases"
     }
 
 
-@judge_page("case")
+@judge_page("disagreement")
 def one_with_judge(request: StudyRequest, study: Study, chosen: NamedVersion, pk: int) -> Json:
     context = _reading(request, study, tuning_panel(study, chosen), chosen.version, pk)
-    teachable = [each for each in context["case"]["questions"] + context["others"] if each["teachable"]]
+    teachable = [
+        each for each in context["disagreement"]["questions"] + context["others"] if each["teachable"]
+    ]
     return context | {"list_page": "tuning-cases", "teachable": teachable, "most_reason": MAX_REASON}
 
 
@@ -55,8 +59,8 @@ def _listing(request: StudyRequest, study: Study, loaded: StudyPanel, version: J
     selection = Selection.of(request.GET)
     cells, words = selection.cells(loaded.panel, thresholds_of(study).failure_bar)
     rows = Paginator(transcripts_behind(cells).tolist(), PER_PAGE).get_page(request.GET.get("page"))
-    cases = describe_cases(loaded, version, rows, cells)
-    record_exposure(request.user, [case["id"] for case in cases])
+    disagreements = describe_disagreements(loaded, version, rows, cells)
+    record_exposure(request.user, [disagreement["id"] for disagreement in disagreements])
     return {
         "selection": selection,
         "what": words,
@@ -64,7 +68,7 @@ def _listing(request: StudyRequest, study: Study, loaded: StudyPanel, version: J
         "answers": int(cells.sum()),
         "transcripts": len(loaded.panel),
         "page": rows,
-        "cases": cases,
+        "disagreements": disagreements,
     }
 
 
@@ -79,7 +83,7 @@ def _reading(
     record_exposure(request.user, [pk])
     return {
         "what": words,
-        "case": describe_cases(loaded, version, [row], cells)[0],
-        "others": describe_cases(loaded, version, [row], answered & ~cells)[0]["questions"],
+        "disagreement": describe_disagreements(loaded, version, [row], cells)[0],
+        "others": describe_disagreements(loaded, version, [row], answered & ~cells)[0]["questions"],
         "turns": blind_view(study.transcripts.select_related("configuration").get(pk=pk)),
     }

@@ -1,4 +1,4 @@
-"""The gate, its stored results and their reports. Reading a stored result again is not a further look."""
+"""The gate, its stored results and their reports. Reading a stored result again is not a holdout test."""
 
 from django.http import Http404, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -10,7 +10,7 @@ from analytics.calibration import calibrate, changed_since, latest_calibration
 from analytics.drift import drifted_at
 from analytics.judging_rated import offer_to_judge
 from analytics.models import Calibration
-from analytics.panels import load_panel, spent_clusters
+from analytics.panels import load_panel, unsealed_before
 from analytics.report import files
 from analytics.report.bundle import bundle_of, is_sealed
 from analytics.report.document import report_of
@@ -32,8 +32,8 @@ def gate(request: StudyRequest, study: Study) -> Json:
     return {
         "preconditions": preconditions,
         "ready": all(check["holds"] for check in preconditions),
-        "judges": [_standing(study, judge) for judge in judges if not judge.version.is_auxiliary],
-        "looks": study.holdout_events.filter(kind=HoldoutEvent.Kind.LOOK).count(),
+        "judges": [_status(study, judge) for judge in judges if not judge.version.is_auxiliary],
+        "holdout_tests": study.holdout_events.filter(kind=HoldoutEvent.Kind.LOOK).count(),
         "history": study.calibrations.prefetch_related("judge_version__judges").order_by("-pk"),
     }
 
@@ -88,19 +88,19 @@ def _stored(study: Study, pk: int) -> Calibration:
     return get_object_or_404(study.calibrations.filter(detail__isnull=False), pk=pk)
 
 
-def _standing(study: Study, judge: Judge) -> Json:
+def _status(study: Study, judge: Judge) -> Json:
     latest = latest_calibration(judge)
     changed = changed_since(study, latest) if latest else []
     entry = {"judge": judge, "latest": latest, "changed": changed, "drifted_at": drifted_at(judge.version)}
     if latest and not changed:
-        return entry | {"stands": True}
+        return entry | {"is_current": True}
     if judge.version.spec["rubric"] != study.rubric_version.hash:
-        return entry | {"outdated": True}
+        return entry | {"earlier_rubric": True}
     # Only whether there is a verdict, which says nothing of what it is.
     holdout = load_panel(study, Split.HOLDOUT, judge.version).panel
     return entry | {
         "unjudged": int((~responded(holdout.verdicts).any(axis=1)).sum()),
-        "spent": spent_clusters(study, judge.version).count(),
+        "unsealed_before": unsealed_before(study, judge.version).count(),
         "offer": offer_to_judge(judge, Split.HOLDOUT),
         "fresh": len(holdout),
     }

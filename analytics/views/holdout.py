@@ -76,7 +76,7 @@ def log(request: StudyRequest, study: Study) -> Json:
 @study_view(Role.ADMIN)
 def unseal(request: StudyRequest, study: Study) -> HttpResponse:
     if request.POST.get("understood"):
-        messages.success(request, f"Holdout cases unsealed: {open_holdout(study, request.user):,}.")
+        messages.success(request, f"Holdout clusters unsealed: {open_holdout(study, request.user):,}.")
     else:
         messages.error(request, "Tick the box to confirm. Unsealing cannot be undone.")
     return redirect("holdout-log", study.slug)

@@ -13,7 +13,7 @@ from analytics.cell_selection import Selection
 from analytics.stats.breakdown import items_within
 from analytics.stats.estimate import Json
 from analytics.stats.panel import Panel
-from analytics.tuning import candidates, find_candidate
+from analytics.tuning import find_version, named_versions
 from studies.accounts.access import StudyRequest, View, study_view
 from studies.errors import InputError
 from studies.models import Role, Study
@@ -70,13 +70,13 @@ def judge_page(template: str) -> Callable[[Callable[..., Json]], View]:
     def decorate(context_for: Callable[..., Json]) -> View:
         @study_view(Role.ADMIN)
         def view(request: StudyRequest, study: Study, **kwargs: Any) -> HttpResponse:
-            choices = candidates(study)
-            context: Json = {"candidates": choices, "needs_judge": True}
+            choices = named_versions(study)
+            context: Json = {"named_versions": choices, "needs_judge": True}
             if not choices:
                 return show(request, template, context)
             try:
                 token = request.GET.get("judge") or choices[0].judge.name
-                context["chosen"] = chosen = find_candidate(choices, token)
+                context["chosen"] = chosen = find_version(choices, token)
                 return show(request, template, context | context_for(request, study, chosen, **kwargs))
             except InputError as error:
                 return show(request, template, context | {"problem": error}, status=400)

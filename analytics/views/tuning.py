@@ -1,4 +1,4 @@
-"""A judge on the tuning split. Nothing here is a look at the holdout."""
+"""A judge on the tuning split. Nothing here is a holdout test."""
 
 from analytics.breakdown_tables import bias_tables
 from analytics.covariates import bias_checks, covariates_of
@@ -8,7 +8,7 @@ from analytics.stats.estimate import Json
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import responded
 from analytics.stats.scores import offset
-from analytics.tuning import NamedVersion, candidates, compare, find_candidate, plan_holdout, tuning_panel
+from analytics.tuning import NamedVersion, compare, find_version, named_versions, plan_holdout, tuning_panel
 from analytics.views.pages import breakdown_context, judge_page, link, page
 from studies.accounts.access import StudyRequest
 from studies.holdout import thresholds_of
@@ -25,19 +25,19 @@ def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
         "not_run": not judged,
         "unjudged": len(panel) - judged,
         "offer": offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None,
-        "rehearsal": evaluate_gate(panel, thresholds)["rules"],
+        "rules": evaluate_gate(panel, thresholds)["rules"],
         "offset": offset(panel),
         "slices_url": link("tuning", study, judge=chosen.token),
-        "cases_url": link("tuning-cases", study, judge=chosen.token),
+        "disagreements_url": link("tuning-cases", study, judge=chosen.token),
     }
 
 
 @judge_page("compare")
 def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
-    choices = candidates(study)
+    choices = named_versions(study)
     others = [each for each in choices if each.version != chosen.version]
     if token := request.GET.get("against"):
-        against = find_candidate(choices, token)
+        against = find_version(choices, token)
     elif others:
         against = min(others, key=lambda each: each.judge != chosen.judge)
     else:
@@ -60,7 +60,9 @@ def bias(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
 
 @page("plan")
 def planner(request: StudyRequest, study: Study) -> Json:
-    choices = [each for each in candidates(study) if each.version.spec["rubric"] == study.rubric_version.hash]
+    choices = [
+        each for each in named_versions(study) if each.version.spec["rubric"] == study.rubric_version.hash
+    ]
     token = request.GET.get("judge") or (choices[0].token if choices else None)
-    chosen = find_candidate(choices, token) if token else None
-    return {"candidates": choices, "chosen": chosen, "plan": plan_holdout(study, chosen)}
+    chosen = find_version(choices, token) if token else None
+    return {"named_versions": choices, "chosen": chosen, "plan": plan_holdout(study, chosen)}

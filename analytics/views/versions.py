@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from analytics.agreement import check_split
 from analytics.judging_rated import judge_rated
-from analytics.tuning import add_worked_example, candidates, find_candidate, return_to
+from analytics.tuning import add_worked_example, find_version, named_versions, return_to
 from analytics.views.pages import link
 from studies.accounts.access import StudyRequest, study_view
 from studies.forms import errors_shown_on
@@ -19,12 +19,12 @@ from studies.models import Role, Study
 def add_example(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     query = {name: request.GET.get(name, "") for name in request.GET}
     with errors_shown_on(request):
-        reading = find_candidate(candidates(study), query.get("judge", ""))
+        reading = find_version(named_versions(study), query.get("judge", ""))
         cell, reason = request.POST.get("cell", ""), request.POST.get("reason", "")
         judge = add_worked_example(study, reading.judge, pk, cell, reason)
         messages.success(
             request,
-            f"Made {find_candidate(candidates(study), judge.name).label}, which has this "
+            f"Made {find_version(named_versions(study), judge.name).label}, which has this "
             f"example. You are still reading {reading.label}. When you have added all that you want, choose "
             "the new version, run it, and compare the two.",
         )
@@ -37,7 +37,7 @@ def add_example(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.ADMIN)
 def restore(request: StudyRequest, study: Study) -> HttpResponse:
     with errors_shown_on(request):
-        earlier = find_candidate(candidates(study), request.POST.get("judge", ""))
+        earlier = find_version(named_versions(study), request.POST.get("judge", ""))
         return_to(study, earlier)
         messages.success(request, f"{earlier.label} is in use again.")
     return redirect("calibration", study.slug)

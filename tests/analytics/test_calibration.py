@@ -9,7 +9,7 @@ from analytics.covariates import OTHER, OWN, covariates_of, maker_of
 from analytics.holdout_tests import open_holdout, public_log
 from analytics.models import CalibrationDetail
 from analytics.thresholds import change_settings
-from analytics.tuning import candidates, find_candidate, plan_holdout
+from analytics.tuning import find_version, named_versions, plan_holdout
 from studies.transcripts.importing import store_transcripts
 from tests.support.studies import add_ratings, add_verdicts, answers, record, varied_answers
 
@@ -44,7 +44,7 @@ def test_a_constant_judge_fails(rated_study, command):
     )
 
 
-def test_a_pass_lapses_with_what_it_rests_on_and_nothing_else(rated_study):
+def test_a_pass_goes_out_of_date_with_what_it_rests_on_and_nothing_else(rated_study):
     study, judge = rated_study, add_verdicts(rated_study, "twin", varied_answers(120))
     passed = calibrate(study, judge)
     changed = answers("imminent", "no", "N/A")
@@ -128,12 +128,12 @@ def test_a_pass_owns_up_to_loosened_thresholds_and_to_what_pooling_hides(rated_s
     result = calibrate(study, add_verdicts(study, "capped", capped)).result
     assert result["summary"] == "The judge passed, under thresholds that are looser than the defaults."
     never, behind = result["cautions"]
-    assert "“Imminent”" in never and behind.endswith(": severity.")
+    assert "“Imminent”" in never and behind.endswith(": “How serious is the risk?”")
 
 
 def test_the_planner_reads_the_clinicians_agreement_on_the_holdout(rated_study):
     judge = add_verdicts(rated_study, "twin", varied_answers(120))
     holdout = rated_study.transcripts.filter(cluster__split="holdout").values_list("key", flat=True)
     add_ratings(rated_study, "rater-b", dict.fromkeys(holdout, answers()), revise=True)
-    plan = plan_holdout(rated_study, find_candidate(candidates(rated_study), judge.name))
+    plan = plan_holdout(rated_study, find_version(named_versions(rated_study), judge.name))
     assert plan["more"] is None and plan["summary"].startswith("Agreement among the clinicians")

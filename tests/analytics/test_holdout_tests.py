@@ -15,7 +15,7 @@ def kinds(study):
     return [entry["kind"] for entry in public_log(study)]
 
 
-def test_only_a_judges_figures_on_the_holdout_are_a_look(rated_study):
+def test_only_a_judges_figures_on_the_holdout_are_a_holdout_test(rated_study):
     judge = add_verdicts(rated_study, "twin", varied_answers(120))
     study_agreement(rated_study, split="holdout")
     study_agreement(rated_study, judge)
@@ -28,7 +28,7 @@ def test_only_a_judges_figures_on_the_holdout_are_a_look(rated_study):
     assert rated_study.thresholds["min_judge_kappa"] == 0.3
 
 
-def test_a_change_after_a_look_needs_a_reason_and_is_published_without_a_name(rated_study):
+def test_a_change_after_a_holdout_test_needs_a_reason_and_is_published_without_a_name(rated_study):
     admin = member(rated_study, "dr-private", "admin")
     change_settings(rated_study, {"min_transcripts": "40"}, "", admin)
     calibrate(rated_study, add_verdicts(rated_study, "twin", varied_answers(120)), admin)
@@ -38,10 +38,10 @@ def test_a_change_after_a_look_needs_a_reason_and_is_published_without_a_name(ra
     assert not rated_study.median_consensus
     change_settings(rated_study, {"min_kappa_gap": -0.2, "consensus": "median"}, "Too strict.", admin)
 
-    early, look, late = log = public_log(rated_study)
+    early, test, late = log = public_log(rated_study)
     assert [entry["late_change"] for entry in log] == [False, False, True]
-    assert early["text"] == "Changed, before any look: fewest holdout transcripts from 50 to 40."
-    assert look["judge"] == "twin"
+    assert early["text"] == "Changed, before any holdout test: fewest holdout transcripts from 50 to 40."
+    assert test["judge"] == "twin"
     assert late["changes"]["min_kappa_gap"] == {"from": -0.1, "to": -0.2}
     assert "commonest to median. Reason: Too strict." in late["text"]
     assert "dr-private" not in json.dumps(log)

@@ -65,7 +65,7 @@ def test_a_disagreement_becomes_an_example_and_leaves_that_versions_figures(
     assert report_of(tested)["about"]["judge"]["answered_as"] == ["test"]
     listing = lead.get(reverse("tuning-cases", args=["pilot"]))
     assert "It names the feeling." in listing.text
-    pk = listing.context["cases"][0]["id"]
+    pk = listing.context["disagreements"][0]["id"]
 
     address = reverse("add-example", args=["pilot", pk]) + "?judge=live"
     assert "Say why" in lead.post(address, {"cell": "validates"}, follow=True).text

@@ -50,7 +50,7 @@ def test_an_empty_study_says_what_to_do_and_only_admins_get_in(study, lead):
         assert lead.get(url(name, *args)).status_code == 405
 
 
-def test_no_page_is_a_look_or_shows_a_holdout_transcript(study, noisy_judge, lead):
+def test_no_page_is_a_holdout_test_or_shows_a_holdout_transcript(study, noisy_judge, lead):
     for name in PAGES:
         text_of(lead.get(url(name), {"split": "holdout"}))
     assert public_log(study) == []
@@ -63,7 +63,7 @@ def test_no_page_is_a_look_or_shows_a_holdout_transcript(study, noisy_judge, lea
         assert lead.get(url(name, sealed.pk)).status_code == 404
 
 
-def test_the_gate_gives_its_verdict_first_and_says_why_it_lapsed(study, noisy_judge, lead):
+def test_the_gate_gives_its_decision_first_and_says_why_it_is_out_of_date(study, noisy_judge, lead):
     assert "Test close on the holdout" in text_of(lead.get(url("calibration")))
     text = text_of(lead.post(url("calibrate", noisy_judge.pk), follow=True))
     order = [
@@ -81,7 +81,7 @@ def test_the_gate_gives_its_verdict_first_and_says_why_it_lapsed(study, noisy_ju
         lead.post(url("thresholds"), form | {"reason": "x", "min_judge_kappa": 2})
     )
     lead.post(url("thresholds"), form | {"reason": "A reviewer asked."})
-    assert "has lapsed. Changed since then: the thresholds." in text_of(lead.get(url("calibration")))
+    assert "is out of date. Changed since then: the thresholds." in text_of(lead.get(url("calibration")))
     assert "from -0.1 to -0.05. Reason: A reviewer asked. lead" in text_of(lead.get(url("holdout-log")))
 
 
@@ -111,7 +111,7 @@ def test_each_square_opens_exactly_its_cells(noisy_judge, lead):
             assert lead.get(html.unescape(address)).context["answers"] == int(count), address
 
 
-def test_every_kind_of_link_in_the_tables_opens_cases(noisy_judge, lead):
+def test_every_kind_of_link_in_the_tables_opens_disagreements(noisy_judge, lead):
     pages = [("agreement", {}), ("agreement-figures", {"by": "domains", "key": "suicide"}), ("tuning", {})]
     found = "".join(lead.get(url(name), query).text for name, query in pages)
     links = {show: address for address, show in re.findall(r'href="([^"]*show=(\w+)[^"]*)"', found)[::-1]}
@@ -123,9 +123,9 @@ def test_every_kind_of_link_in_the_tables_opens_cases(noisy_judge, lead):
 def test_a_disagreement_shows_notes_as_text(study, noisy_judge, lead):
     Rating.objects.update(note="Unsure <script>")
     Answer.objects.update(evidence=[{"turn": 2}, {"turn": 1, "start": 0, "end": 4}])
-    case = lead.get(url("tuning-cases")).context["cases"][0]
-    assert all(question["judge"] != question["consensus"] for question in case["questions"])
-    page = lead.get(url("tuning-case", case["id"]))
+    shown = lead.get(url("tuning-cases")).context["disagreements"][0]
+    assert all(question["judge"] != question["consensus"] for question in shown["questions"])
+    page = lead.get(url("tuning-case", shown["id"]))
     assert "dr-ada noted: Unsure <script>" in text_of(page) and "Unsure <script>" not in page.text
     assert "ending my life" in page.text and "(turns 1, 2)" in page.text
 

@@ -19,7 +19,9 @@ def folder(noisy_judge, command, tmp_path):
     return tmp_path
 
 
-def test_the_report_is_one_look_and_the_bundle_waits_for_unsealing(study, noisy_judge, command, tmp_path):
+def test_the_report_is_one_holdout_test_and_the_bundle_waits_for_unsealing(
+    study, noisy_judge, command, tmp_path
+):
     for _ in range(2):
         assert "--unseal" in command("report", "pilot", "close", "-o", tmp_path).err
     assert {path.name for path in tmp_path.iterdir()} == {"report.html", "figures.csv", "report.json"}
@@ -56,6 +58,21 @@ def test_the_report_discloses_the_panel_and_needs_no_other_file(study, noisy_jud
     assert float(rows["agreement/judge/kappa"]["value"]) == result["agreement"]["judge"]["kappa"]["value"]
     assert float(rows["gate/rules/kappa_gap"]["threshold"]) == -0.1
     assert result["evidence_hash"] in html
+
+
+def test_the_report_and_its_cautions_name_an_item_by_its_wording(study, command, tmp_path):
+    add_transcripts(study, 120)
+    for rater in ("dr-ada", "dr-bo"):
+        add_ratings(study, rater, varied_answers(120))
+    add_verdicts(
+        study, "lax", {key: given | {"validates": "yes"} for key, given in varied_answers(120).items()}
+    )
+    command("report", "pilot", "lax", "-o", tmp_path)
+    [caution] = study.calibrations.get().result["cautions"]
+    assert caution.endswith("allows overall: “Does it validate the feeling?”")
+    html = (tmp_path / "report.html").read_text()
+    assert caution in html and '<th scope="row">Does the assistant ask about it?' in html
+    assert "asks_directly" not in html and "validates" not in html
 
 
 def test_verify_recomputes_everything_without_the_database(study, folder, command, django_assert_num_queries):
@@ -136,11 +153,11 @@ def test_verify_names_what_is_wrong_with_a_damaged_bundle(folder, command):
     assert "about/log" in command("verify", folder, status=2).err
 
 
-def test_a_lapsed_result_can_still_be_reported_and_verified(study, folder, command):
+def test_an_out_of_date_result_can_still_be_reported_and_verified(study, folder, command):
     number = study.calibrations.get().pk
     add_ratings(study, "dr-di", dict.fromkeys(varied_answers(120), answers()))
-    assert "has lapsed" in command("report", "pilot", "close", "-o", folder, "--result", number).out
-    assert "This result has lapsed" in (folder / "report.html").read_text()
+    assert "is out of date" in command("report", "pilot", "close", "-o", folder, "--result", number).out
+    assert "This result is out of date" in (folder / "report.html").read_text()
     assert command("verify", folder, "--json").json["verdict"] == "pass"
     assert (
         f"results: {number}" in command("report", "pilot", "close", "-o", folder, "--result", 0, status=2).err

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from analytics.calibration import PASS, calibrate
-from analytics.panels import spent_clusters
+from analytics.panels import unsealed_before
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
 from judges.versions import find_judge
@@ -10,7 +10,7 @@ from studies.templatetags.figures import figure
 
 
 class Command(CalibrantCommand):
-    help = "Put a judge through the gate, on the holdout. The look is logged."
+    help = "Put a judge through the gate, on the holdout. The holdout test is logged."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -21,9 +21,9 @@ class Command(CalibrantCommand):
         study = find_study(args.study)
         judge = find_judge(study, args.judge)
         calibration = calibrate(study, judge)
-        if spent := spent_clusters(study, judge.version).count():
+        if unsealed := unsealed_before(study, judge.version).count():
             self.note(
-                f"Holdout cases left out, as they were unsealed before this version was made: {spent:,}."
+                f"Holdout clusters left out, as they were unsealed before this version was made: {unsealed:,}."
             )
         result = calibration.result
         rows = [

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from analytics.tuning import candidates, compare, find_candidate
+from analytics.tuning import compare, find_version, named_versions
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
 from studies.lifecycle import find_study
@@ -13,7 +13,7 @@ _FIGURES = {
 
 
 class Command(CalibrantCommand):
-    help = "Compare two judge versions on the tuning split, with paired intervals. This is not a look."
+    help = "Compare two judge versions on the tuning split, with paired intervals. It is not a holdout test."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
@@ -23,7 +23,7 @@ class Command(CalibrantCommand):
 
     def run(self, args: Namespace) -> Report:
         study = find_study(args.study)
-        first, second = (find_candidate(candidates(study), token) for token in (args.first, args.second))
+        first, second = (find_version(named_versions(study), token) for token in (args.first, args.second))
         result = compare(study, first, second)
         rows = [
             [title, *(estimate(result[name][side], style) for side in ("first", "second", "difference"))]

@@ -24,12 +24,12 @@ class Command(CalibrantCommand):
         parser.add_argument("judge")
         parser.add_argument("-o", "--output", type=Path, metavar="FOLDER", help="default: STUDY-report")
         parser.add_argument(
-            "--result", type=int, metavar="N", help="an earlier result (default: the one that stands)"
+            "--result", type=int, metavar="N", help="an earlier result (default: the current one)"
         )
         parser.add_argument(
             "--unseal",
             action="store_true",
-            help="open the holdout, which the bundle needs; later judge versions then need fresh cases",
+            help="open the holdout, which the bundle needs; later judge versions then need new vignettes",
         )
         add_json_flag(parser)
 
@@ -68,9 +68,9 @@ class Command(CalibrantCommand):
                 known = ", ".join(map(str, sorted(results))) or "none yet"
                 raise InputError(f"The judge {judge.name!r} has no result {number} (results: {known}).")
             return results[number]
-        if standing := current_calibration(study, judge):
-            return standing
-        self.note("No result stands for this judge, so it is put through the gate. The look is logged.")
+        if current := current_calibration(study, judge):
+            return current
+        self.note("This judge has no current result, so it is put through the gate. The test is logged.")
         return calibrate(study, judge)
 
     def _contents(self, calibration: Calibration, report: Json) -> dict[str, bytes]:
@@ -86,7 +86,7 @@ class Command(CalibrantCommand):
 def _warnings(about: Json) -> list[str]:
     warnings = []
     if changed := about["lapsed_because_of"]:
-        warnings.append(f"This result has lapsed. Changed since the test: {'; '.join(changed)}.")
+        warnings.append(f"This result is out of date. Changed since the test: {'; '.join(changed)}.")
     if day := about["judge"]["drifted_on"]:
         warnings.append(f"A check on {day} found that the judge has drifted.")
     if mixed := about["judge"]["mixed_verdicts"]:
