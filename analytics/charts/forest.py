@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from analytics.charts.axes import Axis, tick_text
+from analytics.charts.axes import Axis
 from analytics.charts.labels import one_line
 from analytics.stats.estimate import Json
 
@@ -27,14 +27,14 @@ class Forest:
 
     def drawing(self) -> Json:
         def across(value: float | None) -> float | None:
-            return None if value is None else round(LEFT + (RIGHT - LEFT) * self.axis.share(value), 1)
+            return None if value is None else self.axis.position(value, LEFT, RIGHT)
 
         bottom = TOP + ROW * len(self.entries)
         return {
             "top": TOP,
             "bottom": bottom,
             "height": bottom + 56,
-            "ticks": [(across(tick), tick_text(tick)) for tick in self.axis.ticks],
+            "ticks": self.axis.labelled(across),
             "rows": [
                 {"y": TOP + ROW * place + ROW // 2, "name": one_line(entry.name, 56), "entry": entry}
                 | {part: across(entry.figure[part]) for part in ("value", "low", "high")}

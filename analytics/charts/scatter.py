@@ -1,16 +1,18 @@
 """A scatter plot with intervals, labelled as far as there is room."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import dist
 
-from analytics.charts.axes import Axis, tick_text
+from analytics.charts.axes import Axis
+from analytics.charts.frame import Frame
 from analytics.charts.labels import one_line
 from analytics.stats.estimate import Json
 
 LEFT, RIGHT, TOP, BOTTOM = 58, 536, 66, 386
 # Beyond this many points, only the marked ones get a label and an interval.
 CROWD = 16
-_LETTER, _LINE, _REACH = 6, 13, 15
+_LETTER, _LINE, _NEAR = 6, 13, 15
 
 Box = tuple[float, float, float, float]
 
@@ -38,20 +40,15 @@ class Scatter:
 
     template = "charts/scatter.svg"
 
-    def across(self, value: float) -> float:
-        return round(LEFT + (RIGHT - LEFT) * self.x.share(value), 1)
-
-    def up(self, value: float) -> float:
-        return round(BOTTOM - (BOTTOM - TOP) * self.y.share(value), 1)
+    @cached_property
+    def frame(self) -> Frame:
+        return Frame(self.x, self.y, self.x_title, self.y_title, LEFT, RIGHT, TOP, BOTTOM)
 
     def drawing(self) -> Json:
         shown = [point for point in self.points if point.marked or len(self.points) <= CROWD]
         return {
-            "frame": {"left": LEFT, "right": RIGHT, "top": TOP, "bottom": BOTTOM},
-            "x_ticks": [(self.across(tick), tick_text(tick)) for tick in self.x.ticks],
-            "y_ticks": [(self.up(tick), tick_text(tick)) for tick in self.y.ticks],
-            "line": " ".join(f"{self.across(x)},{self.up(y)}" for x, y in self.line),
-            "whiskers": " ".join(map(self._whiskers, shown)),
+            "line": self.frame.polyline(self.line),
+            "whiskers": " ".join(self.frame.whiskers(point.x, point.y) for point in shown),
             "marks": [
                 {"at": self._centre(point), "name": one_line(point.name, 200), "marked": point.marked}
                 for point in sorted(self.points, key=lambda point: point.marked)
@@ -61,15 +58,7 @@ class Scatter:
         }
 
     def _centre(self, point: Point) -> tuple[float, float]:
-        return self.across(point.x["value"]), self.up(point.y["value"])
-
-    def _whiskers(self, point: Point) -> str:
-        (x, y), path = self._centre(point), ""
-        if point.x.get("low") is not None:
-            path += f"M{self.across(point.x['low'])} {y}H{self.across(point.x['high'])}"
-        if point.y.get("low") is not None:
-            path += f"M{x} {self.up(point.y['low'])}V{self.up(point.y['high'])}"
-        return path
+        return self.frame.at(point.x["value"], point.y["value"])
 
     def _labels(self, points: list[Point]) -> list[Json]:
         """Each goes in the first free corner of its point. One with no free corner is left to the table."""
@@ -85,7 +74,7 @@ class Scatter:
                 inside = box[0] >= LEFT and box[2] <= RIGHT + 20 and TOP - _LINE <= top <= BOTTOM - _LINE
                 # A label that starts as near to another point could be read as that one's.
                 start = x + 6 * side, top + _LINE / 2
-                rivals = sum(dist(start, centre) < _REACH for centre in centres) - 1
+                rivals = sum(dist(start, centre) < _NEAR for centre in centres) - 1
                 if inside and not rivals and not any(_overlap(box, other) for other in taken):
                     taken.append(box)
                     at = round(x + 6 * side, 1), round(top + _LINE - 3, 1)
