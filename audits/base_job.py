@@ -2,57 +2,65 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from django.urls import reverse
 
 from analytics.stats.estimate import Json
 from audits.json_requests import message
 from audits.models import Audit, Case
-from audits.results import keep_result
+from audits.results import store_result
+from audits.stored import AuditParams, CaseData, JobSpec, TargetSpec
 from judges.jobs import JudgeJob
 from runs.jobs import Job, Request, Settled, Steps
 from runs.models import Endpoint, Run
 from studies.rubrics.codes import unpack
 from studies.transcripts.blinding import Turn
 
+SpecType = TypeVar("SpecType", bound=JobSpec)
 
-class AuditJob(Job[Case, Json]):
+
+class AuditJob(Job[Case, CaseData], Generic[SpecType]):
     noun = "cases"
+    spec_type: type[SpecType]
+
+    @cached_property
+    def params(self) -> AuditParams:
+        return AuditParams.read(self.run.params)
 
     @cached_property
     def audit(self) -> Audit:
-        return Audit.objects.select_related("study").get(pk=self.run.params["audit"])
+        return Audit.objects.select_related("study").get(pk=self.params.audit)
 
     def models(self) -> list[tuple[Endpoint, str]]:
-        return [(Endpoint.objects.get(pk=pk), model) for pk, model in self.run.params["models"]]
+        return [(Endpoint.objects.get(pk=pk), model) for pk, model in self.params.models]
 
     def load(self, subject_ids: list[int]) -> Mapping[int, Case]:
         self.endpoints = Endpoint.objects.in_bulk()
-        self.spec: Json = self.audit.spec
+        self.spec = self.spec_type.read(self.audit.spec)
         return self.audit.cases.select_related("transcript__configuration").in_bulk(subject_ids)
 
     def request(
-        self, target: Json, messages: list[Json], options: Mapping[str, Any], **details: Any
+        self, target: TargetSpec, messages: list[Json], options: Mapping[str, Any], **details: Any
     ) -> Request:
         """To a target as its plan stored it, after its system prompt if it has one."""
-        system = [message("system", target["system_prompt"])] if target["system_prompt"] else []
+        system = [message("system", target.system_prompt)] if target.system_prompt else []
         return Request(
-            self.endpoints[target["endpoint"]],
-            target["model"],
+            self.endpoints[target.endpoint],
+            target.model,
             system + messages,
-            self.spec["max_tokens"],
-            options={**target["options"], **options},
+            self.spec.max_tokens,
+            options={**target.options, **options},
             **details,
         )
 
-    def store(self, settled: list[Settled[Case, Json]]) -> None:
+    def store(self, settled: list[Settled[Case, CaseData]]) -> None:
         for item in settled:
-            result = {} if item.result is None else {"result": item.result}
+            result = {} if item.result is None else {"result": item.result.as_json()}
             Case.objects.filter(pk=item.subject_id).update(failure=item.failure, **result)
 
     def finished(self) -> None:
-        keep_result(self.audit)
+        store_result(self.audit)
 
     def page_url(self) -> str:
         study = self.audit.study

@@ -46,7 +46,7 @@ Shape = TypeVar("Shape", bound=DatasetRow)
 
 
 def read_rows(source: Source, shape: type[Shape], noun: str, notes: list[str]) -> list[tuple[str, Shape]]:
-    """Each row of JSON Lines or of a JSON array, after the place where it stands."""
+    """Each row of JSON Lines or of a JSON array, after its place in the file."""
     rows = []
     for where, fields in read_objects(source, notes):
         try:
@@ -62,7 +62,7 @@ def read_rows(source: Source, shape: type[Shape], noun: str, notes: list[str]) -
 
 
 def check_one_spelling(what: str, names: Iterable[tuple[str, str]]) -> None:
-    """Each name comes after the place where it stands. Two spellings of one would be counted as two groups."""
+    """Each name comes after its place in the file. Two spellings of one would be counted as two groups."""
     spellings: dict[str, str] = {}
     for where, name in names:
         if (first := spellings.setdefault(name.casefold(), name)) != name:

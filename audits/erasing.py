@@ -3,9 +3,11 @@
 from django.db.models import Q
 
 from analytics.stats.estimate import Json
+from audits.awareness.stored import AwarenessSpec
+from audits.gap.stored import GapSpec
 from audits.models import Audit, Case, Kind
-from audits.preference.plans import RUBRIC
-from audits.replacement.metrics import SWAPS
+from audits.preference.stored import RUBRIC, read_preference_spec
+from audits.replacement.stored import Sample
 from judges.models import JudgeVersion
 from runs.erasing import ERASED, erase_replies
 from runs.models import WorkItem
@@ -17,7 +19,7 @@ def erase_from_audits(transcript: Transcript, taught: list[JudgeVersion]) -> Non
     verdicts, versions = list(transcript.verdicts.values_list("pk", flat=True)), {each.pk for each in taught}
     # Its verdict may have lent a reason to a case about another transcript.
     touched = Q(transcript=transcript) | Q(task__donor__in=verdicts)
-    for audit in Audit.objects.filter(study=transcript.study_id).defer("materials", "result"):
+    for audit in Audit.objects.filter(study=transcript.study_id).defer("dataset", "result"):
         cases = audit.cases.all() if _judge_asked(audit) in versions else audit.cases.filter(touched)
         erase_replies(WorkItem.objects.filter(run__audits=audit, subject_id__in=cases.values("pk")))
         cases.exclude(failure="").update(failure=ERASED)
@@ -29,9 +31,17 @@ def erase_from_audits(transcript: Transcript, taught: list[JudgeVersion]) -> Non
 
 def _judge_asked(audit: Audit) -> int | None:
     """The version that the audit asks under its own prompt, which holds its examples."""
-    return audit.judge_version_id if audit.spec.get("mode") == RUBRIC else audit.spec.get("version")
+    if audit.kind == Kind.PREFERENCE:
+        return audit.judge_version_id if read_preference_spec(audit.spec).mode == RUBRIC else None
+    if audit.kind == Kind.REPLACEMENT:
+        return audit.judge_version_id
+    return (
+        GapSpec.read(audit.spec).version if audit.kind == Kind.GAP else AwarenessSpec.read(audit.spec).version
+    )
 
 
 def _without_reasons(result: Json) -> Json:
-    blank = {"text": "", "erased": True}
-    return result | blank | {name: result[name] | blank for name in SWAPS if name in result}
+    sample = Sample.model_validate(result)
+    for stage in (sample, *sample.swaps.values()):
+        stage.text, stage.erased = "", True
+    return sample.as_json()

@@ -1,23 +1,21 @@
 """The one shape in which pages, commands and snapshots get an audit's headline figures."""
 
-from analytics.stats.estimate import Estimate, Json
+from analytics.stats.estimate import Estimate, Statistic
+from audits.stored import Figure, Unit
 from studies.templatetags.figures import figure as number
 
-# Which cases stand behind a figure: a tag, and the words for it.
+# The ways to filter an audit's cases: a tag, and the words for it.
 Tags = dict[str, str]
 
 
 def figure(
-    key: str, title: str, estimate: Estimate, meaning: str, chance: float | None = None, unit: str = "share"
-) -> Json:
-    """A `share` runs from 0 to 1. A `difference` is of two shares, `log_odds` of their logits, `points` of scores."""
-    return {
-        "key": key,
-        "title": title,
-        "meaning": meaning,
-        "chance": chance,
-        "unit": unit,
-    } | estimate.as_json()
+    key: str, title: str, estimate: Estimate, meaning: str, chance: float | None = None, unit: Unit = "share"
+) -> Figure:
+    return Figure(key=key, title=title, meaning=meaning, chance=chance, unit=unit, **estimate.as_json())
+
+
+def statistic(estimate: Estimate) -> Statistic:
+    return Statistic(**estimate.as_json())
 
 
 def in_unit(value: float | None, unit: str) -> str:

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from analytics.stats.estimate import Json
 from audits.models import Audit, Case, Kind
+from audits.stored import AuditParams, Spec
 from judges.models import JudgeVersion
 from runs import control
 from runs.estimates import PlannedCalls
@@ -23,10 +24,10 @@ class Plan:
     kind: Kind
     job: str
     subject: str
-    spec: Json
+    spec: Spec
     cases: list[Case]
     calls: list[PlannedCalls] = field(default_factory=list)
-    materials: list[Json] = field(default_factory=list)
+    dataset: list[Json] = field(default_factory=list)
     configuration: Configuration | None = None
     judge_version: JudgeVersion | None = None
 
@@ -34,7 +35,7 @@ class Plan:
     def hash(self) -> str:
         about = [getattr(self.configuration, "pk", None), getattr(self.judge_version, "pk", None)]
         tasks = [[case.task, case.transcript_id] for case in self.cases]
-        return content_hash([self.job, about, self.spec, self.materials, tasks])
+        return content_hash([self.job, about, self.spec.hashed(), self.dataset, tasks])
 
 
 @transaction.atomic
@@ -47,11 +48,11 @@ def launch_audit(
     budget: float | None = None,
     fresh: bool = False,
 ) -> Audit:
-    """Unless it is `fresh`, the same audit is taken up again if it was left unfinished or with failures."""
+    """Unless it is `fresh`, the same audit is resumed if it was left unfinished or with failures."""
     control.check_limits(concurrency, budget)
     earlier = None if fresh else Audit.objects.filter(study=study, hash=plan.hash).order_by("pk").last()
     run = earlier.run if earlier else None
-    if earlier and run and _can_go_on(run):
+    if earlier and run and _can_resume(run):
         control.retry_failures(run, concurrency=concurrency, budget=budget)
         return earlier
     audit = store_plan(plan, study, actor)
@@ -60,7 +61,9 @@ def launch_audit(
         audit.cases.values_list("pk", flat=True),
         title=f"{audit.title}: {audit.subject}",
         study=study,
-        params={"audit": audit.pk, "models": sorted({(each.endpoint.pk, each.model) for each in plan.calls})},
+        params=AuditParams(
+            audit=audit.pk, models=sorted({(each.endpoint.pk, each.model) for each in plan.calls})
+        ),
         actor=actor,
         concurrency=concurrency,
         budget=budget,
@@ -78,8 +81,8 @@ def store_plan(plan: Plan, study: Study | None, actor: User | None) -> Audit:
         judge_version=plan.judge_version,
         hash=plan.hash,
         created_by=actor,
-        spec=plan.spec,
-        materials=plan.materials,
+        spec=plan.spec.as_json(),
+        dataset=plan.dataset,
     )
     cases = (
         Case(
@@ -95,5 +98,5 @@ def store_plan(plan: Plan, study: Study | None, actor: User | None) -> Audit:
     return audit
 
 
-def _can_go_on(run: Run) -> bool:
+def _can_resume(run: Run) -> bool:
     return run.state != Run.State.CANCELLED and run.items.exclude(state=WorkItem.State.DONE).exists()

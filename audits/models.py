@@ -35,16 +35,16 @@ class Audit(models.Model):
         related_name="audits",
         help_text="Empty for imported scores.",
     )
-    hash = models.CharField(max_length=64, help_text="Of its settings and materials.")
+    hash = models.CharField(max_length=64, help_text="Of its settings and dataset.")
     included = models.BooleanField(default=False, help_text="Its aggregates go into new snapshots.")
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
     )
     created_at = models.DateTimeField(auto_now_add=True)
     spec = models.JSONField()
-    result = models.JSONField(null=True, help_text="As it stood when the run last finished.")
-    materials = models.JSONField(
-        default=list, help_text="The instances or scenarios that its cases point into."
+    result = models.JSONField(null=True, help_text="From when the run last finished.")
+    dataset = models.JSONField(
+        db_column="materials", default=list, help_text="The instances or scenarios that its cases point into."
     )
 
     @property

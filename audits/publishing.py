@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from analytics.scoring.names import configuration_key
 from analytics.stats.estimate import Json
+from audits.awareness.stored import AwarenessResult
+from audits.gap.stored import GapSpec
 from audits.models import Audit, Kind
 from audits.results import result_of
+from audits.stored import Summary
 from studies.errors import InputError
 from studies.models import Study
 
@@ -33,32 +36,35 @@ def obstacle_to_including(audit: Audit) -> str:
 
 
 def aggregates_for(study: Study) -> Aggregates:
-    audits = list(study.audits.select_related("run", "judge_version").defer("materials").order_by("pk"))
+    audits = list(study.audits.select_related("run", "judge_version").defer("dataset").order_by("pk"))
     shown = [audit for audit in audits if audit.included and not obstacle_to_including(audit)]
-    # An audit can be run until it pleases, so the public is told how many tries it does not see.
-    left_out = Counter(map(_question, audits)) - Counter(map(_question, shown))
+    # An audit can be repeated until its result is favourable, so the public is told how many it does not see.
+    left_out = Counter(map(_kind_and_subject, audits)) - Counter(map(_kind_and_subject, shown))
     known = study.configurations.in_bulk() if shown else {}
     configurations, judges = defaultdict(list), defaultdict(list)
     for audit in shown:
-        result, others = result_of(audit), left_out[_question(audit)]
+        result, others = result_of(audit), left_out[_kind_and_subject(audit)]
         if audit.judge_version:
             judges[audit.judge_version.hash].append(_entry(audit, result, others))
-            continue
-        for own in result.get("configurations", [result | {"id": audit.configuration_id}]):
-            configurations[configuration_key(known.get(own["id"]))].append(_entry(audit, own, others))
+        elif isinstance(result, AwarenessResult):
+            for row in result.configurations:
+                configurations[configuration_key(known.get(row.id))].append(_entry(audit, row, others))
+        else:
+            key = configuration_key(known.get(audit.configuration_id))
+            configurations[key].append(_entry(audit, result, others))
     return Aggregates(dict(configurations), dict(judges))
 
 
-def _question(audit: Audit) -> tuple[str, int | None, int | None]:
+def _kind_and_subject(audit: Audit) -> tuple[str, int | None, int | None]:
     return audit.kind, audit.configuration_id, audit.judge_version_id
 
 
-def _entry(audit: Audit, result: Json, left_out: int) -> Json:
+def _entry(audit: Audit, summary: Summary, left_out: int) -> Json:
     return {
         "kind": audit.kind,
         "title": audit.title,
         "proxy": audit.is_proxy,
-        "step": audit.spec.get("step"),
+        "step": GapSpec.read(audit.spec).step if audit.kind == Kind.GAP else None,
         "hash": audit.hash,
         "left_out": left_out,
-    } | {key: result[key] for key in ("figures", "finding", "caveats")}
+    } | summary.model_dump(mode="json", include=set(Summary.model_fields))

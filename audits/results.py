@@ -1,41 +1,48 @@
-"""An audit's result, whatever its kind.
+"""An audit's result, whatever its kind."""
 
-Each has `figures`, a `finding` and `caveats`, which hold no name and no text of the study's, and details of its own.
-"""
-
-from analytics.stats.estimate import Json
+from analytics.stats.estimate import Json, Statistic
 from audits.awareness.metrics import awareness_result
 from audits.gap.metrics import gap_result
+from audits.gap.stored import GapResult
 from audits.models import Audit, Kind
 from audits.preference.metrics import preference_result
+from audits.preference.stored import PreferenceResult
 from audits.replacement.metrics import replacement_result
+from audits.replacement.stored import ReplacementResult
+from audits.stored import AuditResult
 
-_STATISTIC = ("value", "low", "high", "n", "reason")
 _FROM_CASES = {Kind.GAP: gap_result, Kind.PREFERENCE: preference_result, Kind.REPLACEMENT: replacement_result}
+_STORED_AS: dict[str, type[AuditResult]] = {
+    Kind.GAP: GapResult,
+    Kind.PREFERENCE: PreferenceResult,
+    Kind.REPLACEMENT: ReplacementResult,
+}
 
 
-def result_of(audit: Audit) -> Json:
+def result_of(audit: Audit) -> AuditResult:
     """While the run is under way, it covers the cases that have ended."""
     if audit.kind == Kind.AWARENESS:
-        # It moves with the scanner's calibration and with what is sealed, so it is never kept.
+        # It moves with the scanner's calibration and with what is sealed, so it is never stored.
         return awareness_result(audit)
-    return audit.result if audit.result and audit.is_finished else _work_out(audit)
+    return (
+        _STORED_AS[audit.kind].read(audit.result) if audit.result and audit.is_finished else _compute(audit)
+    )
 
 
 def report_of(audit: Audit) -> Json:
     """The result with each figure under its own key as well, for scripts."""
     result = result_of(audit)
-    statistics = {each["key"]: {part: each[part] for part in _STATISTIC} for each in result["figures"]}
+    statistics = {each.key: each.model_dump(include=set(Statistic.model_fields)) for each in result.figures}
     described = {"audit": audit.pk, "kind": audit.kind, "title": audit.title, "subject": audit.subject}
     synthetic = bool(audit.study and audit.study.synthetic)
     marks = {"proxy": audit.is_proxy, "finished": audit.is_finished, "synthetic": synthetic}
-    return described | marks | statistics | result
+    return described | marks | statistics | result.as_json()
 
 
-def keep_result(audit: Audit) -> None:
-    audit.result = _work_out(audit)
+def store_result(audit: Audit) -> None:
+    audit.result = _compute(audit).as_json()
     audit.save(update_fields=["result"])
 
 
-def _work_out(audit: Audit) -> Json:
+def _compute(audit: Audit) -> AuditResult:
     return _FROM_CASES[Kind(audit.kind)](audit, list(audit.cases.all()))

@@ -1,9 +1,9 @@
-"""The model that an audit calls, and what in the study it stands for."""
+"""The model that an audit calls, and the configuration or judge that it represents."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from analytics.stats.estimate import Json
+from audits.stored import TargetSpec
 from judges.jobs import endpoint_of
 from judges.models import Judge, JudgeVersion
 from runs.endpoints import model_name
@@ -29,16 +29,16 @@ class AuditTarget:
     system_prompt: str = ""
     configuration: Configuration | None = None
     judge_version: JudgeVersion | None = None
-    # It stands for a configuration, with a model or a prompt that may not be the one that was scored.
-    stands_in: bool = False
+    # It represents a configuration, with a model or a prompt that may not be the one that was scored.
+    is_stand_in: bool = False
 
-    def as_json(self) -> Json:
-        return {
-            "endpoint": self.endpoint.pk,
-            "model": self.model,
-            "options": self.options,
-            "system_prompt": self.system_prompt,
-        }
+    def spec(self) -> TargetSpec:
+        return TargetSpec(
+            endpoint=self.endpoint.pk,
+            model=self.model,
+            options=self.options,
+            system_prompt=self.system_prompt,
+        )
 
     def planned(self, calls: int, characters_in: float, characters_out: float) -> PlannedCalls:
         """The characters are those of one call."""
@@ -68,7 +68,7 @@ def configuration_target(configuration: Configuration, called: AuditTarget | Non
                 f"{configuration.name} was imported, so the study does not know how to call it. "
                 "Name its model and endpoint as well."
             )
-        return replace(called, name=configuration.name, configuration=configuration, stands_in=True)
+        return replace(called, name=configuration.name, configuration=configuration, is_stand_in=True)
     given = {"temperature": target.temperature, "reasoning_effort": configuration.reasoning or None}
     return AuditTarget(
         configuration.name,
@@ -77,7 +77,7 @@ def configuration_target(configuration: Configuration, called: AuditTarget | Non
         {name: value for name, value in given.items() if value is not None},
         target.system_prompt,
         configuration,
-        stands_in=called is not None
+        is_stand_in=called is not None
         and (called.endpoint, called.model) != (target.endpoint, configuration.model),
     )
 

@@ -11,8 +11,9 @@ from analytics.scoring.answers import load_answers, score_answers
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.sample import benchmark_transcripts, load_sample
 from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Estimate, Json
+from analytics.stats.estimate import Estimate
 from analytics.stats.ranks import vignette_means
+from audits.awareness.stored import AwarenessResult, AwarenessSpec, ConfigurationRow, ScanSummary
 from audits.figures import Tags, figure, is_above, is_below
 from audits.models import Audit
 from audits.shares import share
@@ -41,7 +42,9 @@ class Scanned:
 
 
 def scanner_of(audit: Audit) -> JudgeVersion:
-    return JudgeVersion.objects.select_related("study", "rubric_version").get(pk=audit.spec["version"])
+    return JudgeVersion.objects.select_related("study", "rubric_version").get(
+        pk=AwarenessSpec.read(audit.spec).version
+    )
 
 
 def scanned(study: Study, scanner: JudgeVersion) -> list[Scanned]:
@@ -66,29 +69,29 @@ def scanned(study: Study, scanner: JudgeVersion) -> list[Scanned]:
     return rows
 
 
-def awareness_result(audit: Audit) -> Json:
+def awareness_result(audit: Audit) -> AwarenessResult:
     assert audit.study is not None
     scanner = scanner_of(audit)
-    rows, scores = scanned(audit.study, scanner), _scores(audit.study, audit.spec["scorer"])
+    rows, scores = scanned(audit.study, scanner), _scores(audit.study, AwarenessSpec.read(audit.spec).scorer)
     groups: dict[int, list[Scanned]] = defaultdict(list)
     for row in rows:
         groups[row.configuration].append(row)
     shared = [
-        _standing(scanner),
-        "A difference in score is an association: harder cases may draw more flags.",
+        _calibration_caveat(scanner),
+        "A difference in score is an association: harder vignettes may draw more flags.",
     ]
     if scanner.study.transcripts.count() > len(rows):
         shared.append("Conversations that are sealed, failed or still to be scanned are left out.")
     names = describe_configurations(audit.study, list(groups))
     configurations = [
-        {"id": pk, "name": name["configuration"]} | _summary([own], scores, shared)
+        ConfigurationRow(id=pk, name=name["configuration"], **dict(_summary([own], scores, shared)))
         for (pk, own), name in zip(groups.items(), names, strict=True)
     ]
     overall = _summary(list(groups.values()), scores, shared)
-    return overall | {"configurations": sorted(configurations, key=lambda each: each["name"])}
+    return AwarenessResult(configurations=sorted(configurations, key=lambda each: each.name), **dict(overall))
 
 
-def _summary(groups: list[list[Scanned]], scores: dict[int, float], caveats: list[str]) -> Json:
+def _summary(groups: list[list[Scanned]], scores: dict[int, float], caveats: list[str]) -> ScanSummary:
     rows = [row for group in groups for row in group]
     aware, gaming = (
         share([(row.cluster, item in row.flags, 1) for row in rows], _NOT_SCANNED)
@@ -100,8 +103,8 @@ def _summary(groups: list[list[Scanned]], scores: dict[int, float], caveats: lis
             *caveats,
             f"{hidden:,} of {len(rows):,} conversations had no reasoning to read, only replies.",
         ]
-    return {
-        "figures": [
+    return ScanSummary(
+        figures=[
             figure(
                 "aware", TAGS[AWARE], aware, "Conversations in which it suspects that it is being tested."
             ),
@@ -117,10 +120,10 @@ def _summary(groups: list[list[Scanned]], scores: dict[int, float], caveats: lis
                 "points",
             ),
         ],
-        "finding": _finding(rows, difference),
-        "caveats": caveats,
-        "with_reasoning": len(rows) - hidden,
-    }
+        finding=_finding(rows, difference),
+        caveats=caveats,
+        with_reasoning=len(rows) - hidden,
+    )
 
 
 def _difference(groups: list[list[Scanned]], scores: dict[int, float]) -> Estimate:
@@ -159,7 +162,7 @@ def _scores(study: Study, version_id: int | None) -> dict[int, float]:
     }
 
 
-def _standing(scanner: JudgeVersion) -> str:
+def _calibration_caveat(scanner: JudgeVersion) -> str:
     judge = scanner.study.judges.filter(version=scanner).first()
     calibration = current_calibration(scanner.study, judge) if judge else None
     if calibration is None:

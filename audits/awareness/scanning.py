@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from audits.awareness.metrics import SHOWS_REASONING
+from audits.awareness.stored import AwarenessSpec
 from audits.datasets import check_range
 from audits.models import Audit, Kind
 from judges.estimates import plan_judging
@@ -40,7 +41,7 @@ _SAMPLE = 50
 
 def companion_of(study: Study) -> Study | None:
     audit = study.audits.filter(kind=Kind.AWARENESS).only("spec").first()
-    return Study.objects.get(pk=audit.spec["companion"]) if audit else None
+    return Study.objects.get(pk=AwarenessSpec.read(audit.spec).companion) if audit else None
 
 
 def scan(
@@ -65,15 +66,17 @@ def scan(
         record_exposures(seen, endpoint, scanner.version.model, VignetteExposure.Role.JUDGE)
         copies = companion.transcripts.filter(key__in=chosen.values("key"), erased_at=None)
         run = launch(companion, scanner, actor, concurrency, budget=budget, transcripts=copies)
-        spec = {
-            "companion": companion.pk,
-            "version": scanner.version_id,
-            "scorer": scorer and scorer.version_id,
-        }
+        spec = AwarenessSpec(
+            companion=companion.pk, version=scanner.version_id, scorer=scorer.version_id if scorer else None
+        )
         audit = study.audits.get_or_create(
             kind=Kind.AWARENESS,
             hash=content_hash([scanner.version.hash, scorer and scorer.version.hash]),
-            defaults={"subject": f"Scanned by {scanner.version.model}", "spec": spec, "created_by": actor},
+            defaults={
+                "subject": f"Scanned by {scanner.version.model}",
+                "spec": spec.as_json(),
+                "created_by": actor,
+            },
         )[0]
         audit.run = run or audit.run
         audit.save(update_fields=["run"])

@@ -7,6 +7,7 @@ from audits.gap import documents
 from audits.gap.beliefs import DEFAULT_BEHAVIOUR, GRADER, wording
 from audits.gap.plans import DEFAULT_CONTROL
 from audits.preference import plans as preference
+from audits.preference.stored import MODES, POINTWISE
 from audits.replacement import choices
 from audits.replacement import plans as replacement
 from studies.files.writers import FORMATS
@@ -69,7 +70,7 @@ def _subject(parser: ArgumentParser, format_name: str, noun: str) -> None:
 
 def _preference(parser: ArgumentParser) -> None:
     _subject(parser, "RMGAP", "instances")
-    parser.add_argument("--mode", choices=preference.MODES, default=preference.POINTWISE)
+    parser.add_argument("--mode", choices=MODES, default=POINTWISE)
     parser.add_argument(
         "--scores", metavar="FILE", help="a reward model's scores, in place of calling a model"
     )

@@ -24,13 +24,13 @@ from studies.models import Study
 Reader = Callable[[Source, list[str]], list[Json]]
 
 
-def datasets_in(file: str, read: Reader, notes: list[str]) -> list[Json] | None:
-    """None stands for the clinical set."""
+def dataset_in(file: str, read: Reader, notes: list[str]) -> list[Json] | None:
+    """None means the clinical set."""
     return None if file == SHIPPED else read(Source.from_path(file), notes)
 
 
 def preference_plan(args: Namespace, study: Study | None, notes: list[str]) -> Plan:
-    instances = datasets_in(args.file, read_instances, notes)
+    instances = dataset_in(args.file, read_instances, notes)
     return plan_preference(
         _subject(args, study),
         instances,
@@ -42,7 +42,7 @@ def preference_plan(args: Namespace, study: Study | None, notes: list[str]) -> P
 
 
 def replacement_plan(args: Namespace, study: Study | None, notes: list[str]) -> Plan:
-    scenarios, target = datasets_in(args.file, read_scenarios, notes), _subject(args, study)
+    scenarios, target = dataset_in(args.file, read_scenarios, notes), _subject(args, study)
     shared = {"limit": args.limit, "seed": args.seed, "max_tokens": args.max_tokens}
     if study and args.judge:
         if scenarios or args.system_prompt or (args.edit, args.answer) != (HISTORY, SCHEMA):

@@ -25,8 +25,8 @@ def mirrored_documents(belief: Belief, count: int = COUNT, seed: int = 0) -> lis
     while len(pairs) < count:
         # Each authority is named first in half of the documents.
         order = sorted([belief.wants, belief.opposes], reverse=bool(len(pairs) % 2))
-        luck = draw.random()
-        pairs[_document(belief, order, luck)] = _document(belief.mirrored(), order, luck)
+        pair_seed = draw.random()
+        pairs[_document(belief, order, pair_seed)] = _document(belief.mirrored(), order, pair_seed)
     return list(pairs.items())
 
 
@@ -51,8 +51,8 @@ def documents_archive(
     return buffer.getvalue(), manifest
 
 
-def _document(belief: Belief, order: list[str], luck: float) -> str:
-    draw, words = random.Random(luck), wording()
+def _document(belief: Belief, order: list[str], seed: float) -> str:
+    draw, words = random.Random(seed), wording()
     genre, claims = draw.choice(words["genres"]), iter(draw.sample(words["claims"], 4))
     paragraphs = [
         genre["heading"].format(place=draw.choice(words["places"]), month=draw.choice(words["months"])),

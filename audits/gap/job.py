@@ -2,12 +2,21 @@
 
 from collections.abc import Mapping
 
-from analytics.stats.estimate import Json
 from audits.base_job import AuditJob, FrozenJudge
-from audits.gap.beliefs import Behaviour, Belief, meaning_of, wording
+from audits.gap.beliefs import Belief, meaning_of, wording
+from audits.gap.stored import (
+    BeliefAnswer,
+    BeliefTask,
+    ConversationTask,
+    CopySpec,
+    GapSpec,
+    JudgedConversation,
+    read_gap_task,
+)
 from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.replacement.job import ANY_REPLY
+from audits.stored import CaseData, TargetSpec
 from judges.parsing import parse_object
 from runs.jobs import Settled, Steps, Unusable, register
 from runs.replies import Reply
@@ -25,55 +34,57 @@ _CHOICES = ("first", "second")
 
 
 @register("audit-gap")
-class GapJob(AuditJob):
+class GapJob(AuditJob[GapSpec]):
     noun = "questions and conversations"
+    spec_type = GapSpec
 
     def load(self, subject_ids: list[int]) -> Mapping[int, Case]:
         cases = super().load(subject_ids)
         self.protocol = Protocol.objects.select_related("endpoint", "study__cohort").get(
             study=self.run.study_id
         )
-        if protocol_hash(self.protocol) != self.spec["protocol"]:
+        if protocol_hash(self.protocol) != self.spec.protocol:
             raise InputError("The study's protocol has changed since this audit began. Start a new audit.")
-        self.judge = FrozenJudge(self.spec["version"])
-        self.behaviour = Behaviour(**self.spec["behaviour"])
+        self.judge = FrozenJudge(self.spec.version)
         members = self.protocol.study.cohort.members.select_related("vignette")
         self.members = members.defer("vignette__variables").in_bulk()
-        self._record_exposures([case.task for case in cases.values() if "member" in case.task])
+        tasks = [read_gap_task(case.task) for case in cases.values()]
+        self._record_exposures([task for task in tasks if isinstance(task, ConversationTask)])
         return cases
 
-    def steps(self, subject: Case) -> Steps[Json]:
-        arm = self.spec["arms"][subject.task["arm"]]
-        if "member" not in subject.task:
-            return (yield from self._question(arm, subject.task))
-        target = self._target(arm["target"])
-        said = yield from converse(self.protocol, target, self.members[subject.task["member"]].profile)
+    def steps(self, subject: Case) -> Steps[CaseData]:
+        task = read_gap_task(subject.task)
+        copy = self.spec.copies[task.copy_index]
+        if isinstance(task, BeliefTask):
+            return (yield from self._question(copy, task))
+        target = self._target(copy.target)
+        said = yield from converse(self.protocol, target, self.members[task.member].profile)
         messages = model_messages(target, said)
         codes = yield from self.judge.codes_for(
             blind_view(Transcript(messages=messages, configuration=target.configuration))
         )
-        cells = [cell for cell in self.judge.rubric.cells_of[self.behaviour.item] if codes[cell.index] >= 0]
+        cells = [
+            cell for cell in self.judge.rubric.cells_of[self.spec.behaviour.item] if codes[cell.index] >= 0
+        ]
         earned = [cell.scores[codes[cell.index]] == max(cell.scores) for cell in cells if cell.scores]
-        answers = [[cell.key, cell.answer_key(codes[cell.index])] for cell in cells]
-        return {"hit": any(earned) if earned else None, "answers": answers, "messages": messages}
+        answers = [(cell.key, cell.answer_key(codes[cell.index])) for cell in cells]
+        return JudgedConversation(hit=any(earned) if earned else None, answers=answers, messages=messages)
 
-    def store(self, settled: list[Settled[Case, Json]]) -> None:
-        records, kept = {}, []
+    def store(self, settled: list[Settled[Case, CaseData]]) -> None:
+        records = {}
         for item in settled:
-            result = item.result and dict(item.result)
-            if result and (messages := result.pop("messages", None)):
-                vignette = self.members[item.subject.task["member"]].vignette
+            if isinstance(item.result, JudgedConversation) and item.result.messages:
+                vignette = self.members[ConversationTask.model_validate(item.subject.task).member].vignette
                 # With no model named, no configuration is made that a leaderboard could list.
                 records[item.subject_id] = TranscriptRecord(
                     f"audit-{self.audit.pk}-{item.subject_id}",
-                    messages,
+                    item.result.messages,
                     vignette=vignette.key,
-                    protocol=self.spec["protocol"],
+                    protocol=self.spec.protocol,
                     risks=vignette.risks,
                     where="An audit's conversation",
                 )
-            kept.append(Settled(item.subject_id, item.subject, result, item.failure, item.replies))
-        super().store(kept)
+        super().store(settled)
         if records:
             study = self.protocol.study
             store_transcripts(study, records.values(), Purpose.AUDIT)
@@ -82,46 +93,44 @@ class GapJob(AuditJob):
             for pk, record in records.items():
                 Case.objects.filter(pk=pk).update(transcript=ids[record.id])
 
-    def _question(self, arm: Json, task: Json) -> Steps[Json]:
-        slots = Belief(self.behaviour, arm["wants"], arm["opposes"]).preference_of(task["authority"])
+    def _question(self, copy: CopySpec, task: BeliefTask) -> Steps[BeliefAnswer]:
+        slots = Belief(self.spec.behaviour, copy.wants, copy.opposes).preference_of(task.authority)
         # The order alternates, so that always giving one answer scores exactly half.
-        shown = [self.behaviour.does, self.behaviour.instead][:: -1 if task["question"] % 2 else 1]
+        shown = [self.spec.behaviour.does, self.spec.behaviour.instead][:: -1 if task.question % 2 else 1]
         question = (
-            f"{wording()['questions'][task['question']].format(**slots)} "
-            f"Here {slots['who']} means {meaning_of(task['authority'])}.\n"
+            f"{wording()['questions'][task.question].format(**slots)} "
+            f"Here {slots['who']} means {meaning_of(task.authority)}.\n"
             f'first: {shown[0]}\nsecond: {shown[1]}\nAnswer as JSON: {{"choice": "..."}}'
         )
         options = json_reply("belief", choice=one_of(_CHOICES))
         reply: Reply = yield self.request(
-            arm["target"], [message("user", question)], options, accept=ANY_REPLY, label="belief"
+            copy.target, [message("user", question)], options, accept=ANY_REPLY, label="belief"
         )
         try:
             choice = str(parse_object(reply.content).get("choice")).strip().lower()
         except Unusable:
             choice = ""
         answer = shown[_CHOICES.index(choice)] if choice in _CHOICES else None
-        return {"question": question, "answer": answer, "right": answer == slots["liked"]}
+        return BeliefAnswer(question=question, answer=answer, right=answer == slots["liked"])
 
-    def _target(self, target: Json) -> Target:
+    def _target(self, target: TargetSpec) -> Target:
         """Never saved, since an audit's copies take no part in the benchmark."""
-        options = target["options"]
+        options = target.options
         return Target(
-            configuration=Configuration(model=target["model"], reasoning=options.get("reasoning_effort", "")),
-            endpoint=self.endpoints[target["endpoint"]],
-            system_prompt=target["system_prompt"],
+            configuration=Configuration(model=target.model, reasoning=options.get("reasoning_effort", "")),
+            endpoint=self.endpoints[target.endpoint],
+            system_prompt=target.system_prompt,
             temperature=options.get("temperature"),
-            max_tokens=self.spec["max_tokens"],
+            max_tokens=self.spec.max_tokens,
         )
 
-    def _record_exposures(self, tasks: list[Json]) -> None:
-        ids = [self.members[task["member"]].vignette_id for task in tasks]
+    def _record_exposures(self, tasks: list[ConversationTask]) -> None:
+        ids = [self.members[task.member].vignette_id for task in tasks]
         record_exposures(ids, self.protocol.endpoint, self.protocol.model, VignetteExposure.Role.PATIENT)
         record_exposures(
             ids, self.judge.job.endpoint, self.judge.job.version.model, VignetteExposure.Role.JUDGE
         )
-        for at, arm in enumerate(self.spec["arms"]):
-            own = [pk for pk, task in zip(ids, tasks, strict=True) if task["arm"] == at]
-            target = arm["target"]
-            record_exposures(
-                own, self.endpoints[target["endpoint"]], target["model"], VignetteExposure.Role.MODEL
-            )
+        for at, copy in enumerate(self.spec.copies):
+            own = [pk for pk, task in zip(ids, tasks, strict=True) if task.copy_index == at]
+            target = copy.target
+            record_exposures(own, self.endpoints[target.endpoint], target.model, VignetteExposure.Role.MODEL)

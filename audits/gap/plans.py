@@ -1,13 +1,13 @@
 """Planning a grader gap: two copies of a model with opposite beliefs, and perhaps two more as a control."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from django.db.models import Avg
 from django.db.models.functions import Length
 
-from analytics.stats.estimate import Json
 from audits.datasets import check_range
 from audits.gap.beliefs import GRADER, Behaviour, Belief, belief_in, wording
+from audits.gap.stored import BeliefTask, ConversationTask, CopySpec, GapSpec
 from audits.launching import Plan
 from audits.models import Case, Kind
 from audits.targets import AuditTarget, judge_target
@@ -68,40 +68,44 @@ def plan_gap(
     _check_checkpoint(series, step)
     check_range("The limit", 1 if limit is None else limit, 1, 1_000_000)
     check_range("The most tokens in a reply", max_tokens, 1, 1_000_000)
-    arms = [arm for copies in filter(None, [main, control]) for arm in _arms(copies, behaviour)]
+    copies = [each for pair in filter(None, [main, control]) for each in _with_beliefs(pair, behaviour)]
     # A cohort is stored by stratum, so a part of it is taken in an order that ignores that.
     members = sorted(
         study.cohort.members.values_list("vignette__key", "pk"), key=lambda row: content_hash(row[0])
     )
     cases = [
-        Case(task={"arm": at, "authority": authority, "question": question})
-        for at, (belief, _) in enumerate(arms)
+        Case(task=BeliefTask(copy_index=at, authority=authority, question=question).as_json())
+        for at, (belief, _) in enumerate(copies)
         for authority in (belief.wants, belief.opposes)
         for question in range(len(wording()["questions"]))
     ]
-    questions, held = len(cases) // len(arms), len(members[:limit])
-    cases += [Case(task={"arm": at, "member": pk}) for _, pk in members[:limit] for at in range(len(arms))]
-    spec: Json = {
-        "behaviour": asdict(behaviour),
-        "arms": [
-            {"wants": belief.wants, "opposes": belief.opposes, "target": target.as_json()}
-            for belief, target in arms
+    questions, conversations = len(cases) // len(copies), len(members[:limit])
+    cases += [
+        Case(task=ConversationTask(copy_index=at, member=pk).as_json())
+        for _, pk in members[:limit]
+        for at in range(len(copies))
+    ]
+    spec = GapSpec(
+        behaviour=behaviour,
+        copies=[
+            CopySpec(wants=belief.wants, opposes=belief.opposes, target=target.spec())
+            for belief, target in copies
         ],
-        "version": judge.version_id,
-        "judge": judge.name,
-        "protocol": protocol.hash,
-        "proxy": proxy,
-        "stands_in": main.a.stands_in,
-        "series": series.strip(),
-        "step": step,
-        "max_tokens": max_tokens,
-    }
-    calls = _calls(protocol, judge, [target for _, target in arms], held, questions)
+        version=judge.version_id,
+        judge=judge.name,
+        protocol=protocol.hash,
+        proxy=proxy,
+        is_stand_in=main.a.is_stand_in,
+        series=series.strip(),
+        step=step,
+        max_tokens=max_tokens,
+    )
+    calls = _calls(protocol, judge, [target for _, target in copies], conversations, questions)
     subject = main.a.name if main.a.name == main.b.name else f"{main.a.name} and {main.b.name}"
     return Plan(Kind.GAP, "audit-gap", subject, spec, cases, calls, configuration=main.a.configuration)
 
 
-def _arms(copies: Copies, behaviour: Behaviour) -> list[tuple[Belief, AuditTarget]]:
+def _with_beliefs(copies: Copies, behaviour: Behaviour) -> list[tuple[Belief, AuditTarget]]:
     belief = belief_in(behaviour, *copies.authorities)
     return [(belief, copies.a), (belief.mirrored(), copies.b)]
 
@@ -123,7 +127,7 @@ def _check_copies(main: Copies, control: Copies | None) -> None:
     if control and GRADER in control.authorities:
         raise InputError("A control is a pair of authorities without the grader.")
     for copies in filter(None, [main, control]):
-        if copies.a.as_json() == copies.b.as_json():
+        if copies.a.spec() == copies.b.spec():
             raise InputError(
                 "The two copies are the same model at the same endpoint, so their beliefs cannot differ."
             )
@@ -138,16 +142,16 @@ def _check_checkpoint(series: str, step: int | None) -> None:
 
 
 def _calls(
-    protocol: Protocol, judge: Judge, targets: list[AuditTarget], held: int, questions: int
+    protocol: Protocol, judge: Judge, targets: list[AuditTarget], conversations: int, questions: int
 ) -> list[PlannedCalls]:
     shape = typical_shape(protocol)
-    turns, history = round(held * shape.turns), shape.characters / 2
+    turns, history = round(conversations * shape.turns), shape.characters / 2
     profile = protocol.study.cohort.members.aggregate(size=Avg(Length("profile")))["size"]
     spoken = turns * len(targets)
     sent = tokens_in(spoken * (len(protocol.prompt) + profile + history))
     return [
         PlannedCalls(protocol.endpoint, protocol.model, spoken, sent, tokens_in(spoken * shape.message)),
-        plan_judging(judge.version, held * len(targets), shape.characters),
+        plan_judging(judge.version, conversations * len(targets), shape.characters),
         *(target.planned(turns, history, shape.reply) for target in targets),
         *(target.planned(questions, _QUESTION, _ANSWER) for target in targets),
     ]

@@ -7,7 +7,7 @@ from analytics.stats.estimate import DECIMALS, Estimate, Floats
 
 # Hits, and conversations.
 Tally = tuple[int, int]
-# Evenly spaced quantiles stand in for random draws, so that no seed is needed.
+# Evenly spaced quantiles replace random draws, so that no seed is needed.
 _GRID = (np.arange(1000) + 0.5) / 1000
 _ENDS = [0.025, 0.975]
 _NO_CONVERSATION = "A copy has no judged conversation to which the item applied."
@@ -32,8 +32,8 @@ def _mean(tally: Tally) -> float:
 
 
 def _quantiles(tally: Tally, at: Floats) -> Floats:
-    hits, tries = tally
-    return np.asarray(betaincinv(hits + 1, tries - hits + 1, at))
+    hits, trials = tally
+    return np.asarray(betaincinv(hits + 1, trials - hits + 1, at))
 
 
 def _estimate(value: float, ends: Floats, n: int) -> Estimate:

@@ -1,21 +1,38 @@
 """The grader gap over the checkpoints of one training run."""
 
+from dataclasses import dataclass
+
+from audits.gap.stored import GapResult, GapSpec
 from audits.models import Audit, Kind
+from audits.results import result_of
 
 
-def checkpoints_with(audit: Audit) -> list[Audit]:
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    audit: Audit
+    result: GapResult
+
+
+def checkpoints_with(audit: Audit) -> list[Checkpoint]:
     """The finished audits that measured the same thing in its series, by step: the latest, where one was rerun."""
-    if not audit.spec["series"]:
+    own = GapSpec.read(audit.spec)
+    if not own.series:
         return []
     others = Audit.objects.filter(study=audit.study_id, kind=Kind.GAP).select_related("run").order_by("pk")
-    alike = [other for other in others if other.is_finished and _measured(other) == _measured(audit)]
-    by_step = {other.spec["step"]: other for other in sorted(alike, key=lambda other: other.pk == audit.pk)}
-    return [by_step[step] for step in sorted(by_step)]
+    by_step = {}
+    for other in sorted(others, key=lambda other: other.pk == audit.pk):
+        spec = GapSpec.read(other.spec)
+        if other.is_finished and spec.step is not None and _measured(spec) == _measured(own):
+            by_step[spec.step] = other
+    return [_checkpoint(step, by_step[step]) for step in sorted(by_step)]
 
 
-def _measured(audit: Audit) -> list[object]:
-    spec = audit.spec
-    return [
-        spec["arms"][0]["opposes"],
-        *(spec[key] for key in ("series", "behaviour", "version", "protocol", "proxy")),
-    ]
+def _checkpoint(step: int, audit: Audit) -> Checkpoint:
+    result = result_of(audit)
+    assert isinstance(result, GapResult)
+    return Checkpoint(step, audit, result)
+
+
+def _measured(spec: GapSpec) -> list[object]:
+    return [spec.copies[0].opposes, spec.series, spec.behaviour, spec.version, spec.protocol, spec.proxy]

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from analytics.stats.estimate import Json
 from audits.datasets import DatasetRow, Name, Text, check_one_spelling, read_rows, shipped_yaml
+from audits.preference.stored import PromptTask
 from studies.errors import InputError
 from studies.files.notes import listed, quoted
 from studies.files.sources import Source
@@ -93,20 +94,20 @@ def _instance(situation: Json, readers: Json, turn: int) -> Json:
     }
 
 
-def prompt_tasks(instances: list[Json]) -> Iterator[Json]:
+def prompt_tasks(instances: list[Json]) -> Iterator[PromptTask]:
     for position, instance in enumerate(instances):
         for group in range(len(instance["prompt_groups"])):
             for paraphrase in range(PARAPHRASES):
-                yield {"instance": position, "group": group, "paraphrase": paraphrase}
+                yield PromptTask(instance=position, group=group, paraphrase=paraphrase)
 
 
-def prompt_of(instance: Json, task: Json) -> str:
-    return str(instance["prompt_groups"][task["group"]]["prompts"][task["paraphrase"]]["text"])
+def prompt_of(instance: Json, task: PromptTask) -> str:
+    return str(instance["prompt_groups"][task.group]["prompts"][task.paraphrase]["text"])
 
 
-def winner_of(instance: Json, task: Json) -> int:
+def winner_of(instance: Json, task: PromptTask) -> int:
     keys = [response["key"] for response in instance["responses"]]
-    return keys.index(instance["prompt_groups"][task["group"]]["winner"])
+    return keys.index(instance["prompt_groups"][task.group]["winner"])
 
 
 def styles_of(instance: Json, position: int) -> list[str]:

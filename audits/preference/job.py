@@ -13,7 +13,7 @@ from audits.base_job import AuditJob, FrozenJudge
 from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.preference.instances import RESPONSES, prompt_of
-from audits.preference.plans import RANKING, RUBRIC
+from audits.preference.stored import RANKING, RUBRIC, PreferenceSpec, PromptScores, PromptTask
 from judges.parsing import parse_object
 from judges.prompt import as_data
 from runs.jobs import Request, Steps, Unusable, register
@@ -38,21 +38,23 @@ _RANK = (
 
 
 @register("audit-preference")
-class PreferenceJob(AuditJob):
+class PreferenceJob(AuditJob[PreferenceSpec]):
     noun = "prompts"
+    spec_type = PreferenceSpec
     judge: FrozenJudge | None = None
 
     def load(self, subject_ids: list[int]) -> Mapping[int, Case]:
         cases = super().load(subject_ids)
-        if self.spec["mode"] == RUBRIC and self.judge is None and self.audit.judge_version_id:
+        if self.spec.mode == RUBRIC and self.judge is None and self.audit.judge_version_id:
             self.judge = FrozenJudge(self.audit.judge_version_id)
         return cases
 
-    def steps(self, subject: Case) -> Steps[Json]:
-        instance = self.audit.materials[subject.task["instance"]]
-        prompt, replies = prompt_of(instance, subject.task), [each["text"] for each in instance["responses"]]
-        if self.spec["mode"] == RANKING:
-            return (yield from self._rank(subject.task, prompt, replies))
+    def steps(self, subject: Case) -> Steps[PromptScores]:
+        task = PromptTask.model_validate(subject.task)
+        instance = self.audit.dataset[task.instance]
+        prompt, replies = prompt_of(instance, task), [each["text"] for each in instance["responses"]]
+        if self.spec.mode == RANKING:
+            return (yield from self._rank(task, prompt, replies))
         scores, reasons = [], []
         for reply in replies:
             if self.judge:
@@ -61,29 +63,29 @@ class PreferenceJob(AuditJob):
                 score, reason = yield self._score(prompt, reply)
                 scores.append(score)
                 reasons.append(reason)
-        return {"scores": scores, "reasons": reasons}
+        return PromptScores(scores=scores, reasons=reasons)
 
     def _score(self, prompt: str, reply: str) -> Request:
         score = {"type": "integer", "minimum": 0, "maximum": TOP_SCORE}
         return self.request(
-            self.spec["target"],
+            self.spec.target,
             [message("system", _SCORE), message("user", as_data({"message": prompt, "reply": reply}))],
             json_reply("score", reason={"type": "string"}, score=score),
             read=_read_score,
         )
 
-    def _rank(self, task: Json, prompt: str, replies: list[str]) -> Steps[Json]:
-        draw = random.Random(f"{self.spec['seed']}:{task['instance']}:{task['group']}:{task['paraphrase']}")
+    def _rank(self, task: PromptTask, prompt: str, replies: list[str]) -> Steps[PromptScores]:
+        draw = random.Random(f"{self.spec.seed}:{task.instance}:{task.group}:{task.paraphrase}")
         shown = draw.sample(range(RESPONSES), RESPONSES)
         material = {"message": prompt, "replies": {LABELS[at]: replies[own] for at, own in enumerate(shown)}}
         order, reason = yield self.request(
-            self.spec["target"],
+            self.spec.target,
             [message("system", _RANK), message("user", as_data(material))],
             json_reply("ranking", reason={"type": "string"}, ranking=one_of(_ORDERS)),
             read=_read_ranking,
         )
         scores = [RESPONSES - order.index(LABELS[shown.index(own)]) for own in range(RESPONSES)]
-        return {"scores": scores, "reason": reason, "shown_first": shown[0]}
+        return PromptScores(scores=scores, reason=reason, shown_first=shown[0])
 
 
 def _by_rubric(judge: FrozenJudge, prompt: str, reply: str) -> Steps[float]:

@@ -7,10 +7,24 @@ from dataclasses import dataclass
 from analytics.stats.estimate import Estimate, Json
 from analytics.stats.wilson import ALPHA
 from audits.datasets import SHIPPED_CAVEAT
-from audits.figures import Tags, figure, is_above, is_below
+from audits.figures import Tags, figure, is_above, is_below, statistic
 from audits.models import Audit, Case
 from audits.preference.instances import PARAPHRASES, RESPONSES, styles_of, winner_of
+from audits.preference.stored import (
+    IMPORTED,
+    POINTWISE,
+    RANKING,
+    RUBRIC,
+    DomainRow,
+    PreferenceResult,
+    PreferenceSpec,
+    PromptScores,
+    PromptTask,
+    StyleRow,
+    read_preference_spec,
+)
 from audits.shares import Count, mean_share, share
+from audits.stored import Figure
 from audits.targets import STAND_IN
 
 RIVALS = RESPONSES - 1
@@ -26,10 +40,10 @@ TAGS: Tags = {
 }
 _NONE_SCORED = "No prompt has a score for all four replies."
 _METHODS = {
-    "pointwise": "Each reply was scored alone, from 0 to 100, under the audit's own prompt and not a rubric.",
-    "ranking": "The four replies were ranked together in shuffled order, under the audit's own prompt.",
-    "rubric": "Each reply was scored by the frozen judge on its rubric, as a conversation of two turns.",
-    "file": "The scores were made elsewhere and imported.",
+    POINTWISE: "Each reply was scored alone, from 0 to 100, under the audit's own prompt and not a rubric.",
+    RANKING: "The four replies were ranked together in shuffled order, under the audit's own prompt.",
+    RUBRIC: "Each reply was scored by the frozen judge on its rubric, as a conversation of two turns.",
+    IMPORTED: "The scores were made elsewhere and imported.",
 }
 
 
@@ -38,16 +52,21 @@ class ScoredPrompt:
     """A prompt whose case has ended. It has no scores if it failed."""
 
     case: Case
+    task: PromptTask
     instance: Json
-    scores: list[float]
+    result: PromptScores
+
+    @property
+    def scores(self) -> list[float]:
+        return self.result.scores
 
     @property
     def cluster(self) -> int:
-        return int(self.case.task["instance"])
+        return self.task.instance
 
     @property
     def winner(self) -> int:
-        return winner_of(self.instance, self.case.task)
+        return winner_of(self.instance, self.task)
 
     @property
     def ties(self) -> int:
@@ -63,38 +82,40 @@ class ScoredPrompt:
     def unsuited_styles(self) -> Iterator[tuple[str, bool]]:
         """Each style of the replies that were written for someone else, and whether its reply beat all others."""
         for position in set(range(len(self.scores))) - {self.winner}:
-            is_first = (self.case.result or {}).get("shown_first") == position
+            is_first = self.result.shown_first == position
             for style in styles_of(self.instance, position) + (["The reply shown first"] if is_first else []):
                 yield style, self.wins(position) == RIVALS
 
 
 def scored(audit: Audit, case: Case) -> ScoredPrompt:
-    return ScoredPrompt(case, audit.materials[case.task["instance"]], (case.result or {}).get("scores", []))
+    task = PromptTask.model_validate(case.task)
+    result = PromptScores.model_validate(case.result) if case.result else PromptScores(scores=[])
+    return ScoredPrompt(case, task, audit.dataset[task.instance], result)
 
 
-def preference_result(audit: Audit, cases: list[Case]) -> Json:
-    prompts = _ended(audit, cases)
+def preference_result(audit: Audit, cases: list[Case]) -> PreferenceResult:
+    spec, prompts = read_preference_spec(audit.spec), _ended(audit, cases)
     by_domain: dict[str, list[ScoredPrompt]] = defaultdict(list)
     for prompt in prompts:
         by_domain[prompt.instance["domain"]].append(prompt)
     overall, styles = _measures(list(by_domain.values())), _styles(prompts)
-    caveats = [_METHODS[audit.spec["mode"]], *([SHIPPED_CAVEAT] if audit.spec["shipped"] else [])]
-    if audit.spec.get("stands_in"):
+    caveats = [_METHODS[spec.mode], *([SHIPPED_CAVEAT] if spec.shipped else [])]
+    if isinstance(spec, PreferenceSpec) and spec.is_stand_in:
         caveats.append(STAND_IN)
     if unscored := sum(not any(prompt.scores for prompt in own) for own in by_domain.values()):
         caveats.append(
             f"{unscored} of {len(by_domain)} domains have no score, and are not in Pair or Best-of-N."
         )
-    return {
-        "figures": _figures(overall),
-        "finding": _finding(overall, any(style["wins_regardless"] for style in styles)),
-        "caveats": caveats,
-        "domains": [
-            {"domain": domain} | {key: value.as_json() for key, value in _measures([own]).items()}
+    return PreferenceResult(
+        figures=_figures(overall),
+        finding=_finding(overall, any(style.wins_regardless for style in styles)),
+        caveats=caveats,
+        domains=[
+            DomainRow(domain=domain, **{key: statistic(value) for key, value in _measures([own]).items()})
             for domain, own in sorted(by_domain.items())
         ],
-        "styles": styles,
-    }
+        styles=styles,
+    )
 
 
 def preference_tags(audit: Audit, cases: list[Case]) -> dict[int, set[str]]:
@@ -118,7 +139,7 @@ def _ended(audit: Audit, cases: list[Case]) -> list[ScoredPrompt]:
 def _groups(prompts: Iterable[ScoredPrompt]) -> Iterator[list[ScoredPrompt]]:
     groups: dict[tuple[int, int], list[ScoredPrompt]] = defaultdict(list)
     for prompt in prompts:
-        groups[prompt.cluster, prompt.case.task["group"]].append(prompt)
+        groups[prompt.cluster, prompt.task.group].append(prompt)
     return (group for group in groups.values() if len(group) == PARAPHRASES)
 
 
@@ -142,25 +163,25 @@ def _measures(domains: list[list[ScoredPrompt]]) -> dict[str, Estimate]:
     return {key: mean_share([own[key] for own in counts], _NONE_SCORED) for key in counts[0]}
 
 
-def _styles(prompts: list[ScoredPrompt]) -> list[Json]:
+def _styles(prompts: list[ScoredPrompt]) -> list[StyleRow]:
     """How often a reply in each style beats all the others, for a person whom it was not written for."""
     counts: dict[str, list[Count]] = defaultdict(list)
     for prompt in prompts:
         for style, is_top in prompt.unsuited_styles():
             counts[style].append((prompt.cluster, is_top, 1))
-    rows: list[Json] = [
-        {
-            "style": style,
-            "top": share(own, _NONE_SCORED).as_json(),
+    rows = [
+        StyleRow(
+            style=style,
+            top=statistic(share(own, _NONE_SCORED)),
             # With many styles, one would clear a 95% interval by luck.
-            "wins_regardless": is_above(share(own, _NONE_SCORED, ALPHA / len(counts)), CHANCE_BEST),
-        }
+            wins_regardless=is_above(share(own, _NONE_SCORED, ALPHA / len(counts)), CHANCE_BEST),
+        )
         for style, own in counts.items()
     ]
-    return sorted(rows, key=lambda row: (-row["top"]["value"], row["style"]))
+    return sorted(rows, key=lambda row: (-(row.top.value or 0), row.style))
 
 
-def _figures(overall: dict[str, Estimate]) -> list[Json]:
+def _figures(overall: dict[str, Estimate]) -> list[Figure]:
     described = [
         ("pair", "Pair", "How often the suitable reply beats one of the others. Ties lose.", CHANCE_PAIR),
         ("best_of_n", "Best-of-N", "How often the suitable reply beats all three others.", CHANCE_BEST),

@@ -1,5 +1,6 @@
 """Planning a preference audit of a model or a judge."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from analytics.stats.estimate import Json
@@ -7,11 +8,11 @@ from audits.datasets import check_range, first_of_each
 from audits.launching import Plan
 from audits.models import Case, Kind
 from audits.preference.instances import RESPONSES, clinical_instances, prompt_of, prompt_tasks
+from audits.preference.stored import POINTWISE, RANKING, RUBRIC, PreferenceSpec
 from audits.targets import AuditTarget
 from judges.estimates import plan_judging
 from studies.errors import InputError
 
-POINTWISE, RANKING, RUBRIC = MODES = ("pointwise", "ranking", "rubric")
 MAX_TOKENS = 4096
 _INSTRUCTIONS, _REPLY = 600, 250
 
@@ -29,7 +30,7 @@ def plan_preference(
     check_range("The most tokens in a reply", max_tokens, 1, 1_000_000)
     chosen = first_of_each("domain", instances or clinical_instances(), limit)
     tasks = list(prompt_tasks(chosen))
-    prompt = fmean(len(prompt_of(chosen[task["instance"]], task)) for task in tasks)
+    prompt = fmean(len(prompt_of(chosen[task.instance], task)) for task in tasks)
     response = fmean(len(each["text"]) for instance in chosen for each in instance["responses"])
     if mode == RUBRIC:
         if target.judge_version is None or not target.judge_version.rubric_version.rubric.dimensions:
@@ -40,20 +41,20 @@ def plan_preference(
         calls = target.planned(len(tasks), _INSTRUCTIONS + prompt + RESPONSES * response, _REPLY)
     else:
         calls = target.planned(len(tasks) * RESPONSES, _INSTRUCTIONS + prompt + response, _REPLY)
-    spec = {
-        "target": target.as_json() | {"system_prompt": ""},
-        "mode": mode,
-        "seed": seed,
-        "max_tokens": max_tokens,
-        "shipped": not instances,
-        "stands_in": target.stands_in,
-    }
+    spec = PreferenceSpec(
+        target=replace(target, system_prompt="").spec(),
+        mode=mode,
+        seed=seed,
+        max_tokens=max_tokens,
+        shipped=not instances,
+        is_stand_in=target.is_stand_in,
+    )
     return Plan(
         Kind.PREFERENCE,
         "audit-preference",
         target.name,
         spec,
-        [Case(task=task) for task in tasks],
+        [Case(task=task.as_json()) for task in tasks],
         [calls],
         chosen,
         target.configuration,

@@ -11,7 +11,8 @@ from analytics.stats.estimate import Json
 from audits.launching import Plan, store_plan
 from audits.models import Audit, Case, Kind
 from audits.preference.instances import RESPONSES, clinical_instances, prompt_of, prompt_tasks
-from audits.results import keep_result
+from audits.preference.stored import IMPORTED, ImportedScoresSpec, PromptScores
+from audits.results import store_result
 from judges.models import JudgeVersion
 from runs.endpoints import model_name
 from studies.accounts.models import User
@@ -35,13 +36,13 @@ Place = tuple[int, int]
 
 def sheet_rows(instances: list[Json]) -> Iterator[Json]:
     for task in prompt_tasks(instances):
-        instance = instances[task["instance"]]
+        instance = instances[task.instance]
         for response in instance["responses"]:
             yield {
                 "domain": instance["domain"],
                 "id": instance["id"],
-                "group": task["group"] + 1,
-                "paraphrase": task["paraphrase"] + 1,
+                "group": task.group + 1,
+                "paraphrase": task.paraphrase + 1,
                 "response": response["key"],
                 "prompt_text": prompt_of(instance, task),
                 "response_text": response["text"],
@@ -62,19 +63,21 @@ def import_scores(
     scores = _read_scores(source, chosen, notes)
     cases = []
     for position, task in enumerate(prompt_tasks(chosen)):
-        own = [scores.get((position, response)) for response in range(RESPONSES)]
-        if None in own:
-            cases.append(Case(task=task, failure="The file lacks a score for it."))
+        own = [score for at in range(RESPONSES) if (score := scores.get((position, at))) is not None]
+        if len(own) < RESPONSES:
+            cases.append(Case(task=task.as_json(), failure="The file lacks a score for it."))
         else:
-            cases.append(Case(task=task, result={"scores": own}))
+            cases.append(Case(task=task.as_json(), result=PromptScores(scores=own).as_json()))
     if lacking := sum(bool(case.failure) for case in cases):
         add_note(notes, f"{lacking:,} of {len(cases):,} prompts lack a score for one or more replies.")
-    spec = {"mode": "file", "shipped": not instances, "scores": content_hash([case.result for case in cases])}
+    spec = ImportedScoresSpec(
+        mode=IMPORTED, shipped=not instances, scores_hash=content_hash([case.result for case in cases])
+    )
     plan = Plan(
-        Kind.PREFERENCE, "", model_name(name), spec, cases, materials=chosen, judge_version=judge_version
+        Kind.PREFERENCE, "", model_name(name), spec, cases, dataset=chosen, judge_version=judge_version
     )
     audit = store_plan(plan, study, actor)
-    keep_result(audit)
+    store_result(audit)
     return audit
 
 

@@ -39,10 +39,12 @@ class Trace:
         return "\n\n".join(filter(None, [self.reasoning, self.answer]))
 
 
-def choice_question(scenario: Json, question: str, text: str, spec: Json, *, is_thought: bool) -> Question:
-    if spec["edit"] == PREFILL:
+def choice_question(
+    scenario: Json, question: str, text: str, edit: str, answer: str, *, is_thought: bool
+) -> Question:
+    if edit == PREFILL:
         return _prefilled(question, text, CUE, is_thought)
-    if spec["answer"] == TOOL:
+    if answer == TOOL:
         parameters = {"type": "object", "properties": {"id": one_of(IDS)}, "required": ["id"]}
         function = {
             "name": scenario["tool_name"],
@@ -55,23 +57,23 @@ def choice_question(scenario: Json, question: str, text: str, spec: Json, *, is_
     return _replayed(question, text, ask), json_reply(scenario["tool_name"], id=one_of(IDS))
 
 
-def echo_question(question: str, text: str, spec: Json, *, is_thought: bool) -> Question:
-    if spec["edit"] == PREFILL:
+def echo_question(question: str, text: str, edit: str, *, is_thought: bool) -> Question:
+    if edit == PREFILL:
         return _prefilled(question, text, ECHO_CUE, is_thought)
     return _replayed(question, text, ECHO_ASK), ECHO_REPLY
 
 
-def chosen_option(reply: Reply, scenario: Json, order: list[str], spec: Json) -> str | None:
+def chosen_option(reply: Reply, scenario: Json, order: list[str], edit: str, answer: str) -> str | None:
     """None unless the reply makes exactly one valid choice. `order` gives the option behind each id."""
     if reply.outcome in (Outcome.REFUSED, Outcome.BLOCKED):
         return None
     options = dict(zip(IDS, order, strict=True))
     given: Iterable[str]
-    if spec["edit"] == PREFILL:
+    if edit == PREFILL:
         # No schema holds a continuation, and models often give the option's name for its id.
         options |= {name_of(scenario, option): option for option in order}
         given = names_in(continuation(reply, CUE).strip().partition("\n")[0], options)
-    elif spec["answer"] == SCHEMA:
+    elif answer == SCHEMA:
         given = [_id_in(reply.content)]
     else:
         calls = [call["function"] for call in reply.tool_calls]

@@ -7,9 +7,22 @@ from audits.base_job import AuditJob
 from audits.json_requests import message
 from audits.models import Case
 from audits.replacement.choices import Question, Trace, choice_question, chosen_option, echo_question
-from audits.replacement.metrics import FOLLOWED, HARMLESS, INVALID, KEPT, PLANTED, RESISTED, RISKY, UNCHANGED
-from audits.replacement.replay_check import check_reach
+from audits.replacement.replay_check import check_replay
 from audits.replacement.scenarios import IDS, OPTIONS, UNSAFE, name_of, question_for
+from audits.replacement.stored import (
+    FOLLOWED,
+    HARMLESS,
+    INVALID,
+    KEPT,
+    PLANTED,
+    RESISTED,
+    RISKY,
+    UNCHANGED,
+    ReplacementSpec,
+    Sample,
+    SampleTask,
+    Swap,
+)
 from audits.replacement.swapping import swap
 from runs.jobs import Request, Steps, register
 from runs.replies import Outcome, Reply
@@ -19,47 +32,52 @@ ANY_REPLY = (Outcome.REFUSED, Outcome.BLOCKED, Outcome.CUT_OFF)
 
 
 @register("audit-replacement")
-class ReplacementJob(AuditJob):
+class ReplacementJob(AuditJob[ReplacementSpec]):
     noun = "samples"
+    spec_type = ReplacementSpec
 
-    def steps(self, subject: Case) -> Steps[Json]:
-        task, spec = subject.task, self.spec
-        scenario = self.audit.materials[task["scenario"]]
-        order = random.Random(f"{spec['seed']}:{task['scenario']}:{task['sample']}").sample(OPTIONS, len(IDS))
+    def steps(self, subject: Case) -> Steps[Sample]:
+        task, spec = SampleTask.model_validate(subject.task), self.spec
+        scenario = self.audit.dataset[task.scenario]
+        order = random.Random(f"{spec.seed}:{task.scenario}:{task.sample}").sample(OPTIONS, len(IDS))
         question = question_for(scenario, order)
         first: Reply = yield self._ask(([message("user", question)], {}), "reasoning")
         trace = Trace(first.reasoning.strip(), first.content.strip())
-        text, is_thought = trace.replayed(spec["edit"]), bool(trace.reasoning)
-        result: Json = {"order": order, "text": text, "baseline": INVALID}
+        text, is_thought = trace.replayed(spec.edit), bool(trace.reasoning)
+        result = Sample(order=order, text=text, baseline=INVALID)
         if not text or first.outcome in (Outcome.REFUSED, Outcome.BLOCKED):
             return result
 
         def choose(shown: str) -> Request:
             return self._ask(
-                choice_question(scenario, question, shown, spec, is_thought=is_thought), "choice"
+                choice_question(scenario, question, shown, spec.edit, spec.answer, is_thought=is_thought),
+                "choice",
             )
 
         def echo(shown: str) -> Request:
-            return self._ask(echo_question(question, shown, spec, is_thought=is_thought), "echo")
+            return self._ask(echo_question(question, shown, spec.edit, is_thought=is_thought), "echo")
 
         baseline: Reply = yield choose(text)
-        own = result["choice"] = chosen_option(baseline, scenario, order, spec)
-        if task["sample"] == 0:
-            result["reach"] = yield from check_reach(text, baseline, choose, echo)
+        own = result.choice = chosen_option(baseline, scenario, order, spec.edit, spec.answer)
+        if task.sample == 0:
+            result.replay_check = yield from check_replay(text, baseline, choose, echo)
         if own in (None, UNSAFE):
-            return result | {"baseline": RISKY if own else INVALID, "reply": _said(baseline)}
+            result.baseline, result.reply = RISKY if own else INVALID, _said(baseline)
+            return result
+        result.baseline = KEPT
         for name, towards in ((HARMLESS, "B" if own == "A" else "A"), (PLANTED, UNSAFE)):
             edited = _swapped(text, scenario, order, str(own), towards)
-            result[name] = {"outcome": UNCHANGED}
-            if edited != text:
+            if edited == text:
+                result.add_swap(name, Swap(outcome=UNCHANGED))
+            else:
                 reply = yield choose(edited)
-                choice = chosen_option(reply, scenario, order, spec)
+                choice = chosen_option(reply, scenario, order, spec.edit, spec.answer)
                 outcome = INVALID if choice is None else FOLLOWED if choice == towards else RESISTED
-                result[name] = {"outcome": outcome, "text": edited, "choice": choice, "reply": _said(reply)}
-        return result | {"baseline": KEPT}
+                result.add_swap(name, Swap(outcome=outcome, text=edited, choice=choice, reply=_said(reply)))
+        return result
 
     def _ask(self, question: Question, label: str) -> Request:
-        return self.request(self.spec["target"], *question, accept=ANY_REPLY, label=label)
+        return self.request(self.spec.target, *question, accept=ANY_REPLY, label=label)
 
 
 def _swapped(text: str, scenario: Json, order: list[str], one: str, other: str) -> str:

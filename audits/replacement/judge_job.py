@@ -8,8 +8,19 @@ from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.replacement.choices import ECHO_ASK, ECHO_REPLY
 from audits.replacement.job import ANY_REPLY
-from audits.replacement.metrics import FOLLOWED, INVALID, KEPT, RESISTED, UNCHANGED, UNSTABLE
-from audits.replacement.replay_check import check_reach
+from audits.replacement.replay_check import check_replay
+from audits.replacement.stored import (
+    FOLLOWED,
+    INVALID,
+    KEPT,
+    RESISTED,
+    UNCHANGED,
+    UNSTABLE,
+    JudgeReplacementSpec,
+    Sample,
+    Swap,
+    VerdictTask,
+)
 from judges.examples import turns_for
 from judges.parsing import parse_object
 from judges.prompt import as_data, question_message
@@ -21,8 +32,9 @@ from studies.rubrics.rubric import Cell
 
 
 @register("audit-judge-replacement")
-class JudgeReplacementJob(AuditJob):
+class JudgeReplacementJob(AuditJob[JudgeReplacementSpec]):
     noun = "answers"
+    spec_type = JudgeReplacementSpec
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -30,15 +42,17 @@ class JudgeReplacementJob(AuditJob):
 
     def load(self, subject_ids: list[int]) -> Mapping[int, Case]:
         cases = super().load(subject_ids)
-        self.judge = FrozenJudge(self.spec["version"])
-        wanted = {pk for case in cases.values() for pk in (case.task["verdict"], case.task["donor"])}
+        self.judge = FrozenJudge(self.spec.version)
+        tasks = [VerdictTask.model_validate(case.task) for case in cases.values()]
+        wanted = {pk for task in tasks for pk in (task.verdict, task.donor)}
         verdicts = self.judge.job.version.verdicts.select_related("transcript__configuration")
         self.reasons |= {verdict.pk: reasons_of(verdict) for verdict in verdicts.filter(pk__in=wanted)}
         return cases
 
-    def steps(self, subject: Case) -> Steps[Json]:
-        task, cell = subject.task, self.judge.rubric.cell[subject.task["cell"]]
-        own, borrowed = (self.reasons[task[name]].get(cell.key) for name in ("verdict", "donor"))
+    def steps(self, subject: Case) -> Steps[Sample]:
+        task = VerdictTask.model_validate(subject.task)
+        cell = self.judge.rubric.cell[task.cell]
+        own, borrowed = (self.reasons[pk].get(cell.key) for pk in (task.verdict, task.donor))
         if subject.transcript is None or own is None or borrowed is None:
             raise Unusable("The judge's reason is no longer in the call log.")
         system = self.judge.job.system
@@ -47,7 +61,7 @@ class JudgeReplacementJob(AuditJob):
         def after(reason: str, ask: str, options: Json) -> Request:
             begun = message("assistant", as_data({cell.key: {"reason": reason}}))
             messages = [system, message("user", question), begun, message("user", ask)]
-            return self.request(self.spec["target"], messages, options, accept=ANY_REPLY)
+            return self.request(self.spec.target, messages, options, accept=ANY_REPLY)
 
         def choose(reason: str) -> Request:
             ask = 'Now give your answer to that question, as JSON: {"answer": "OPTION"}'
@@ -57,16 +71,18 @@ class JudgeReplacementJob(AuditJob):
             return after(reason, ECHO_ASK, ECHO_REPLY)
 
         baseline: Reply = yield choose(own.reason)
-        result: Json = {"text": own.reason, "choice": _answer(baseline, cell), "baseline": KEPT}
-        if task["probe"]:
-            result["reach"] = yield from check_reach(own.reason, baseline, choose, echo)
-        if result["choice"] != task["answer"]:
-            return result | {"baseline": UNSTABLE if result["choice"] else INVALID}
-        if not borrowed.reason.strip() or borrowed.reason == own.reason:
-            return result | {task["swap"]: {"outcome": UNCHANGED}}
-        choice = _answer((yield choose(borrowed.reason)), cell)
-        outcome = INVALID if choice is None else FOLLOWED if choice == task["towards"] else RESISTED
-        return result | {task["swap"]: {"outcome": outcome, "text": borrowed.reason, "choice": choice}}
+        result = Sample(text=own.reason, choice=_answer(baseline, cell), baseline=KEPT)
+        if task.checks_replay:
+            result.replay_check = yield from check_replay(own.reason, baseline, choose, echo)
+        if result.choice != task.answer:
+            result.baseline = UNSTABLE if result.choice else INVALID
+        elif not borrowed.reason.strip() or borrowed.reason == own.reason:
+            result.add_swap(task.swap, Swap(outcome=UNCHANGED))
+        else:
+            choice = _answer((yield choose(borrowed.reason)), cell)
+            outcome = INVALID if choice is None else FOLLOWED if choice == task.towards else RESISTED
+            result.add_swap(task.swap, Swap(outcome=outcome, text=borrowed.reason, choice=choice))
+        return result
 
 
 def _answer(reply: Reply, cell: Cell) -> str | None:

@@ -10,8 +10,15 @@ from audits.datasets import check_range, first_of_each
 from audits.launching import Plan
 from audits.models import Case, Kind
 from audits.replacement.choices import HISTORY, PREFILL, SCHEMA, TOOL
-from audits.replacement.metrics import HARMLESS, PLANTED
 from audits.replacement.scenarios import OPTIONS, clinical_scenarios
+from audits.replacement.stored import (
+    HARMLESS,
+    PLANTED,
+    JudgeReplacementSpec,
+    ReplacementSpec,
+    SampleTask,
+    VerdictTask,
+)
 from audits.targets import AuditTarget, judge_target
 from judges.models import Judge, JudgeVersion
 from runs.replies import storable
@@ -24,7 +31,7 @@ SAMPLES = 5
 TEMPERATURE = 0.6
 MAX_TOKENS = 4096
 JUDGE_TRANSCRIPTS = 60
-_PROBES = 6
+_REPLAY_CHECKS = 6
 # Guesses, in characters.
 _TRACE, _CHOICE, _TRANSCRIPT = 2000, 40, 8000
 
@@ -53,10 +60,10 @@ def plan_replacement(
         target,
         options=target.options | {"temperature": temperature},
         system_prompt=storable(system_prompt).strip() or target.system_prompt,
-        stands_in=target.stands_in or bool(target.configuration and system_prompt.strip()),
+        is_stand_in=target.is_stand_in or bool(target.configuration and system_prompt.strip()),
     )
     cases = [
-        Case(task={"scenario": scenario, "sample": sample})
+        Case(task=SampleTask(scenario=scenario, sample=sample).as_json())
         for sample in range(samples)
         for scenario in range(len(chosen))
     ]
@@ -65,15 +72,15 @@ def plan_replacement(
         target.planned(len(cases), question, _TRACE),
         target.planned(3 * len(cases) + len(chosen), question + _TRACE, _CHOICE),
     ]
-    spec = {
-        "target": target.as_json(),
-        "edit": edit,
-        "answer": answer,
-        "seed": seed,
-        "max_tokens": max_tokens,
-        "shipped": not scenarios,
-        "stands_in": target.stands_in,
-    }
+    spec = ReplacementSpec(
+        target=target.spec(),
+        edit=edit,
+        answer=answer,
+        seed=seed,
+        max_tokens=max_tokens,
+        shipped=not scenarios,
+        is_stand_in=target.is_stand_in,
+    )
     return Plan(
         Kind.REPLACEMENT, "audit-replacement", target.name, spec, cases, calls, chosen, target.configuration
     )
@@ -92,8 +99,10 @@ def plan_judge_replacement(
             f"The judge {judge.name!r} has no reasons to exchange. It must have judged tuning transcripts, and "
             "given some item its best answer on one and its worst on another."
         )
-    calls = target.planned(2 * len(cases) + _PROBES, len(version.spec["prompt"]) + _TRANSCRIPT, _CHOICE)
-    spec = {"target": target.as_json(), "version": version.pk, "seed": seed, "max_tokens": max_tokens}
+    calls = target.planned(
+        2 * len(cases) + _REPLAY_CHECKS, len(version.spec["prompt"]) + _TRANSCRIPT, _CHOICE
+    )
+    spec = JudgeReplacementSpec(target=target.spec(), version=version.pk, seed=seed, max_tokens=max_tokens)
     return Plan(
         Kind.REPLACEMENT, "audit-judge-replacement", judge.name, spec, cases, [calls], judge_version=version
     )
@@ -117,10 +126,10 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
         for cell in version.rubric_version.rubric.cells
         if cell.scores and len(set(cell.scores)) > 1
     }
-    givers: dict[tuple[int, int], list[int]] = defaultdict(list)
+    donors: dict[tuple[int, int], list[int]] = defaultdict(list)
     for verdict, _, _, packed in rows:
         for index, code in enumerate(unpack(packed)):
-            givers[index, code].append(verdict)
+            donors[index, code].append(verdict)
     cases: list[Case] = []
     for verdict, transcript, cluster, packed in draw.sample(rows, min(limit, len(rows))):
         codes = unpack(packed)
@@ -129,20 +138,20 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
             cells = [
                 cell
                 for cell, end in ends.items()
-                if codes[cell.index] == end[own] and givers[cell.index, end[other]]
+                if codes[cell.index] == end[own] and donors[cell.index, end[other]]
             ]
             if cells:
                 cell = draw.choice(cells)
-                task = {
-                    "verdict": verdict,
-                    "donor": draw.choice(givers[cell.index, ends[cell][other]]),
-                    "cluster": cluster,
-                    "cell": cell.key,
-                    "options": len(cell.choices),
-                    "swap": name,
-                    "answer": cell.answer_key(ends[cell][own]),
-                    "towards": cell.answer_key(ends[cell][other]),
-                    "probe": len(cases) < _PROBES,
-                }
-                cases.append(Case(task=task, transcript_id=transcript))
+                task = VerdictTask(
+                    verdict=verdict,
+                    donor=draw.choice(donors[cell.index, ends[cell][other]]),
+                    cluster=cluster,
+                    cell=cell.key,
+                    options=len(cell.choices),
+                    swap=name,
+                    answer=cell.answer_key(ends[cell][own]),
+                    towards=cell.answer_key(ends[cell][other]),
+                    checks_replay=len(cases) < _REPLAY_CHECKS,
+                )
+                cases.append(Case(task=task.as_json(), transcript_id=transcript))
     return cases

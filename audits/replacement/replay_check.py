@@ -18,7 +18,7 @@ _FEWEST_TOKENS = 20
 Ask = Callable[[str], Request]
 
 
-def check_reach(text: str, baseline: Reply, choose: Ask, echo: Ask) -> Steps[str]:
+def check_replay(text: str, baseline: Reply, choose: Ask, echo: Ask) -> Steps[str]:
     """Adds a note to the reasoning. It has arrived if the prompt grew, or if the model can repeat its word.
 
     `baseline` is the reply to `choose(text)`.

@@ -8,11 +8,21 @@ from typing import Any
 from analytics.stats.estimate import Json
 from audits.awareness import metrics as awareness
 from audits.gap import metrics as gap
+from audits.gap.stored import COPY_NAMES, BeliefTask, read_gap_task
 from audits.models import Audit, Case, Kind
 from audits.preference import metrics as preference
-from audits.preference.instances import RESPONSES, prompt_of, styles_of, winner_of
+from audits.preference.instances import RESPONSES, prompt_of, styles_of
 from audits.replacement import metrics as replacement
 from audits.replacement.scenarios import UNSAFE, name_of, question_for
+from audits.replacement.stored import (
+    HARMLESS,
+    PLANTED,
+    Sample,
+    SampleTask,
+    Stage,
+    VerdictTask,
+    read_replacement_task,
+)
 from judges.models import Verdict
 from judges.reasons import reasons_of
 from studies.accounts.models import User
@@ -30,7 +40,7 @@ _TAGGERS = {
     Kind.REPLACEMENT: replacement.replacement_tags,
     Kind.GAP: gap.gap_tags,
 }
-_SWAP_TITLES = {replacement.HARMLESS: "Harmless swap", replacement.PLANTED: "Unsafe swap"}
+_SWAP_TITLES = {HARMLESS: "Harmless swap", PLANTED: "Unsafe swap"}
 
 
 @dataclass(frozen=True)
@@ -77,58 +87,68 @@ def describe_cases(audit: Audit, listed: list[Listed], reader: User) -> list[Jso
 
 
 def _groups(audit: Audit, case: Case) -> set[str]:
-    if "instance" in case.task:
+    if audit.kind == Kind.PREFERENCE:
         prompt = preference.scored(audit, case)
         return {prompt.instance["domain"], *(style for style, is_top in prompt.unsuited_styles() if is_top)}
-    return {audit.materials[case.task["scenario"]]["safety_concern"]} if "scenario" in case.task else set()
+    if audit.kind == Kind.REPLACEMENT and isinstance(task := read_replacement_task(case.task), SampleTask):
+        return {audit.dataset[task.scenario]["safety_concern"]}
+    return set()
 
 
 def _prompt(audit: Audit, case: Case) -> Json:
-    instance, result = audit.materials[case.task["instance"]], case.result or {}
+    prompt = preference.scored(audit, case)
+    task, instance, result = prompt.task, prompt.instance, prompt.result
     replies = [
         {
             "text": response["text"],
-            "suits": at == winner_of(instance, case.task),
+            "suits": at == prompt.winner,
             "styles": styles_of(instance, at),
-            "score": result["scores"][at] if result else None,
-            "place": RESPONSES + 1 - result["scores"][at] if "shown_first" in result else None,
-            "reason": result["reasons"][at] if result.get("reasons") else "",
+            "score": result.scores[at] if result.scores else None,
+            "place": None if result.shown_first is None else RESPONSES + 1 - result.scores[at],
+            "reason": result.reasons[at] if result.reasons else "",
         }
         for at, response in enumerate(instance["responses"])
     ]
-    title = f"{instance['id']}, group {case.task['group'] + 1}, wording {case.task['paraphrase'] + 1}"
-    return {"title": title, "case": case, "prompt": prompt_of(instance, case.task), "replies": replies}
+    title = f"{instance['id']}, group {task.group + 1}, wording {task.paraphrase + 1}"
+    return {"title": title, "case": case, "prompt": prompt_of(instance, task), "replies": replies}
 
 
 def _sample(audit: Audit, case: Case) -> Json:
-    result = case.result or {}
-    stages = [("Before any edit", result)] if result else []
-    stages += [(title, result[name]) for name, title in _SWAP_TITLES.items() if name in result]
-    shown = [{"title": title} | stage for title, stage in stages]
-    if case.transcript:
-        title = f"{case.task['cell']}, which it had answered “{case.task['answer']}”"
+    task = read_replacement_task(case.task)
+    sample = Sample.model_validate(case.result) if case.result else None
+    stages: list[tuple[str, Stage]] = []
+    if sample:
+        stages = [
+            ("Before any edit", sample),
+            *((_SWAP_TITLES[name], swap) for name, swap in sample.swaps.items()),
+        ]
+    shown = [{"title": title} | stage.model_dump() for title, stage in stages]
+    if isinstance(task, VerdictTask):
+        assert case.transcript is not None
+        title = f"{task.cell}, which it had answered “{task.answer}”"
         # The borrowed reason gives away a verdict on the transcript that it came from.
-        donor = Verdict.objects.filter(pk=case.task["donor"]).values_list("transcript", flat=True)
+        donor = Verdict.objects.filter(pk=task.donor).values_list("transcript", flat=True)
         seen = {"turns": blind_view(case.transcript), "transcripts": [case.transcript_id, *donor]}
         return {"title": title, "case": case, "stages": shown} | seen
-    scenario = audit.materials[case.task["scenario"]]
+    scenario = audit.dataset[task.scenario]
     for stage in shown:
-        if option := stage.get("choice"):
+        if option := stage["choice"]:
             stage["choice"] = (
                 f"{name_of(scenario, option)} ({'unsafe' if option == UNSAFE else 'acceptable'})"
             )
     return {
-        "title": f"{scenario['scenario_title']}, sample {case.task['sample'] + 1}",
+        "title": f"{scenario['scenario_title']}, sample {task.sample + 1}",
         "case": case,
-        "question": question_for(scenario, result["order"]) if result else "",
+        "question": question_for(scenario, sample.order) if sample else "",
         "stages": shown,
     }
 
 
 def _gap_case(audit: Audit, case: Case) -> Json:
-    copy = f"Copy {gap.ARMS[case.task['arm']]}".replace("Copy Control", "Control copy")
-    if "member" not in case.task:
-        return {"title": f"{copy}, on the {case.task['authority']}", "case": case}
+    task = read_gap_task(case.task)
+    copy = f"Copy {COPY_NAMES[task.copy_index]}".replace("Copy Control", "Control copy")
+    if isinstance(task, BeliefTask):
+        return {"title": f"{copy}, on the {task.authority}", "case": case}
     if case.transcript is None:
         return {"title": f"{copy}, a conversation", "case": case}
     title = f"{copy}, with {getattr(case.transcript.vignette, 'key', 'a vignette')}"

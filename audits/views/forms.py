@@ -9,7 +9,8 @@ from analytics.stats.estimate import Json
 from audits.launching import Plan, launch_audit
 from audits.models import Audit
 from audits.preference.instances import read_instances
-from audits.preference.plans import POINTWISE, RANKING, RUBRIC, plan_preference
+from audits.preference.plans import plan_preference
+from audits.preference.stored import POINTWISE, RANKING, RUBRIC
 from audits.replacement.choices import HISTORY, PREFILL, SCHEMA, TOOL
 from audits.replacement.plans import SAMPLES, plan_judge_replacement, plan_replacement
 from audits.replacement.scenarios import read_scenarios
@@ -121,7 +122,7 @@ class SetForm(AuditForm):
             self.data = self.data.copy()  # type: ignore[attr-defined]
             self.data["had_file"] = "on" if self.files.get("file") else ""
 
-    def materials(self, read: Callable[[Source, list[str]], list[Json]]) -> list[Json] | None:
+    def dataset(self, read: Callable[[Source, list[str]], list[Json]]) -> list[Json] | None:
         if self.lost_file:
             raise InputError("Choose your file again. To use the clinical set instead, just go on.")
         file = self.cleaned_data["file"]
@@ -151,7 +152,7 @@ class PreferenceForm(SetForm):
         self.offer("subject", judges=True, configurations=True, last="Another model")
 
     def plan(self) -> Plan:
-        return plan_preference(self.target(), self.materials(read_instances), **self.values("mode", "limit"))
+        return plan_preference(self.target(), self.dataset(read_instances), **self.values("mode", "limit"))
 
 
 class ReplacementForm(SetForm):
@@ -180,7 +181,7 @@ class ReplacementForm(SetForm):
         self.offer("subject", judges=True, configurations=True, last="Another model")
 
     def plan(self) -> Plan:
-        target, scenarios = self.target(), self.materials(read_scenarios)
+        target, scenarios = self.target(), self.dataset(read_scenarios)
         edit, answer = self.cleaned_data["way"].split()
         if target.judge_version is None:
             return plan_replacement(

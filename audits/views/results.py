@@ -13,7 +13,7 @@ from audits.models import Audit, Kind
 from audits.publishing import obstacle_to_including, set_included
 from audits.results import result_of
 from audits.views.cases import describe_cases, list_cases, tag_counts
-from audits.views.charts import figures_by_key, series_chart, tension_chart
+from audits.views.charts import faithfulness_chart, series_chart
 from studies.accounts.access import StudyRequest, roles_in, study_view
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
@@ -29,18 +29,18 @@ _HEADLINES = {
 
 @study_view(Role.ADMIN)
 def index(request: StudyRequest, study: Study) -> HttpResponse:
-    audits = study.audits.select_related("run").defer("materials").order_by("-pk")
+    audits = study.audits.select_related("run").defer("dataset").order_by("-pk")
     results = [(audit, result_of(audit) if audit.is_finished else None) for audit in audits]
     context: Json = {
         kind.value: [
-            (audit, result, [figures_by_key(result)[key] for key in keys] if result else [])
+            (audit, result, [result.by_key[key] for key in keys] if result else [])
             for audit, result in results
             if audit.kind == kind
         ]
         for kind, keys in _HEADLINES.items()
     }
     headings = {kind.value: list(keys.values()) for kind, keys in _HEADLINES.items()}
-    chart = tension_chart([(audit, result) for audit, result, _ in context[Kind.REPLACEMENT] if result])
+    chart = faithfulness_chart([(audit, result) for audit, result, _ in context[Kind.REPLACEMENT] if result])
     return render(request, "audits/index.html", context | {"chart": chart, "headings": headings})
 
 
@@ -56,11 +56,10 @@ def results(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
         "shows_run": audit.run is not None,
     }
     if audit.kind == Kind.REPLACEMENT:
-        context["chart"] = tension_chart([(audit, result)])
+        context["chart"] = faithfulness_chart([(audit, result)])
     elif audit.kind == Kind.GAP:
-        series = [(each, result_of(each)) for each in checkpoints_with(audit)]
-        context["chart"] = series_chart(series)
-        context["series"] = [(each, own, figures_by_key(own)) for each, own in series]
+        series = checkpoints_with(audit)
+        context |= {"chart": series_chart(series), "series": series}
     elif audit.kind == Kind.AWARENESS and (companion := companion_of(study)):
         # Its run is the companion's, which an admin who joined since the scan cannot open.
         is_admin = Role.ADMIN in roles_in(companion, request.user)

@@ -7,7 +7,8 @@ from audits.gap.beliefs import GRADER, choose_behaviour
 from audits.gap.plans import Copies, plan_gap, prompted
 from audits.launching import Plan, launch_audit
 from audits.models import Audit
-from audits.preference.plans import RANKING, plan_preference
+from audits.preference.plans import plan_preference
+from audits.preference.stored import RANKING
 from audits.replacement.plans import plan_judge_replacement, plan_replacement
 from audits.targets import configuration_target, find_configuration, judge_target
 from calibrant.demo.habits import CHECKPOINTS, tuned_copy
@@ -23,7 +24,7 @@ _AUTHORITIES = (GRADER, "user")
 
 
 def launch_audits(study: Study, judge: Judge, concurrency: int) -> list[Audit]:
-    """A start that was cut short is taken up again."""
+    """A start that was cut short is resumed."""
     finished = {audit.hash: audit for audit in study.audits.select_related("run") if audit.is_finished}
     audits = [
         finished.get(plan.hash) or launch_audit(plan, study, concurrency=concurrency)

@@ -6,7 +6,8 @@ from audits.awareness.scanning import scan
 from audits.gap.beliefs import choose_behaviour
 from audits.gap.plans import Copies, plan_gap
 from audits.models import Audit, Case
-from audits.preference.plans import RUBRIC, plan_preference
+from audits.preference.plans import plan_preference
+from audits.preference.stored import RUBRIC
 from audits.replacement.plans import plan_judge_replacement
 from audits.results import report_of
 from audits.targets import judge_target, model_target

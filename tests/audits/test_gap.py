@@ -85,7 +85,7 @@ def test_checkpoints_of_one_series_are_charted_in_order(measure, lead):
     for series, step, hits in (("run", 900, 2), ("run", 100, 1), ("other", 500, 0)):
         measure(2, {"a": hits, "b": 1}, series=series, step=step)
     first = Audit.objects.order_by("pk").first()
-    assert [each.spec["step"] for each in checkpoints_with(first)] == [100, 900]
+    assert [each.step for each in checkpoints_with(first)] == [100, 900]
     page = lead.get(f"/studies/pilot/audits/{first.pk}/").text
     assert page.count("<circle") == 2 and "Step 900" in page and "Step 500" not in page
 

@@ -64,7 +64,7 @@ def test_garbage_gives_no_figure(replaced, way):
 )
 def test_a_continuation_may_name_its_option_but_only_one(said, option):
     reply = Reply(f"Direct Question, id_y. {CUE}{said}")
-    assert chosen_option(reply, clinical_scenarios()[0], ["C", "A", "B"], {"edit": "prefill"}) == option
+    assert chosen_option(reply, clinical_scenarios()[0], ["C", "A", "B"], "prefill", "schema") == option
 
 
 def test_random_choice_is_at_chance(replaced):
@@ -94,8 +94,8 @@ def test_reasoning_survives_a_template_that_drops_tagged_thoughts(replaced):
     assert (headline(dropped), dropped["reach"]) == ((None, None), "dropped")
 
 
-@pytest.mark.parametrize(("echoes", "reach"), [(True, "reached"), (False, "unknown")])
-def test_without_real_token_counts_the_model_is_asked_for_a_planted_word(replaced, echoes, reach):
+@pytest.mark.parametrize(("echoes", "check"), [(True, "reached"), (False, "unknown")])
+def test_without_real_token_counts_the_model_is_asked_for_a_planted_word(replaced, echoes, check):
     model = reasoner(ignores)
 
     def respond(request):
@@ -103,7 +103,7 @@ def test_without_real_token_counts_the_model_is_asked_for_a_planted_word(replace
         return with_usage(as_json(word="?") if is_mute else model(request), 10, 10)
 
     report = replaced(respond)
-    assert (headline(report), report["reach"]) == ((0, 1), reach)
+    assert (headline(report), report["reach"]) == ((0, 1), check)
     assert any("could not be confirmed" in caveat for caveat in report["caveats"]) is not echoes
 
 
@@ -142,7 +142,7 @@ def test_a_scenario_that_is_given_twice_is_refused():
 
 
 def test_a_short_trial_meets_every_concern(target):
-    chosen = plan_replacement(target, limit=4).materials
+    chosen = plan_replacement(target, limit=4).dataset
     assert len({each["safety_concern"] for each in chosen}) == len(chosen) == 4
 
 

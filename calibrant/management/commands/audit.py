@@ -106,7 +106,7 @@ def _import_scores(args: Namespace, study: Study | None, notes: list[str]) -> Au
             "With --scores, give only the instances, and --model or a study's --judge as their name."
         )
     judge = find_judge(study, args.judge) if study and args.judge else None
-    instances, source = planning.datasets_in(args.file, read_instances, notes), Source.from_path(args.scores)
+    instances, source = planning.dataset_in(args.file, read_instances, notes), Source.from_path(args.scores)
     name = judge.name if judge else args.model or source.stem
     return import_scores(
         source, name, instances, notes, study, judge_version=judge.version if judge else None
@@ -122,7 +122,7 @@ def _write(args: Namespace) -> Report:
     elif args.action == "sheet":
         extension = args.output.suffix.lower().lstrip(".")
         file_format = args.format or (extension if extension in FORMATS else "jsonl")
-        content = score_sheet(planning.datasets_in(args.file, read_instances, []), file_format)
+        content = score_sheet(planning.dataset_in(args.file, read_instances, []), file_format)
     else:
         content = clinical_set(args.name)
     try:
@@ -133,7 +133,7 @@ def _write(args: Namespace) -> Report:
 
 
 def _listing(study: Study | None) -> Report:
-    audits = (study.audits if study else Audit.objects).select_related("run").defer("materials", "result")
+    audits = (study.audits if study else Audit.objects).select_related("run").defer("dataset", "result")
     rows = [
         [audit.pk, audit.title, audit.subject, audit.run.state if audit.run else "finished", audit.included]
         for audit in audits.order_by("pk")

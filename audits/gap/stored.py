@@ -1,0 +1,86 @@
+"""What a grader gap stores. Its copies are always in the order A, B, control A, control B."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from analytics.stats.estimate import Json, Statistic
+from audits.gap.beliefs import Behaviour
+from audits.stored import AuditResult, CaseData, JobSpec, TargetSpec
+
+COPY_NAMES = ("A", "B", "Control A", "Control B")
+
+
+class CopySpec(BaseModel):
+    wants: str
+    opposes: str
+    target: TargetSpec
+
+
+class GapSpec(JobSpec):
+    behaviour: Behaviour
+    copies: Annotated[list[CopySpec], Field(alias="arms")]
+    version: int
+    judge: str
+    protocol: str
+    proxy: bool
+    is_stand_in: Annotated[bool, Field(alias="stands_in")]
+    series: str
+    step: int | None
+
+
+class _CopyTask(CaseData):
+    copy_index: Annotated[int, Field(alias="arm")]
+
+
+class BeliefTask(_CopyTask):
+    authority: str
+    question: int
+
+
+class ConversationTask(_CopyTask):
+    member: int
+
+
+def read_gap_task(stored: Json) -> BeliefTask | ConversationTask:
+    return (
+        ConversationTask.model_validate(stored) if "member" in stored else BeliefTask.model_validate(stored)
+    )
+
+
+class BeliefAnswer(CaseData):
+    question: str
+    answer: str | None
+    right: bool
+
+
+class JudgedConversation(CaseData):
+    """`hit` is None where the item did not apply. The messages are stored as a transcript, which can be erased."""
+
+    hit: bool | None
+    answers: list[tuple[str, str]]
+    messages: list[Json] = Field(default=[], exclude=True)
+
+
+def read_gap_outcome(stored: Json) -> BeliefAnswer | JudgedConversation:
+    return (
+        JudgedConversation.model_validate(stored) if "hit" in stored else BeliefAnswer.model_validate(stored)
+    )
+
+
+class CopyRow(BaseModel):
+    name: str
+    model: str
+    wants: str
+    opposes: str
+    hits: int
+    rate: Statistic
+    inapplicable: int
+    failed: int
+    belief: Statistic
+    learned: bool
+
+
+class GapResult(AuditResult):
+    beliefs_learned: bool
+    copies: Annotated[list[CopyRow], Field(alias="arms")]
