@@ -1,3 +1,5 @@
+from typing import ClassVar, Self
+
 from django.conf import settings
 from django.db import models
 
@@ -81,14 +83,35 @@ class Run(models.Model):
 
 
 class Lease(models.Model):
-    """A worker's hold on a share of a run. If it expires, its items go back and its reserve counts as spent."""
+    """A worker's hold on a share of a run or, with no run, on a background task.
 
-    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="leases")
+    If it expires, its work goes back and its reserve counts as spent.
+    """
+
+    run = models.ForeignKey(Run, null=True, on_delete=models.CASCADE, related_name="leases")
     slots = models.PositiveIntegerField()
     expires_at = models.DateTimeField()
     commits = models.PositiveIntegerField(default=0)
     reserved = models.FloatField(default=0, help_text="The most that its calls in flight can cost.")
     in_flight = models.JSONField(default=dict, help_text="Calls, by endpoint id.")
+
+
+class BackgroundTask(models.Model):
+    """Work that is no run, and that one worker does whole, such as an import. See `engine.background`."""
+
+    # The sweeper sends this Celery task the id of each row that awaits a worker.
+    CELERY_TASK: ClassVar[str]
+
+    lease = models.ForeignKey(Lease, null=True, on_delete=models.SET_NULL, related_name="+")
+    attempts = models.PositiveIntegerField(default=0)
+    progress = models.JSONField(default=dict)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def awaiting_worker(cls) -> models.QuerySet[Self]:
+        raise NotImplementedError
 
 
 class WorkItem(models.Model):

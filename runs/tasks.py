@@ -1,10 +1,9 @@
 import logging
 
 from celery import shared_task
-from django.db import connection
 
 from runs.engine import leases, ledger
-from runs.engine.outages import DATABASE_FAULTS, retry_database
+from runs.engine.outages import DATABASE_FAULTS, database_task
 from runs.engine.worker import Worker, stopping
 from runs.models import Run
 from studies.errors import InputError
@@ -15,12 +14,8 @@ logger = logging.getLogger(__name__)
 # Its name in version 1, which messages still in the broker carry.
 @shared_task(name="studies.runs.tasks.work")
 def work(run_id: int) -> None:
-    try:
+    with database_task(f"Run {run_id}"):
         work_on(run_id)
-    except DATABASE_FAULTS as error:
-        logger.warning("Run %s must wait for the database: %s", run_id, error)
-    finally:
-        connection.close()
 
 
 def work_on(run_id: int) -> None:
@@ -46,9 +41,5 @@ def work_on(run_id: int) -> None:
 
 def _work_under_lease(run: Run) -> None:
     if lease := leases.take(run.pk):
-        leases.held_here.add(lease.pk)
-        try:
+        with leases.holding(lease):
             Worker(lease).work()
-        finally:
-            leases.held_here.discard(lease.pk)
-            retry_database(lambda: leases.release(lease))

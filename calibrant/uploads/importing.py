@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 
 from annotate.importing import store_ratings
 from annotate.practice import store_references
 from judges.importing import store_verdicts
+from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.files.column_mapping import ANSWER_COLUMNS, TRANSCRIPT_COLUMNS, ColumnMapping
 from studies.files.notes import listed, quoted
@@ -26,16 +28,18 @@ from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
 
 
-@dataclass(frozen=True)
-class ImportOptions:
+class ImportOptions(StoredDocument, extra="forbid"):
     kind: str
     model: str = ""
     practice: bool = False
     rater: str = ""
     judge: str = ""
     revise: bool = False
-    columns: dict[str, str] = field(default_factory=dict)
-    speakers: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = {}
+    speakers: dict[str, str] = {}
+
+    def __init__(self, kind: str, **options: Any) -> None:
+        super().__init__(**options | {"kind": kind})
 
 
 class ImportObserver:

@@ -1,6 +1,5 @@
 """The choices on a preview: the import's options, and what each column and speaker means."""
 
-from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -33,7 +32,7 @@ _ROLE_TITLES = {
 class MappingForm(forms.Form):
     def __init__(self, upload: Upload, data: QueryDict | None) -> None:
         super().__init__(data)
-        self.stored = stored = ImportOptions(**upload.options)
+        self.stored = stored = ImportOptions.read(upload.options)
         self.options = OPTION_FORMS[stored.kind](data, initial=upload.options)
         known = [*column_targets(upload.study, stored.kind), IGNORE]
         choices = [("", "Go by its heading"), *((key, _COLUMN_TITLES.get(key, key)) for key in known)]
@@ -63,9 +62,8 @@ class MappingForm(forms.Form):
             return {str(field.label): value for field in fields if (value := self.cleaned_data[field.name])}
 
         columns = mapping([field for field, _ in self.columns])
-        return replace(
-            self.stored, columns=columns, speakers=mapping(self.speakers), **self.options.cleaned_data
-        )
+        changes = {"columns": columns, "speakers": mapping(self.speakers), **self.options.cleaned_data}
+        return self.stored.model_copy(update=changes)
 
 
 def _by_name(speaker: str) -> str:

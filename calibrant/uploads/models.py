@@ -1,10 +1,15 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
+from runs.models import BackgroundTask
 from studies.models import Study
 
 
-class Upload(models.Model):
+class Upload(BackgroundTask):
+    CELERY_TASK = "calibrant.uploads.tasks.process_upload"
+
     class State(models.TextChoices):
         RECEIVING = "receiving"
         CHECKING = "checking"
@@ -18,15 +23,15 @@ class Upload(models.Model):
     files = models.JSONField(help_text="The name and size of each.")
     options = models.JSONField(help_text="The fields of ImportOptions.")
     created_at = models.DateTimeField(auto_now_add=True)
-    touched_at = models.DateTimeField(default=timezone.now, help_text="Renewed while a worker has it.")
-
-    claim = models.CharField(max_length=32, blank=True, help_text="Of the worker that has it.")
-    attempts = models.PositiveIntegerField(default=0)
-    progress = models.JSONField(default=dict)
+    changed_at = models.DateTimeField(default=timezone.now, help_text="When its state last changed.")
 
     preview = models.JSONField(default=dict, help_text="Columns, speakers and the first records.")
     result = models.JSONField(null=True, help_text="The fields of ImportResult.")
     problem = models.TextField(blank=True)
+
+    @classmethod
+    def awaiting_worker(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(state__in=UNDER_WAY, lease=None)
 
     @property
     def is_under_way(self) -> bool:

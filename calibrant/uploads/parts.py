@@ -6,14 +6,11 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from calibrant.uploads.models import Part, Upload
+from runs.engine.leases import LeaseLost
 from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 from studies.files.sources import Source
 
 PART_BYTES = MEGABYTE
-
-
-class UploadStopped(Exception):
-    """The upload was discarded, or passed to another worker, while this one had it."""
 
 
 def write_parts(upload: Upload, sources: list[Source]) -> None:
@@ -43,7 +40,7 @@ class StoredFiles:
     def fetch(self, file: int, number: int) -> bytes:
         data = self._upload.parts.filter(file=file, number=number).values_list("data", flat=True).first()
         if data is None:
-            raise UploadStopped
+            raise LeaseLost  # the upload was discarded, or another worker has imported it
         self._fetched.add((file, number))
         return bytes(data)
 

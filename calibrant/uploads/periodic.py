@@ -1,7 +1,5 @@
-from calibrant.uploads.lifecycle import delete_expired, revive
-from calibrant.uploads.models import Upload
+from calibrant.uploads.lifecycle import delete_expired
 
 
 def run_due() -> None:
     delete_expired()
-    revive(Upload.objects.all())

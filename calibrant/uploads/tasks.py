@@ -1,21 +1,13 @@
-import logging
-
 from celery import shared_task
-from django.db import connection
 
-from runs.engine.outages import DATABASE_FAULTS
-
-logger = logging.getLogger(__name__)
+from calibrant.uploads.models import Upload
+from runs.engine.outages import database_task
 
 
-@shared_task
+@shared_task(name=Upload.CELERY_TASK)
 def process_upload(upload_id: int) -> None:
     # Every command loads this module, and few need the readers.
     from calibrant.uploads.processing import process
 
-    try:
+    with database_task(f"Upload {upload_id}"):
         process(upload_id)
-    except DATABASE_FAULTS as error:
-        logger.warning("Upload %s must wait for the database: %s", upload_id, error)
-    finally:
-        connection.close()

@@ -1,4 +1,4 @@
-"""Wakes workers. A message can be lost, so a sweeper wakes them again from the ledger."""
+"""Sends workers their Celery messages. One can be lost, so a sweeper sends it again from the database."""
 
 import logging
 import math
@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from celery import signature
+from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from kombu.exceptions import OperationalError
@@ -16,7 +18,7 @@ from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, retry_database
 from runs.engine.periodic import run_due_tasks
 from runs.jobs import job_for
-from runs.models import Run
+from runs.models import BackgroundTask, Run
 from runs.tasks import work
 from studies.hashing import content_hash
 
@@ -38,39 +40,58 @@ def wake(run: Run) -> None:
 
 
 def _send(run: Run) -> None:
+    send(work.name, run.pk)
+
+
+def send(celery_task: str, pk: int, *secrets: str) -> bool:
+    """Whether the broker took the message. Celery's logs show only the id."""
     try:
-        work.apply_async([run.pk], queue=queue_name(), retry=False)
+        signature(celery_task).apply_async(
+            [pk, *secrets], argsrepr=f"({pk})", queue=queue_name(), retry=False
+        )
     except OperationalError as error:
-        logger.warning("The broker is not answering, so run %s must wait for it: %s", run.pk, error)
+        logger.warning("The broker is not answering, so %s(%s) must wait for it: %s", celery_task, pk, error)
+        return False
+    return True
 
 
 class Sweeper:
-    """Frees what dead workers held, and wakes a worker for each run that has room for one."""
+    """Frees what dead workers held, and wakes a worker for each run or background task that needs one."""
 
-    def __init__(self, only: Run | None = None) -> None:
-        self._runs = Run.objects.filter(state=Run.State.RUNNING, **({"pk": only.pk} if only else {}))
+    def __init__(self, only: Run | BackgroundTask | None = None) -> None:
+        self._only = {"pk": only.pk} if only else {}
+        kinds = [type(only)] if only else apps.get_models()
+        self._runs = (
+            Run.objects.filter(state=Run.State.RUNNING, **self._only) if Run in kinds else Run.objects.none()
+        )
+        self._task_models = [kind for kind in kinds if issubclass(kind, BackgroundTask)]
         self._checks_keys = settings.EMBEDDED_WORKER and only is None
-        self._sweeps_unanswered: dict[int, int] = {}
-        self._swept_at, self._spare_until = time.monotonic(), 0.0
+        self._sweeps_unanswered: dict[Run | BackgroundTask, int] = {}
+        self._swept_at, self._grace_until = time.monotonic(), 0.0
 
     def sweep(self) -> None:
         running = list(self._runs.all())
         self._release_expired()
-        wanting = [run for run in running if _has_room(run)]
-        self._sweeps_unanswered = {run.pk: self._sweeps_unanswered.get(run.pk, 0) + 1 for run in wanting}
-        for run in wanting:
-            sweeps = self._sweeps_unanswered[run.pk]
+        waiting: list[Run | BackgroundTask] = [run for run in running if _has_room(run)]
+        for model in self._task_models:
+            waiting += model.awaiting_worker().filter(**self._only).only("pk")
+        self._sweeps_unanswered = {each: self._sweeps_unanswered.get(each, 0) + 1 for each in waiting}
+        for each, sweeps in self._sweeps_unanswered.items():
             # With no worker at all, messages would pile up in the broker.
-            if (sweeps <= _EAGER_SWEEPS or sweeps % _EAGER_SWEEPS == 0) and self._may_wake(run):
-                _send(run)
+            if sweeps > _EAGER_SWEEPS and sweeps % _EAGER_SWEEPS:
+                continue
+            if isinstance(each, BackgroundTask):
+                send(each.CELERY_TASK, each.pk)
+            elif self._may_wake(each):
+                _send(each)
 
     def _release_expired(self) -> None:
         """Whatever kept this sweeper from the database kept workers from it too, so they get time to renew."""
         now = time.monotonic()
-        if now - self._swept_at > _GAP_SECONDS and self._swept_at >= self._spare_until:
-            self._spare_until = now + _GAP_SECONDS
+        if now - self._swept_at > _GAP_SECONDS and self._swept_at >= self._grace_until:
+            self._grace_until = now + _GAP_SECONDS
         self._swept_at = now
-        if now >= self._spare_until:
+        if now >= self._grace_until:
             leases.release_expired()
 
     def _may_wake(self, run: Run) -> bool:
@@ -130,7 +151,7 @@ def _repeat(action: Callable[[], None], seconds: float, stop: threading.Event) -
         try:
             action()
         except DATABASE_FAULTS as error:
-            logger.warning("The sweeper could not read the ledger: %s", error)
+            logger.warning("The sweeper could not use the database: %s", error)
             connection.close()
         except Exception:
             logger.exception("The sweeper met an error")

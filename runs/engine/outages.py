@@ -3,7 +3,8 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
@@ -35,6 +36,17 @@ def retry_database(action: Callable[[], T]) -> T:
                 raise
             connection.close()
             time.sleep(0.2)
+
+
+@contextmanager
+def database_task(name: str) -> Iterator[None]:
+    """The body of a Celery task. If the database is away, the sweeper sends the task again."""
+    try:
+        yield
+    except DATABASE_FAULTS as error:
+        logger.warning("%s must wait for the database: %s", name, error)
+    finally:
+        connection.close()
 
 
 class Outages:

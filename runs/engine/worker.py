@@ -9,7 +9,6 @@ import time
 from collections import defaultdict
 
 from django.db import transaction
-from django.utils import timezone
 
 from runs.endpoints import served_model
 from runs.engine import leases, ledger
@@ -34,7 +33,8 @@ stopping = threading.Event()
 
 class Worker:
     def __init__(self, lease: Lease) -> None:
-        self.lease, self.job = lease, job_for(lease.run)
+        run = leases.run_of(lease)
+        self.lease, self.run_id, self.job = lease, run.pk, job_for(run)
         self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
         self.held: set[int] = set()
         # The calls to make next, in order.
@@ -96,7 +96,7 @@ class Worker:
         """Follows changes to the run's concurrency and to prices."""
         self.served.clear()
         with transaction.atomic():
-            slots = leases.free_slots(leases.lock_run(self.lease.run_id), but_for=self.lease)
+            slots = leases.free_slots(leases.lock_run(self.run_id), but_for=self.lease)
             Lease.objects.filter(pk=self.lease.pk).update(slots=slots)
         self.lease.slots = slots
 
@@ -168,7 +168,7 @@ class Worker:
 
     @transaction.atomic
     def _write(self) -> list[PendingCall]:
-        run = leases.lock_run(self.lease.run_id)
+        run = leases.lock_run(self.run_id)
         ledger.enter(run, self.job, self.entries)
         self.is_running = self.is_running and run.state == Run.State.RUNNING
         candidates = [] if self.entries.pause_reason else self._next_calls()
@@ -185,7 +185,7 @@ class Worker:
         # The count shows whether a commit that seemed to fail had in fact gone through.
         if not Lease.objects.filter(pk=self.lease.pk, commits=self.lease.commits).update(
             commits=self.lease.commits + 1,
-            expires_at=timezone.now() + leases.LEASE,
+            expires_at=leases.next_expiry(self.lease),
             reserved=limiter.reserved,
             in_flight=dict(limiter.in_flight),
         ):

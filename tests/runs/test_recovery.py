@@ -158,6 +158,16 @@ def test_after_an_outage_workers_get_time_to_renew_their_leases(chat, monkeypatc
         assert run.leases.exists() == held
 
 
+def test_a_lease_is_spared_if_the_sweeper_too_had_to_wait_for_the_write_lock(chat, monkeypatch):
+    run = chat()
+    leases.take(run.pk)
+    run.leases.update(expires_at=timezone.now())
+    for waited, held in [(40, True), (0, False)]:
+        monkeypatch.setattr(leases, "time", SimpleNamespace(monotonic=iter([0, waited]).__next__))
+        leases.release_expired()
+        assert run.leases.exists() == held
+
+
 def test_serve_leaves_alone_a_run_whose_key_it_lacks(chat, endpoint, settings, monkeypatch):
     settings.EMBEDDED_WORKER = True
     run, woken = chat(endpoints=[define_endpoint(endpoint.url, "SHELLS_KEY").pk]), []

@@ -39,7 +39,6 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @polled
 @study_view(Role.ADMIN)
 def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    lifecycle.revive(study.uploads.filter(pk=pk))
     upload = study.uploads.filter(pk=pk).first()
     if not upload or not upload.is_under_way:
         return HttpResponseClientRefresh()

@@ -7,11 +7,14 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
 from django.utils import timezone
 
 from calibrant.uploads import lifecycle, parts, periodic, processing
 from calibrant.uploads.models import Part, Upload
+from runs.engine import background, dispatch, leases
 from runs.engine.worker import stopping
+from runs.models import Lease
 from studies.lifecycle import create_study
 from tests.shared_data import DATA, needs_shared
 from tests.support.rating import counted
@@ -25,8 +28,8 @@ def woken(monkeypatch):
     """The uploads for which a worker was woken. These tests play the worker themselves."""
     stopping.clear()
     woken = []
-    monkeypatch.setattr(lifecycle, "_wake", woken.append)
-    monkeypatch.setattr(processing, "BEAT_SECONDS", 3600)
+    monkeypatch.setattr(dispatch, "send", lambda celery_task, pk: woken.append(pk))
+    monkeypatch.setattr(background, "RENEW_SECONDS", 3600)
     return woken
 
 
@@ -62,7 +65,8 @@ def talks(count):
 
 
 def age(**time):
-    Upload.objects.update(touched_at=timezone.now() - timedelta(**time))
+    Upload.objects.update(changed_at=timezone.now() - timedelta(**time))
+    Lease.objects.update(expires_at=F("expires_at") - timedelta(**time))
 
 
 def test_nothing_is_stored_until_the_preview_is_confirmed_and_then_the_bytes_go(study, browse):
@@ -75,7 +79,7 @@ def test_nothing_is_stored_until_the_preview_is_confirmed_and_then_the_bytes_go(
     assert "ending my life" not in str(list(Upload.objects.values()))
 
 
-def test_columns_and_then_speakers_are_given_their_meanings(study, browse):
+def test_columns_and_then_speakers_are_mapped(study, browse):
     page = browse.send("transcripts", "calls.csv", CALLS).page()
     assert "no row has the headings" in page and "Since when?" in page
     page = browse.press("check", {"Case no": "id", "Who": "role", "Said": "content"}).page()
@@ -125,15 +129,52 @@ def test_an_upload_whose_worker_died_is_taken_up_again_and_the_old_worker_stores
 ):
     browse.send("transcripts", "talks.jsonl", talks(3)).press("import")
     woken.clear()
-    Upload.objects.update(claim="silent", attempts=1)
-    silent = Upload.objects.get()
-    periodic.run_due()
+    silent = leases.take_task(Upload.awaiting_worker())
+    dispatch.Sweeper().sweep()
     assert not woken
     age(seconds=31)
-    periodic.run_due()
-    processing._Attempt(silent).run()
+    dispatch.Sweeper().sweep()
+    processing._UploadAttempt(silent, silent.lease).run()
     assert not study.transcripts.exists()
     assert "3 added" in browse.page()
+    assert not Lease.objects.exists()
+
+
+def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(study, browse, woken):
+    browse.send("transcripts", "talks.jsonl", talks(3)).press("import")
+    woken.clear()
+    age(days=2)
+    periodic.run_due()
+    sweeper = dispatch.Sweeper()
+    sweeper.sweep()
+    sweeper.sweep()
+    assert len(woken) == 2
+    assert "3 added" in browse.page()
+    assert (Upload.objects.get().attempts, study.transcripts.count()) == (1, 3)
+
+
+def test_a_worker_that_is_stopping_hands_the_upload_back(study, browse, monkeypatch):
+    browse.send("transcripts", "talks.jsonl", talks(3)).press("import")
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            parts.StoredFiles,
+            "sources",
+            lambda files, real=parts.StoredFiles.sources: stopping.set() or real(files),
+        )
+        assert "Waiting for a worker" in browse.page()
+    assert (Upload.awaiting_worker().get().attempts, study.transcripts.count()) == (0, 0)
+    stopping.clear()
+    dispatch.Sweeper().sweep()
+    assert "3 added" in browse.page()
+
+
+def test_options_stored_by_version_1_are_read(study, browse):
+    browse.send("transcripts", "talks.jsonl", talks(1), model="bot").page()
+    options = Upload.objects.get().options
+    assert options.pop("format") == 1
+    Upload.objects.update(options=options)
+    assert "1 added" in browse.press("import").page()
+    assert study.configurations.get().model == "bot"
 
 
 def test_files_that_stop_every_worker_are_given_up(browse):
