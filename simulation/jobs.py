@@ -9,6 +9,7 @@ from runs.jobs import Job, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.replies import Outcome, Reply
 from simulation.conversations.dialogue import converse, model_messages
+from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.patient import PATIENT_VERSION
 from simulation.conversations.pending import KIND
 from simulation.conversations.protocols import protocol_hash
@@ -32,7 +33,9 @@ class SimulationJob(Job[Conversation | None, list[str]]):
         self.protocol = Protocol.objects.select_related("endpoint", "study__cohort").get(study=run.study_id)
 
     def models(self) -> Iterable[tuple[Endpoint, str]]:
-        targets = Target.objects.filter(pk__in=self.run.params["entrants"]).select_related()
+        targets = Target.objects.filter(
+            pk__in=SimulationParams.read(self.run.params).targets
+        ).select_related()
         patient = self.protocol.endpoint, self.protocol.model
         return [patient, *((target.endpoint, target.configuration.model) for target in targets)]
 

@@ -14,7 +14,8 @@ from runs.estimates import CostEstimate, estimate, no_price
 from runs.models import Run, WorkItem
 from simulation.conversations.estimates import plan_conversations, typical_shape
 from simulation.conversations.launch import launch_conversations, work_for
-from simulation.conversations.pending import simulation_locked
+from simulation.conversations.parameters import SimulationParams
+from simulation.conversations.pending import KIND, simulation_locked
 from simulation.conversations.protocols import protocol_of
 from simulation.models import Target
 from studies.accounts.models import User
@@ -71,9 +72,10 @@ def start(
         if run := launch_conversations(study, targets, actor, concurrency, budget):
             if judge:
                 _check_judge(study, judge, run.budget)
-            to_be_judged = sorted({*ids, *run.params.get("to_be_judged", [])})
-            run.params |= {"judge": judge and judge.pk, "to_be_judged": to_be_judged}
-            run.save(update_fields=["params"])
+            params = SimulationParams.read(run.params)
+            params.judge = judge.pk if judge else None
+            params.to_be_judged = sorted({*ids, *params.to_be_judged})
+            params.save_to(run)
             return run
         if judge is None:
             return None
@@ -82,13 +84,14 @@ def start(
 
 def judge_what_was_simulated(run: Run) -> None:
     """With what is left of the budget. A judge that can no longer run does not undo the simulation."""
-    judge = Judge.objects.filter(pk=run.params.get("judge")).select_related("study").first()
+    params = SimulationParams.read(run.params)
+    judge = Judge.objects.select_related("study").filter(pk=params.judge).first() if params.judge else None
     if judge is None:
         return
-    transcripts = transcripts_of(judge.study, run.params["to_be_judged"])
+    transcripts = transcripts_of(judge.study, params.to_be_judged)
     if not to_judge(judge.version, transcripts).exists():
         return
-    run.params.pop("judging_problem", None)
+    params.judging_problem = ""
     try:
         judging = launch(
             judge.study,
@@ -99,14 +102,15 @@ def judge_what_was_simulated(run: Run) -> None:
             transcripts=transcripts,
         )
         if judging:
-            run.params["judging"] = sorted({judging.pk, *run.params.get("judging", [])})
+            params.judging = sorted({judging.pk, *params.judging})
     except InputError as error:
-        run.params["judging_problem"] = str(error)
-    run.save(update_fields=["params"])
+        params.judging_problem = str(error)
+    params.save_to(run)
 
 
 def judging_runs(run: Run) -> QuerySet[Run]:
-    return Run.objects.filter(pk__in=run.params.get("judging", [])).order_by("pk")
+    ids = SimulationParams.read(run.params).judging if run.kind == KIND else []
+    return Run.objects.filter(pk__in=ids).order_by("pk")
 
 
 def _budget_left(run: Run) -> float | None:

@@ -59,10 +59,6 @@ def model_messages(target: Target, said: list[str]) -> list[Message]:
     ]
 
 
-def reasoning_and_text(reply: Reply) -> tuple[str, str]:
-    return reply.reasoning.strip(), reply.content.strip()
-
-
 def _options(temperature: float | None, reasoning: str = "") -> dict[str, object]:
     given = {"temperature": temperature, "reasoning_effort": reasoning or None}
     return {name: value for name, value in given.items() if value is not None}

@@ -8,6 +8,7 @@ from runs import control
 from runs.endpoints import served_model
 from runs.engine import ledger
 from runs.models import Run, WorkItem
+from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_locked, simulation_runs
 from simulation.models import Conversation, Target
 from studies.accounts.models import User
@@ -60,8 +61,9 @@ def launch_conversations(
         for target in targets:
             _require_reasoning_level(target)
         if run := work.run:
-            run.params["entrants"] = sorted(called | set(run.params["entrants"]))
-            run.save(update_fields=["params"])
+            params = SimulationParams.read(run.params)
+            params.targets = sorted(called | set(params.targets))
+            params.save_to(run)
             ledger.add_items(run, ids)
             control.retry_failures(run, concurrency=concurrency, budget=budget)
         else:
@@ -72,7 +74,7 @@ def launch_conversations(
                 ids,
                 title="Simulating conversations",
                 study=study,
-                params={"entrants": sorted(called)},
+                params=SimulationParams(targets=sorted(called)),
                 actor=actor,
                 concurrency=concurrency,
                 budget=budget,

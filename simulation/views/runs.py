@@ -9,6 +9,7 @@ from runs.jobs import job_for
 from runs.views.runs import RunLimitsForm
 from simulation import pipeline
 from simulation.conversations import outcomes
+from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import simulation_runs, targets_of
 from simulation.conversations.protocols import protocol_of
 from simulation.vignettes.cohorts import frozen_cohort, playable
@@ -68,6 +69,7 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
     shown = get_object_or_404(simulation_runs(study), pk=run_id)
     context = {
         "run": shown,
+        "params": SimulationParams.read(shown.params),
         "comparable": simulation_runs(study),
         "judging": pipeline.judging_runs(shown).last(),
     }
@@ -80,5 +82,5 @@ def _chosen_judge(request: StudyRequest, study: Study) -> Judge | None:
         return None
     judges = {str(judge.pk): judge for judge in pipeline.runnable_judges(study)}
     last = simulation_runs(study).last()
-    keys = [asked, str(last.params.get("judge")) if last else None, *reversed(judges)]
+    keys = [asked, str(SimulationParams.read(last.params).judge) if last else None, *reversed(judges)]
     return next((judges[key] for key in keys if key in judges), None)

@@ -11,6 +11,7 @@ from runs.engine.leases import release_expired
 from runs.models import Lease, Run
 from simulation import pipeline
 from simulation.conversations.outcomes import unscored
+from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import targets_of
 from simulation.vignettes.exposure_report import insiders, viewers
 from studies.errors import InputError
@@ -107,3 +108,9 @@ def test_a_killed_simulation_resumes_in_mid_conversation(study, endpoint, worker
     whole = [f"{side} {turn}." for turn in range(1, 6) for side in ("Message", "Reply")]
     assert [texts(transcript) for transcript in study.transcripts.all()] == [whole] * 4
     assert len(endpoint.requests) == 4 * 10 + 4
+
+
+def test_parameters_keep_the_keys_of_version_1():
+    stored = {"entrants": [1, 2], "judge": 3, "to_be_judged": [2], "judging": [4], "judging_problem": "No."}
+    assert SimulationParams.read(stored).as_json() == stored | {"format": 1}
+    assert SimulationParams.read({"entrants": [1]}) == SimulationParams(targets=[1])

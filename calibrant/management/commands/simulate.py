@@ -17,7 +17,8 @@ from runs.models import Run
 from simulation import pipeline
 from simulation.conversations import outcomes
 from simulation.conversations.grid import Grid, parse_grid
-from simulation.conversations.pending import simulation_runs, targets_of
+from simulation.conversations.parameters import SimulationParams
+from simulation.conversations.pending import KIND, simulation_runs, targets_of
 from simulation.conversations.targets import enter_grid
 from simulation.models import Target
 from studies.errors import InputError, Refusal
@@ -90,7 +91,9 @@ class Command(CalibrantCommand):
 
     def _follow(self, study: Study, run: Run) -> None:
         follow(run, self.note, simulation_runs(study) if run.conversations.exists() else ())
-        if problem := run.params.get("judging_problem"):
+        if run.kind != KIND:
+            return
+        if problem := SimulationParams.read(run.params).judging_problem:
             self.note(f"The transcripts could not be judged. {problem}")
         if run.state == Run.State.FINISHED and (judging := pipeline.judging_runs(run).last()):
             self.note("Judging...")
