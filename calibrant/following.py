@@ -1,13 +1,12 @@
 """Follows a run of any kind from a command."""
 
-import sys
-import time
 from argparse import ArgumentParser
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from functools import partial
 
 from django.conf import settings
 
+from calibrant.progress_display import Note, progress_display
 from calibrant.workers import embedded_worker, load_client
 from runs.control import DEFAULT_CONCURRENCY
 from runs.engine import ledger
@@ -15,9 +14,6 @@ from runs.engine.dispatch import wait_for
 from runs.engine.outages import retry_database
 from runs.models import Run
 from runs.status import model_changes, status_of
-
-Note = Callable[[str], Any]
-LINE_SECONDS = 3
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
@@ -54,11 +50,7 @@ def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
 
 
 def _report_progress(run: Run, note: Note) -> None:
-    # A log gets fewer lines than a person at a terminal.
-    interval = LINE_SECONDS if sys.stderr.isatty() else 3 * LINE_SECONDS
-    due = time.monotonic() + LINE_SECONDS
-    for _ in wait_for(run):
-        if time.monotonic() > due:
-            status = retry_database(lambda: status_of(run))
-            note(status.waiting_notice or str(status))
-            due = time.monotonic() + (interval if status.has_worker else 2 * LINE_SECONDS)
+    with progress_display(note) as show:
+        for progress in wait_for(run):
+            status = retry_database(partial(status_of, run, progress))
+            show(progress.done + progress.failed, progress.total, status.waiting_notice or str(status))

@@ -67,9 +67,10 @@ class Status:
         return (timezone.now() - (self.run.resumed_at or self.run.created_at)).total_seconds()
 
 
-def status_of(run: Run) -> Status:
+def status_of(run: Run, progress: Progress | None = None) -> Status:
     run.refresh_from_db()
-    return Status(run, progress_of(run), run.leases.filter(expires_at__gt=timezone.now()).exists())
+    has_worker = run.leases.filter(expires_at__gt=timezone.now()).exists()
+    return Status(run, progress or progress_of(run), has_worker)
 
 
 def model_changes(runs: Iterable[Run]) -> list[str]:
