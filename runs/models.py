@@ -1,4 +1,4 @@
-from typing import ClassVar, Self
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.db import models
@@ -110,7 +110,7 @@ class BackgroundTask(models.Model):
         abstract = True
 
     @classmethod
-    def awaiting_worker(cls) -> models.QuerySet[Self]:
+    def awaiting_worker(cls) -> models.QuerySet[Any]:
         raise NotImplementedError
 
 

@@ -3,6 +3,7 @@
 import enum
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,6 +47,8 @@ class Reply:
     seconds: float = 0.0
     status: int = 200
     retry_after: float | None = None
+    # Of a request for embeddings, in the order of its texts.
+    embeddings: Sequence[list[float]] = ()
 
 
 def split_reasoning(reply: Reply, *, at_any_tag: bool = False) -> Reply:

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 # Its name in version 1, which messages still in the broker carry.
 @shared_task(name="studies.runs.tasks.work")
 def work(run_id: int) -> None:
-    with database_task(f"Run {run_id}"):
+    with database_task(__name__, run_id):
         work_on(run_id)
 
 

@@ -1,6 +1,9 @@
-from django.db import models
+from datetime import timedelta
 
-from runs.models import Endpoint, Run
+from django.db import models
+from django.utils import timezone
+
+from runs.models import BackgroundTask, Endpoint, Run
 from studies.models import Study
 from studies.transcripts.models import Configuration, Transcript, Vignette
 
@@ -125,3 +128,41 @@ class RealismCheck(models.Model):
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="realism_checks")
     result = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+
+class RealismTask(BackgroundTask):
+    """A check that was asked for. It ends with a `realism_check` or a `problem`, and then has no corpus."""
+
+    CELERY_TASK = "simulation.tasks.check_realism"
+    # By then its message, and so the key to its corpus, is taken to be lost.
+    LONGEST_WAIT = timedelta(minutes=10)
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="realism_tasks")
+    endpoint = models.ForeignKey(Endpoint, null=True, on_delete=models.PROTECT, related_name="+")
+    model = models.CharField(max_length=200)
+    corpus = models.BinaryField(help_text="The real turns, encrypted with a key that is not stored.")
+    realism_check = models.OneToOneField(RealismCheck, null=True, on_delete=models.PROTECT, related_name="+")
+    problem = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @classmethod
+    def awaiting_worker(cls) -> models.QuerySet["RealismTask"]:
+        """Only to be ended: its worker has died, or none came."""
+        abandoned = models.Q(attempts__gt=0) | models.Q(created_at__lt=timezone.now() - cls.LONGEST_WAIT)
+        return cls.objects.filter(REALISM_UNDER_WAY, abandoned, lease=None)
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.realism_check_id is None and not self.problem
+
+    @property
+    def stage(self) -> str:
+        done, total = self.progress.get("done"), self.progress.get("total")
+        if self.lease_id is None:
+            return "Waiting for a worker. If this lasts, `calibrant doctor` can say why."
+        if not total:
+            return "Getting ready to embed the turns."
+        return "Comparing the two sides." if done == total else f"Embedded {done:,} of {total:,} turns."
+
+
+REALISM_UNDER_WAY = models.Q(realism_check=None, problem="")

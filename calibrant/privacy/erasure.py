@@ -15,6 +15,7 @@ from judges.models import JudgeVersion
 from runs.erasing import erase_replies
 from runs.models import Run, WorkItem
 from simulation.models import Conversation
+from simulation.realism.checks import stop_checks
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
@@ -44,6 +45,7 @@ def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
         _erase_text(transcript)
         record(Action.CHANGED, "erased the text of", study=study, actor=actor, transcript=transcript)
     forget_uploads(study)
+    stop_checks(study.realism_tasks.all(), "A transcript that it may have been reading was erased.")
     # The awareness scanner reads copies, which have the same ids in a study of their own.
     companion = companion_of(study)
     if companion and companion.transcripts.filter(key__in=keys).exists():

@@ -39,7 +39,8 @@ class ImportOptions(StoredDocument, extra="forbid"):
     speakers: dict[str, str] = {}
 
     def __init__(self, kind: str, **options: Any) -> None:
-        super().__init__(**options | {"kind": kind})
+        options["kind"] = kind
+        super().__init__(**options)
 
 
 class ImportObserver:

@@ -1,5 +1,3 @@
-from typing import Self
-
 from django.db import models
 from django.utils import timezone
 
@@ -30,8 +28,8 @@ class Upload(BackgroundTask):
     problem = models.TextField(blank=True)
 
     @classmethod
-    def awaiting_worker(cls) -> models.QuerySet[Self]:
-        return cls._default_manager.filter(state__in=UNDER_WAY, lease=None)
+    def awaiting_worker(cls) -> models.QuerySet["Upload"]:
+        return cls.objects.filter(state__in=UNDER_WAY, lease=None)
 
     @property
     def is_under_way(self) -> bool:

@@ -9,5 +9,5 @@ def process_upload(upload_id: int) -> None:
     # Every command loads this module, and few need the readers.
     from calibrant.uploads.processing import process
 
-    with database_task(f"Upload {upload_id}"):
+    with database_task(__name__, upload_id):
         process(upload_id)

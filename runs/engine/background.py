@@ -28,10 +28,10 @@ class Attempt(Generic[Task]):
         self._is_lost = False
 
     @classmethod
-    def make(cls, candidate: QuerySet[Task]) -> None:
+    def make(cls, candidate: QuerySet[Task], **arguments: Any) -> None:
         """Does the task that `candidate` selects, unless another worker has it."""
         if not stopping.is_set() and (task := leases.take_task(candidate)) and task.lease:
-            cls(task, task.lease).run()
+            cls(task, task.lease, **arguments).run()
 
     def work(self) -> None:
         raise NotImplementedError

@@ -50,7 +50,7 @@ def send(celery_task: str, pk: int, *secrets: str) -> bool:
             [pk, *secrets], argsrepr=f"({pk})", queue=queue_name(), retry=False
         )
     except OperationalError as error:
-        logger.warning("The broker is not answering, so %s(%s) must wait for it: %s", celery_task, pk, error)
+        logger.warning("The broker is not answering, so a message for id %s was not sent: %s", pk, error)
         return False
     return True
 
@@ -111,16 +111,22 @@ def _has_room(run: Run) -> bool:
 
 
 def wait_for(run: Run) -> Iterator[ledger.Progress]:
-    """Yields the progress until the run has stopped and its last replies are in. Sweeps for this run alone."""
-    sweeper, swept, pause = Sweeper(only=run), time.monotonic(), 0.02
-    while retry_database(lambda: _is_active(run)):
+    """Yields the progress until the run has stopped and its last replies are in."""
+    for _ in sweep_while(run, lambda: _is_active(run)):
+        yield retry_database(lambda: ledger.progress_of(run))
+    yield retry_database(lambda: ledger.progress_of(run))
+
+
+def sweep_while(only: Run | BackgroundTask, is_active: Callable[[], bool]) -> Iterator[None]:
+    """For a command that waits: sweeps for this work alone, and yields after each sweep."""
+    sweeper, swept, pause = Sweeper(only), time.monotonic(), 0.02
+    while retry_database(is_active):
         if time.monotonic() - swept > SWEEP_SECONDS:
             swept = time.monotonic()
             retry_database(sweeper.sweep)
-            yield retry_database(lambda: ledger.progress_of(run))
+            yield
         time.sleep(pause)
         pause = min(0.1, pause * 1.2)
-    yield retry_database(lambda: ledger.progress_of(run))
 
 
 def _is_active(run: Run) -> bool:

@@ -44,6 +44,11 @@ def history(accepted_calls: Iterable[Call]) -> list[Reply]:
     return replies
 
 
+def backoff_seconds(earlier_faults: int, reply: Reply) -> float:
+    backoff = FIRST_BACKOFF_SECONDS * 2 ** min(earlier_faults, SERVER_ATTEMPTS) * random.uniform(0.8, 1.2)
+    return max(backoff, reply.retry_after or 0)
+
+
 class ItemState:
     """`request` is what it needs next. When that is None it has ended, with a `result` or a `failure`."""
 
@@ -132,10 +137,7 @@ class ItemState:
             self.fail(problem)
 
     def _back_off(self, reply: Reply) -> None:
-        backoff = (
-            FIRST_BACKOFF_SECONDS * 2 ** min(self.server_faults, SERVER_ATTEMPTS) * random.uniform(0.8, 1.2)
-        )
-        self.wait_seconds = max(backoff, reply.retry_after or 0)
+        self.wait_seconds = backoff_seconds(self.server_faults, reply)
         self.server_faults += 1
         # An endpoint that cannot be reached says nothing about this item, so the engine pauses the run instead.
         if self.server_faults >= SERVER_ATTEMPTS and reply.outcome is not Outcome.UNREACHABLE:

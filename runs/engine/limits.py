@@ -2,8 +2,11 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 
+from django.db import transaction
 from django.utils import timezone
 
 from runs.engine.pending_call import PendingCall
@@ -34,12 +37,12 @@ class CallLimiter:
     def admit(self, call: PendingCall) -> bool:
         """Reserves its cost and its place, and gives it a start time."""
         endpoint = self._endpoints[call.request.endpoint.pk]
-        limit, per_minute = endpoint.max_concurrency, endpoint.requests_per_minute
+        limit = endpoint.max_concurrency
         if limit and self.in_flight[endpoint.pk] + self._elsewhere[endpoint.pk] >= limit:
             return False
         if not self._affordable(call):
             return False
-        start = self._rate_limits[endpoint.pk].book(time.time(), per_minute / 60 if per_minute else None)
+        start = self._rate_limits[endpoint.pk].book(time.time(), requests_a_second(endpoint))
         if start is None:
             return False
         call.starts_at = start
@@ -49,8 +52,7 @@ class CallLimiter:
 
     def save(self) -> None:
         for pk, rate_limit in self._rate_limits.items():
-            if (changed := asdict(rate_limit)) != self._endpoints[pk].pace:
-                Endpoint.objects.filter(pk=pk).update(pace=changed)
+            _save(self._endpoints[pk], rate_limit)
 
     def _affordable(self, call: PendingCall) -> bool:
         budget = self.run.budget
@@ -77,3 +79,22 @@ class CallLimiter:
                 self._reserved_elsewhere += other.reserved
             if other.expires_at > now:
                 self._elsewhere.update({int(pk): count for pk, count in other.in_flight.items()})
+
+
+def requests_a_second(endpoint: Endpoint) -> float | None:
+    return endpoint.requests_per_minute / 60 if endpoint.requests_per_minute else None
+
+
+@contextmanager
+def locked_rate_limit(endpoint_id: int) -> Iterator[tuple[Endpoint, RateLimit]]:
+    """For a call outside any run. Changes to the rate limit are saved."""
+    with transaction.atomic():
+        endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id)
+        rate_limit = RateLimit(**endpoint.pace)
+        yield endpoint, rate_limit
+        _save(endpoint, rate_limit)
+
+
+def _save(endpoint: Endpoint, rate_limit: RateLimit) -> None:
+    if (changed := asdict(rate_limit)) != endpoint.pace:
+        Endpoint.objects.filter(pk=endpoint.pk).update(pace=changed)

@@ -20,6 +20,7 @@ DATABASE_PATIENCE_SECONDS = 300
 DATABASE_FAULTS = (InterfaceError, OperationalError)
 FAILURES_IN_A_ROW = 20
 REFUSED_FOR_SECONDS = 900
+ALWAYS_REFUSED = f"The endpoint has refused every call for {REFUSED_FOR_SECONDS // 60} minutes."
 
 
 def retry_database(action: Callable[[], T]) -> T:
@@ -39,12 +40,12 @@ def retry_database(action: Callable[[], T]) -> T:
 
 
 @contextmanager
-def database_task(name: str) -> Iterator[None]:
+def database_task(module: str, pk: int) -> Iterator[None]:
     """The body of a Celery task. If the database is away, the sweeper sends the task again."""
     try:
         yield
     except DATABASE_FAULTS as error:
-        logger.warning("%s must wait for the database: %s", name, error)
+        logger.warning("The task in %s for id %s must wait for the database: %s", module, pk, error)
     finally:
         connection.close()
 
@@ -65,7 +66,7 @@ class Outages:
             return f"{reply.problem} {where}" if call.item.server_faults >= SERVER_ATTEMPTS else ""
         if reply.outcome is Outcome.RATE_LIMITED:
             if time.time() - self._refused_since.setdefault(model, time.time()) > REFUSED_FOR_SECONDS:
-                return f"The endpoint has refused every call for {REFUSED_FOR_SECONDS // 60} minutes. {where}"
+                return f"{ALWAYS_REFUSED} {where}"
         elif reply.outcome in (Outcome.SERVER_ERROR, Outcome.LOST, Outcome.REJECTED):
             self._failed[model] += bool(call.item.failure)
             if self._failed[model] >= FAILURES_IN_A_ROW:

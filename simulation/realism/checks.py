@@ -1,89 +1,126 @@
-"""A realism check of a study, from the user's corpus to a stored result."""
+"""Starting and stopping a realism check, and a worker's part in it.
 
-import random
+The real turns wait in the database encrypted, and the key is only in the worker's message. So no backup or
+deleted row can give them away, and a check whose worker dies cannot be taken up again.
+"""
+
+import json
+import logging
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from cryptography.fernet import Fernet
+from django.db import transaction
+from django.db.models import QuerySet
 
-from simulation.models import RealismCheck, VignetteExposure
-from simulation.realism.comparison import check_enough, compare
+from runs.engine import dispatch
+from runs.engine.background import Attempt
+from runs.engine.leases import LeaseLost
+from runs.engine.outages import DATABASE_FAULTS
+from runs.models import Endpoint, Lease
+from simulation.models import REALISM_UNDER_WAY, RealismTask, VignetteExposure
+from simulation.realism.comparison import compare
 from simulation.realism.distances import Vectors
-from simulation.realism.embeddings import Embedder
+from simulation.realism.embeddings import LOCAL_MODEL, at_endpoint, embed, on_this_machine
+from simulation.realism.results import RealismResult
+from simulation.realism.samples import Sample, counts_of, sample_of_corpus, sample_of_study
 from simulation.vignettes.exposure import record_exposures
-from simulation.vignettes.generation import shuffled
-from studies.files.records import Message
+from studies.errors import InputError
+from studies.files.cells import storable
 from studies.files.sources import Source
-from studies.files.transcripts import read_transcripts
 from studies.models import Study
-from studies.transcripts.models import Purpose
 
-# Of each side. More would cost time and move the figures little.
-MAX_TURNS = 2_000
-MAX_FROM_ONE = 20
-MAX_CHARACTERS = 2_000
+logger = logging.getLogger(__name__)
 
-MAPPING = {
-    "nearest_neighbour_cosine": (
-        "Nearest-neighbour cosine",
-        "How alike each turn is to the closest real turn. Higher is more realistic.",
-    ),
-    "mmd": (
-        "MMD²",
-        "How far the two sets of turns differ as a whole. Lower is more realistic, and 0 is alike.",
-    ),
-    "frechet": ("Fréchet distance²", "How far their centres and spreads differ. Lower is more realistic."),
-}
+WORKER_STOPPED = "Its worker stopped before it was done."
+NO_WORKER = "No worker took it up. Ask the site's operator to run `calibrant doctor`."
 
 
-def check_realism(study: Study, corpus: list[Source], embedder: Embedder, notes: list[str]) -> RealismCheck:
-    real = _sample_of_corpus(corpus, notes)
-    simulated, vignette_ids = _sample_of_study(study)
-    check_enough([len(turns) for turns in real], "The real corpus")
-    check_enough([len(turns) for turns in simulated], "The study")
-    if embedder.endpoint:
-        record_exposures(vignette_ids, embedder.endpoint, embedder.model, VignetteExposure.Role.EMBEDDER)
-    vectors = _embed(simulated + real, embedder)
-    result = compare(vectors[: len(simulated)], vectors[len(simulated) :]) | {
-        "embedder": embedder.model,
-        "simulated": _counts(simulated),
-        "real": _counts(real),
-    }
-    return study.realism_checks.create(result=result)
+def start_check(
+    study: Study, corpus: list[Source], notes: list[str], model: str = "", endpoint: Endpoint | None = None
+) -> RealismTask:
+    """With no endpoint, `model` is a folder or a Hugging Face repository that holds an ONNX export."""
+    if len(model) > 200 or (endpoint and not model):
+        raise InputError("Name the embedding model, in up to 200 characters.")
+    real, key = sample_of_corpus(corpus, notes), Fernet.generate_key()
+    task = study.realism_tasks.create(
+        endpoint=endpoint, model=model or LOCAL_MODEL, corpus=Fernet(key).encrypt(json.dumps(real).encode())
+    )
+
+    def send() -> None:
+        if not dispatch.send(task.CELERY_TASK, task.pk, key.decode()):
+            stop_checks(study.realism_tasks.filter(pk=task.pk), NO_WORKER)
+
+    transaction.on_commit(send)
+    return task
 
 
-def _sample_of_corpus(corpus: list[Source], notes: list[str]) -> list[list[str]]:
-    draw = random.Random("realism")
-    every = [turns for record in read_transcripts(corpus, notes) if (turns := _user_turns(record.messages))]
-    mixed = shuffled(every, draw)
-    return [
-        turns for turns, total in zip(mixed, accumulate(map(len, mixed)), strict=True) if total <= MAX_TURNS
-    ]
+def stop_checks(tasks: QuerySet[RealismTask], problem: str) -> None:
+    """Those that are under way lose their corpus, and their workers send nothing more."""
+    tasks.filter(REALISM_UNDER_WAY).update(problem=problem, corpus=b"", lease=None)
 
 
-def _sample_of_study(study: Study) -> tuple[list[list[str]], set[int]]:
-    """Of the conversations simulated here or, if there are none, of the imported ones."""
-    transcripts = study.transcripts.filter(purpose=Purpose.BENCHMARK).order_by("shuffle")
-    if (own := transcripts.filter(conversation__isnull=False)).exists():
-        transcripts = own
-    sample, vignette_ids, total = [], set(), 0
-    for vignette_id, messages in transcripts.values_list("vignette", "messages")[:MAX_TURNS].iterator(100):
-        turns = _user_turns(messages)
-        if turns and (total := total + len(turns)) <= MAX_TURNS:
-            sample.append(turns)
-            vignette_ids.add(vignette_id)
-    return sample, vignette_ids - {None}
+def carry_out(task_id: int, key: str | None) -> None:
+    if key:
+        untried = RealismTask.objects.filter(REALISM_UNDER_WAY, pk=task_id, attempts=0)
+        _RealismAttempt.make(untried, key=key)
+    else:
+        abandoned = RealismTask.awaiting_worker().filter(pk=task_id)
+        stop_checks(abandoned.filter(attempts=0), NO_WORKER)
+        stop_checks(abandoned, WORKER_STOPPED)
 
 
-def _user_turns(messages: list[Message]) -> list[str]:
-    turns = (message["content"].strip()[:MAX_CHARACTERS] for message in messages if message["role"] == "user")
-    return [turn for turn in turns if turn][:MAX_FROM_ONE]
+class _RealismAttempt(Attempt[RealismTask]):
+    def __init__(self, task: RealismTask, lease: Lease, key: str) -> None:
+        super().__init__(task, lease)
+        self.key = key
+        self.embedded = self.to_embed = 0
 
+    def work(self) -> None:
+        try:
+            self._store(self._result())
+        except LeaseLost:
+            self._fail(WORKER_STOPPED)
+        except InputError as error:
+            self._fail(str(error))
+        except DATABASE_FAULTS:
+            raise
+        except Exception as error:
+            logger.exception("Realism check %s met an error", self.task.pk)
+            self._fail(f"Calibrant met an unexpected {type(error).__name__}, which is in the worker's log.")
 
-def _embed(conversations: list[list[str]], embedder: Embedder) -> list[Vectors]:
-    vectors = embedder.embed([turn for turns in conversations for turn in turns])
-    return np.split(vectors, list(accumulate(map(len, conversations)))[:-1])
+    def progress(self) -> dict[str, Any]:
+        return {"done": self.embedded, "total": self.to_embed}
 
+    def _result(self) -> RealismResult:
+        real = json.loads(Fernet(self.key).decrypt(bytes(self.task.corpus)))
+        simulated, vignette_ids = sample_of_study(self.task.study)
+        if endpoint := self.task.endpoint:
+            record_exposures(vignette_ids, endpoint, self.task.model, VignetteExposure.Role.EMBEDDER)
+        vectors = self._embed(simulated + real)
+        return RealismResult(
+            **compare(vectors[: len(simulated)], vectors[len(simulated) :]),
+            embedder=self.task.model,
+            simulated=counts_of(simulated),
+            real=counts_of(real),
+        )
 
-def _counts(conversations: list[list[str]]) -> dict[str, float]:
-    words = [len(turn.split()) for turns in conversations for turn in turns]
-    return {"conversations": len(conversations), "turns": len(words), "median_words": float(np.median(words))}
+    def _embed(self, sample: Sample) -> list[Vectors]:
+        model, endpoint = self.task.model, self.task.endpoint
+        with at_endpoint(endpoint, model, self) if endpoint else on_this_machine(model) as embed_batch:
+            vectors = embed([turn for turns in sample for turn in turns], embed_batch, model, self._advance)
+        return np.split(vectors, list(accumulate(map(len, sample)))[:-1])
+
+    def _advance(self, embedded: int, to_embed: int) -> None:
+        self.embedded, self.to_embed = embedded, to_embed
+        self.check_lease()
+
+    @transaction.atomic
+    def _store(self, result: RealismResult) -> None:
+        check = self.task.study.realism_checks.create(result=result.as_json())
+        if not self.finish(realism_check=check, corpus=b""):
+            raise LeaseLost
+
+    def _fail(self, problem: str) -> None:
+        self.finish(problem=storable(problem), corpus=b"")

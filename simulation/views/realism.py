@@ -7,11 +7,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
 
 from runs.models import Endpoint
-from simulation.realism.checks import MAPPING, check_realism
-from simulation.realism.embeddings import Embedder
+from simulation.realism.checks import start_check, stop_checks
+from simulation.realism.results import MEASURE_WORDING, RealismResult
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import polled
 from studies.forms import SourcesField, errors_shown_on, posted
 from studies.models import Role, Study
 
@@ -22,7 +24,8 @@ _PLOT_MARGIN = 14
 
 class RealismForm(forms.Form):
     corpus = SourcesField(
-        label="Real conversations", help_text="In any form that an import takes. Their text is not kept."
+        label="Real conversations",
+        help_text="In any form that an import takes. Their text is not kept once the check ends.",
     )
     endpoint = forms.ModelChoiceField(
         Endpoint.objects.order_by("pk"),
@@ -34,37 +37,44 @@ class RealismForm(forms.Form):
     model = forms.CharField(label="The endpoint’s embedding model", required=False, max_length=200)
 
 
+@polled
 @study_view(Role.ADMIN)
 def realism(request: StudyRequest, study: Study) -> HttpResponse:
+    task = study.realism_tasks.defer("corpus").order_by("pk").last()
+    if request.headers.get("HX-Request"):
+        if not (task and task.is_under_way):
+            return HttpResponseClientRefresh()
+        return render(request, "simulation/realism_progress.html", {"task": task})
+    if "stop" in request.POST:
+        stop_checks(study.realism_tasks.all(), f"{request.user.username} stopped it.")
+        return redirect("realism", study.slug)
     form = RealismForm(posted(request), request.FILES or None)
     if form.is_valid():
         with errors_shown_on(form):
             values, notes = form.cleaned_data, list[str]()
             # A local model is a path on the server, which is not for a study's admin to choose.
-            embedder = Embedder(values["model"], values["endpoint"]) if values["endpoint"] else Embedder()
-            check_realism(study, values["corpus"], embedder, notes)
-            messages.success(request, "\n".join(["The check is done.", *notes]))
+            model = values["model"] if values["endpoint"] else ""
+            start_check(study, values["corpus"], notes, model, values["endpoint"])
+            if notes:
+                messages.info(request, "\n".join(notes))
             return redirect("realism", study.slug)
-    context: dict[str, Any] = {"form": form}
+    context: dict[str, Any] = {"form": form, "task": task}
     if check := study.realism_checks.order_by("pk").last():
-        measures = [(*MAPPING[key], check.result["measures"][key]) for key in MAPPING]
-        context |= {
-            "check": check,
-            "result": check.result,
-            "measures": measures,
-            "clouds": _clouds(check.result),
-        }
+        result = RealismResult.read(check.result)
+        figures = result.measures.model_dump()
+        measures = [(*wording, figures[key]) for key, wording in MEASURE_WORDING.items()]
+        context |= {"check": check, "result": result, "measures": measures, "clouds": _clouds(result)}
     return render(request, "simulation/realism.html", context)
 
 
-def _clouds(result: dict[str, Any]) -> list[dict[str, Any]]:
+def _clouds(result: RealismResult) -> list[dict[str, Any]]:
     """Each side's points as pixels, on one scale for both axes, with the figures for the plot's table."""
-    points = {side: np.array(result["plot"][side]) for side in _SIDES}
+    points = {side: np.array(getattr(result.plot, side)) for side in _SIDES}
     every, size = np.vstack(list(points.values())), np.array(_PLOT_SIZE)
     middle = (every.min(axis=0) + every.max(axis=0)) / 2
     scale = ((size - 2 * _PLOT_MARGIN) / np.maximum(np.ptp(every, axis=0), 1e-9)).min()
     return [
-        result[side]
+        getattr(result, side).model_dump()
         | {
             "side": side,
             "pixels": (size / 2 + (cloud - middle) * scale * (1, -1)).round().astype(int).tolist(),

@@ -2,9 +2,14 @@ from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
+from calibrant.progress_display import progress_display
+from calibrant.workers import embedded_worker
 from runs.endpoints import define_endpoint
-from simulation.realism.checks import MAPPING, check_realism
-from simulation.realism.embeddings import LOCAL_MODEL, Embedder
+from runs.engine.dispatch import sweep_while
+from simulation.models import RealismTask
+from simulation.realism.checks import start_check, stop_checks
+from simulation.realism.embeddings import LOCAL_MODEL
+from simulation.realism.results import MEASURE_WORDING, RealismResult
 from studies.errors import InputError
 from studies.files.sources import sources_from_paths
 from studies.lifecycle import find_study
@@ -31,18 +36,34 @@ class Command(CalibrantCommand):
             raise InputError("--api-key-env needs --base-url.")
         endpoint = define_endpoint(args.base_url, args.api_key_env) if args.base_url else None
         notes: list[str] = []
-        result = check_realism(
-            study, sources_from_paths(args.paths), Embedder(args.model or "", endpoint), notes
-        ).result
+        task = start_check(study, sources_from_paths(args.paths), notes, args.model or "", endpoint)
         for note in notes:
             self.note(note)
+        self._wait_for(task)
+        if task.realism_check is None:
+            raise InputError(task.problem)
+        result = RealismResult.read(task.realism_check.result)
+        figures = result.measures.model_dump()
         rows = [
-            [title, *(estimate(result["measures"][key][side]) for side in ("simulated", "real")), meaning]
-            for key, (title, meaning) in MAPPING.items()
+            [title, *map(estimate, figures[key].values()), explanation]
+            for key, (title, explanation) in MEASURE_WORDING.items()
         ]
         return Report(
-            result,
+            result.as_json(),
             f"{table(['', 'Simulated against real', 'Real against real', ''], rows)}\n"
-            f"Means, with their ranges, over {result['splits']} halvings of the real corpus, each comparing about "
-            f"{result['sample_size']:,} turns. The plot is on the study's Simulation page.",
+            f"Means, with their ranges, over {result.splits} halvings of the real corpus, each comparing about "
+            f"{result.sample_size:,} turns. The plot is on the study's Simulation page.",
         )
+
+    def _wait_for(self, task: RealismTask) -> None:
+        def is_under_way() -> bool:
+            task.refresh_from_db(fields=["lease", "progress", "problem", "realism_check"])
+            return task.is_under_way
+
+        with embedded_worker(), progress_display(self.note) as show:
+            try:
+                for _ in sweep_while(task, is_under_way):
+                    show(task.progress.get("done", 0), task.progress.get("total", 0), task.stage)
+            except KeyboardInterrupt:
+                stop_checks(RealismTask.objects.filter(pk=task.pk), "It was stopped from the command line.")
+                raise

@@ -5,12 +5,13 @@ import os
 import re
 import time
 from collections import deque
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from runs.endpoints import OPENAI_URL
 from runs.models import Endpoint
 from runs.providers.openai.dialects import Dialect
-from runs.providers.openai.responses import read_completion, read_error
+from runs.providers.openai.responses import read_completion, read_embeddings, read_error
 from runs.replies import Outcome, Reply
 
 if TYPE_CHECKING:
@@ -42,19 +43,28 @@ class Client:
 
     def complete(self, request: dict[str, Any]) -> Reply:
         """`request` is the JSON body of a chat completion. It is reworded for a server that needs that."""
-        if self._key_env and not re.fullmatch(r"[!-~]+", self._key):
-            state = "holds characters that no key has" if self._key else "is not set where the worker runs"
-            return Reply(problem=f"{self._key_env} {state}.", outcome=Outcome.STOPPED, status=0)
+        if fault := self._key_fault():
+            return fault
         started = time.monotonic()
         dialect = self._dialects.get(request["model"]) or Dialect.first_guess(self._is_openai)
-        reply = self._post(dialect.word(request))
+        reply = self._post("/chat/completions", dialect.word(request), read_completion)
         while other := dialect.instead(request, reply):
             dialect = other
-            reply = self._post(dialect.word(request))
+            reply = self._post("/chat/completions", dialect.word(request), read_completion)
         if reply.status == 200:
             self._dialects[request["model"]] = dialect.proven_by(request)
         reply.seconds = time.monotonic() - started
         return reply
+
+    def embed(self, model: str, texts: list[str]) -> Reply:
+        body = {"model": model, "input": texts, "encoding_format": "float"}
+        return self._key_fault() or self._post("/embeddings", body, read_embeddings)
+
+    def _key_fault(self) -> Reply | None:
+        if not self._key_env or re.fullmatch(r"[!-~]+", self._key):
+            return None
+        state = "holds characters that no key has" if self._key else "is not set where the worker runs"
+        return Reply(problem=f"{self._key_env} {state}.", outcome=Outcome.STOPPED, status=0)
 
     def _new_client(self) -> "openai.OpenAI":
         import openai
@@ -70,7 +80,7 @@ class Client:
         self._made.append(client)
         return client
 
-    def _post(self, body: dict[str, Any]) -> Reply:
+    def _post(self, path: str, body: dict[str, Any], read: Callable[[str], Reply]) -> Reply:
         import httpx2
         import openai
 
@@ -81,7 +91,7 @@ class Client:
         try:
             # The typed call spends most of its time checking and converting what is already plain JSON.
             response = client.post(
-                "/chat/completions",
+                path,
                 cast_to=httpx2.Response,
                 content=json.dumps(body, separators=(",", ":")).encode(),
             )
@@ -98,7 +108,7 @@ class Client:
             return lost("did not answer in time" if timed_out else "dropped the connection")
         finally:
             self._idle.append(client)
-        return read_completion(self._without_key(response.text))
+        return read(self._without_key(response.text))
 
     def _without_key(self, text: str) -> str:
         if len(self._key) < _SHORTEST_SECRET:

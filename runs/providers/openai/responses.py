@@ -1,4 +1,4 @@
-"""Reads a chat completion, or an HTTP error, into a `Reply`."""
+"""Reads a chat completion, embeddings or an HTTP error into a `Reply`."""
 
 import json
 import math
@@ -56,6 +56,17 @@ def _read_completion(completion: dict[str, Any]) -> Reply:
     elif choice.get("finish_reason") == "content_filter":
         reply.problem, reply.outcome = "The endpoint's content filter blocked the reply.", Outcome.BLOCKED
     return split_reasoning(reply)
+
+
+def read_embeddings(body: str) -> Reply:
+    try:
+        # Gemini leaves out an index of 0.
+        entries = sorted(json.loads(body)["data"], key=lambda entry: entry.get("index", 0))
+        return Reply(embeddings=[entry["embedding"] for entry in entries])
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+        return Reply(
+            problem="The endpoint's answer is not a list of embeddings.", outcome=Outcome.SERVER_ERROR
+        )
 
 
 def read_error(status: int, body: str, headers: Mapping[str, str]) -> Reply:
