@@ -76,8 +76,8 @@ def test_the_pass_is_current_and_is_found_again_from_the_same_inputs(pilot):
     periodic.run_due()
     again = calibrate(pilot, judge)
     assert (again.decision, again.inputs) == ("pass", stored.inputs)
-    assert restricted(again.detail.evidence, stored.detail.evidence) == stored.detail.evidence
-    assert Evidence.model_validate(stored.detail.evidence).hash == stored.result["evidence_hash"]
+    for evidence in (stored.detail.evidence, again.detail.evidence | {"edition": 1}):
+        assert Evidence.model_validate(evidence).hash == stored.result["evidence_hash"]
     periodic.run_due()
     assert not Notice.objects.exists()
 
