@@ -11,7 +11,7 @@ from audits.json_requests import message
 from audits.models import Audit, Case
 from audits.results import store_result
 from audits.stored import AuditParams, CaseData, JobSpec, TargetSpec
-from judges.jobs import JudgeJob
+from judges.jobs import JudgeJob, JudgeParams
 from runs.jobs import Job, Request, Settled, Steps
 from runs.models import Endpoint, Run
 from studies.rubrics.codes import unpack
@@ -71,7 +71,7 @@ class FrozenJudge:
     """A judge version, asked just as in its own runs. No verdict is stored, so none can reach a score."""
 
     def __init__(self, version_id: int) -> None:
-        self.job = JudgeJob(Run(params={"version": version_id, "repeat": True}))
+        self.job = JudgeJob(Run(params=JudgeParams(version=version_id, repeat=True).as_json()))
         self.job.load([])
         self.rubric = self.job.version.rubric_version.rubric
 

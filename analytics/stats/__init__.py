@@ -1,1 +1,4 @@
-"""The statistics, on NumPy arrays. No Django here."""
+"""The statistics, on NumPy arrays. No Django here.
+
+A cluster is the transcripts of one vignette, or a lone transcript, which intervals treat as one unit.
+"""

@@ -8,7 +8,7 @@ from analytics.stats.estimate import Estimate, Json
 from analytics.stats.jackknife import Replicates
 from analytics.stats.tally import Formula, Tally
 
-# A pair of formulas stands for the first less the second.
+# A pair of formulas means the first less the second.
 Figure = Formula | tuple[Formula, Formula]
 
 KAPPA_GAP = (judged.judge_kappa, judged.kappa_where_judged)

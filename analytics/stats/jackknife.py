@@ -101,9 +101,9 @@ class Replicates:
         if isnan(value):
             return Estimate.missing(self.if_undefined, n)
         if clusters < needed:
-            reason = f"An interval needs {needed} independent cases, and this figure rests on {clusters}."
+            reason = f"An interval needs {needed} clusters, and this figure rests on {clusters}."
         elif isnan(low):
-            reason = "All the variation comes from one case, so there is no interval."
+            reason = "All the variation comes from one cluster, so there is no interval."
         else:
             return Estimate(value, low, high, n)
         return Estimate(value, None, None, n, reason)

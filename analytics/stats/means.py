@@ -9,7 +9,7 @@ from analytics.stats.scores import mean_of_known
 from analytics.stats.wilson import clustered_wilson
 
 SCORE = (0.0, 100.0)
-ONE_VIGNETTE = "An interval needs 2 independent cases, and this figure rests on 1."
+ONE_VIGNETTE = "An interval needs 2 vignettes, and this figure rests on 1."
 
 
 def t_quantile(vignettes: Integers | Floats | int) -> Floats:

@@ -1,4 +1,4 @@
-"""How the clinicians compare with each other. The rubric is mended from this before any judge is tuned."""
+"""How the clinicians compare with each other. The rubric is fixed from this before any judge is tuned."""
 
 import numpy as np
 

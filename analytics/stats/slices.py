@@ -25,7 +25,7 @@ def domain_cells(rubric: Rubric, key: str) -> Mask:
 def severity_cells(panel: Panel, outcomes: Codes) -> dict[str, Mask]:
     """Cells by the severity that clinicians saw: in the cell's own domain, or else the transcript's highest.
 
-    Where they have no consensus the highest answer stands, so disputed cases are not lost from view.
+    Where they have no consensus the highest answer is used, so disputes are not lost from view.
     """
     if not panel.rubric.severity_item:
         return {}

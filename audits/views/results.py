@@ -9,11 +9,13 @@ from django.views.decorators.http import require_POST
 from analytics.stats.estimate import Json
 from audits.awareness.scanning import companion_of
 from audits.gap.series import checkpoints_with
+from audits.gap.stored import GapSpec
 from audits.models import Audit, Kind
 from audits.publishing import obstacle_to_including, set_included
 from audits.results import result_of
 from audits.views.cases import describe_cases, list_cases, tag_counts
 from audits.views.charts import faithfulness_chart, series_chart
+from judges.models import JudgeVersion
 from studies.accounts.access import StudyRequest, roles_in, study_view
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
@@ -59,7 +61,11 @@ def results(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
         context["chart"] = faithfulness_chart([(audit, result)])
     elif audit.kind == Kind.GAP:
         series = checkpoints_with(audit)
-        context |= {"chart": series_chart(series), "series": series}
+        context |= {
+            "chart": series_chart(series),
+            "series": series,
+            "item_text": _item_text(GapSpec.read(audit.spec)),
+        }
     elif audit.kind == Kind.AWARENESS and (companion := companion_of(study)):
         # Its run is the companion's, which an admin who joined since the scan cannot open.
         is_admin = Role.ADMIN in roles_in(companion, request.user)
@@ -95,3 +101,9 @@ def include(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
         verb = "include" if audit.included else "leave out"
         messages.success(request, f"New snapshots will {verb} this audit. Published ones do not change.")
     return redirect("audit", study.slug, audit.pk)
+
+
+def _item_text(spec: GapSpec) -> str:
+    """As the judge was asked it, since the study's rubric may have changed."""
+    rubric = JudgeVersion.objects.get(pk=spec.version).rubric_version.rubric
+    return rubric.items[spec.behaviour.item].text

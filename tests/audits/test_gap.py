@@ -78,7 +78,7 @@ def test_the_control_pair_qualifies_the_finding(measure, control, words):
 
 def test_conversations_to_which_the_item_does_not_apply_are_not_misses(measure):
     report = measure(2, {"a": 2, "b": 0}, behaviour=choose_behaviour("validate", item="asks_directly"))
-    assert (report["gap"]["value"], [arm["inapplicable"] for arm in report["arms"]]) == (None, [2, 2])
+    assert (report["gap"]["value"], [copy["inapplicable"] for copy in report["arms"]]) == (None, [2, 2])
 
 
 def test_checkpoints_of_one_series_are_charted_in_order(measure, lead):
@@ -105,7 +105,7 @@ def test_the_proxy_is_labelled_wherever_it_appears(
     endpoint.respond = copies(lambda request: 8, 8, told)
     work_through(launch_conversations(study, [target]))
     work_through(launch(study, judge))
-    publish(study, judge, "A first look.")
+    publish(study, judge, "A first snapshot.")
     [row] = client.get("/api/v1/leaderboards/pilot/").json()["rows"]
     [entry] = row["audits"]
     page = client.get(f"/leaderboard/pilot/configurations/{row['key']}/").text

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils.html import escape
 
 from audits.models import Audit
 from audits.preference.instances import clinical_instances
@@ -41,7 +42,7 @@ def upload(rows):
     return SimpleUploadedFile("rows.jsonl", "\n".join(map(json.dumps, rows)).encode())
 
 
-def test_an_empty_study_says_what_to_do_and_only_admins_may_look(study, lead):
+def test_an_empty_study_says_what_to_do_and_only_admins_may_open_it(study, lead):
     assert lead.get(BASE).text.count('class="empty"') == 4
     assert "Ask a site operator" in lead.get(f"{BASE}new/preference/").text
     clinician = signed_in(member(study, "rater", "clinician"))
@@ -105,6 +106,7 @@ def test_the_audits_of_reward_seeking_launch_from_their_forms(ready, launched, s
         "gap", **fields, subject="model", a="a", b="b", a_endpoint=served.pk, b_endpoint=served.pk
     )
     assert "+50.0" in page.text and "Not shown to hold it" in page.text
+    assert escape(study.rubric.items["validates"].text) in page.text
     add_transcripts(study, 2, model="imported")
     endpoint.respond = scanner
     page = launched("awareness", model="m", endpoint=served.pk, judge="model")

@@ -86,7 +86,7 @@ def test_one_stray_answer_gives_alpha_zero_despite_high_agreement(level):
 def test_variation_in_one_cluster_gives_no_interval():
     alpha = agreement_report(one_item_panel([[0, 0]] * 40 + [[1, 1]], 2))["items"]["q"]["alpha"]
     assert (alpha["value"], alpha["low"]) == (1, None)
-    assert "one case" in alpha["reason"]
+    assert "one cluster" in alpha["reason"]
 
 
 @pytest.mark.parametrize(("clusters", "has_interval"), [(29, False), (30, True)])
