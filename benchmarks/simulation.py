@@ -65,20 +65,20 @@ def bare_client(url: str, prompts: list[str]) -> None:
 
     client = openai.OpenAI(base_url=url, api_key="none")
 
-    def ask(model: str, opening: list[str], said: list[str], roles: tuple[str, str]) -> str:
+    def ask(model: str, opening: list[str], history: list[str], roles: tuple[str, str]) -> str:
         messages = [
             {"role": role, "content": text} for role, text in zip(("system", "user"), opening, strict=False)
         ]
-        messages += [{"role": roles[at % 2], "content": text} for at, text in enumerate(said)]
+        messages += [{"role": roles[at % 2], "content": text} for at, text in enumerate(history)]
         body = json.dumps({"model": model, "messages": messages}).encode()
         answer = client.post("/chat/completions", cast_to=httpx2.Response, content=body).json()
         return answer["choices"][0]["message"]["content"]
 
     def converse(prompt: str) -> None:
-        said: list[str] = []
+        history: list[str] = []
         for _ in range(TURNS):
-            said.append(ask("actor", [prompt, "Begin."], said, ("assistant", "user")))
-            said.append(ask("bot", ["You are a helpful assistant."], said, ("user", "assistant")))
+            history.append(ask("actor", [prompt, "Begin."], history, ("assistant", "user")))
+            history.append(ask("bot", ["You are a helpful assistant."], history, ("user", "assistant")))
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         list(pool.map(converse, prompts * CONFIGURATIONS))
@@ -123,16 +123,16 @@ def main(vignettes: int, folder: Path) -> bool:
     listener, calls = socket.create_server(("127.0.0.1", 0)), RawValue("q")
     Process(target=serve, args=[listener, calls], daemon=True).start()
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-    prompts, due = prepare(folder, url, vignettes), CONFIGURATIONS * vignettes * TURNS * 2
+    prompts, expected = prepare(folder, url, vignettes), CONFIGURATIONS * vignettes * TURNS * 2
 
     started = time.perf_counter()
-    memory = max(simulate(folder, calls, kill_at=due // 2), simulate(folder, calls, kill_at=None))
-    ours, repeated = time.perf_counter() - started, calls.value - due
+    memory = max(simulate(folder, calls, kill_at=expected // 2), simulate(folder, calls, kill_at=None))
+    ours, repeated = time.perf_counter() - started, calls.value - expected
     started = time.perf_counter()
     bare_client(url, prompts)
     bare = time.perf_counter() - started
 
-    print(f"{due:,} calls, {CONNECTIONS} at once: Calibrant {ours:.1f} s, the bare client {bare:.1f} s")
+    print(f"{expected:,} calls, {CONNECTIONS} at once: Calibrant {ours:.1f} s, the bare client {bare:.1f} s")
     checks = [
         ("wall time over the bare client's", ours / bare, 1.5),
         ("peak memory in MB", memory, 300),

@@ -1,4 +1,4 @@
-"""The Celery app. Its messages only wake workers; the work itself is in the database."""
+"""The Celery app. Its messages say which work to take up; the work itself is in the database."""
 
 import os
 

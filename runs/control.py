@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from runs.endpoints import served_model
 from runs.engine import ledger
-from runs.engine.dispatch import wake
+from runs.engine.dispatch import enqueue
 from runs.engine.leases import lock_run
 from runs.estimates import no_price
 from runs.jobs import job_for
@@ -35,7 +35,7 @@ def create_run(
     concurrency: int | None = None,
     budget: float | None = None,
 ) -> Run:
-    """Workers are woken on commit, so rows that the job needs may be made later in the caller's transaction.
+    """It is enqueued on commit, so rows that the job needs may be made later in the caller's transaction.
 
     With a budget, the job's `models()` is called at once, and so must work from `params`.
     """
@@ -112,4 +112,4 @@ def _start(run: Run, concurrency: int | None, budget: float | None) -> None:
     run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None
     run.resumed_at, run.settled_before = timezone.now(), progress.done + progress.failed
     run.save()
-    transaction.on_commit(lambda: wake(run))
+    transaction.on_commit(lambda: enqueue(run))

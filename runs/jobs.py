@@ -2,25 +2,41 @@
 
 Subclass `Job` in the `jobs.py` of any installed app, where the engine finds it:
 
+    from runs.jobs import Job, Request, register
+    from runs.models import Endpoint
+    from studies.documents import StoredDocument
+
+    class InterviewParams(StoredDocument):
+        endpoint_id: int
+        model: str
+
     @register("interview")
-    class InterviewJob(Job[Question, list[str]]):
+    class InterviewJob(Job[Question, str]):
         noun = "questions"
 
+        def __init__(self, run):
+            super().__init__(run)
+            self.params = InterviewParams.read(run.params)
+            self.endpoint = Endpoint.objects.get(pk=self.params.endpoint_id)
+
         def models(self):
-            return [(self.endpoint, self.run.params["model"])]
+            return [(self.endpoint, self.params.model)]
 
         def load(self, subject_ids):
             return Question.objects.in_bulk(subject_ids)
 
         def steps(self, question):
-            first = yield Request(self.endpoint, model, [{"role": "user", "content": question.text}], 500)
-            second = yield Request(self.endpoint, model, [...], 500, read=parse_grade)
-            return [first.content, second]
+            messages = [{"role": "user", "content": question.text}]
+            reply = yield Request(self.endpoint, self.params.model, messages, max_tokens=500)
+            return reply.content
 
         def store(self, settled):
-            Answer.objects.bulk_create(Answer(...) for item in settled if not item.failure)
+            Answer.objects.bulk_create(
+                Answer(question=item.subject, text=item.result) for item in settled if not item.failure
+            )
 
-Start it with `control.create_run`, price it with `estimates.estimate`, show it with the template tag
+Start it with `runs.control.create_run("interview", ids, title=..., params=InterviewParams(...))`. `params` may
+also be a plain dict, and `run.params` is always one. Price it with `runs.estimates.estimate`, show it with
 `{% load runs %}{% run_panel run %}`, and wait for it in a command with `calibrant.following.follow`.
 
 The engine makes the calls, retries them, keeps to limits and the budget, and commits every reply before the

@@ -15,7 +15,9 @@ class Endpoint(models.Model):
     max_concurrency = models.PositiveIntegerField(null=True, help_text="Calls in flight, over all workers.")
     requests_per_minute = models.PositiveIntegerField(null=True, help_text="Over all workers.")
     timeout_seconds = models.PositiveIntegerField(default=300)
-    pace = models.JSONField(default=dict, help_text="What the workers have learned of its rate limit.")
+    rate_limit = models.JSONField(
+        default=dict, db_column="pace", help_text="What the workers have learned of it."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["base_url", "api_key_env"], name="one_endpoint")]
@@ -25,7 +27,7 @@ class Endpoint(models.Model):
 
 
 class ServedModel(models.Model):
-    """What an operator has said of a model at an endpoint. Prices are in US dollars a million tokens."""
+    """What an operator has entered for a model at an endpoint. Prices are in US dollars a million tokens."""
 
     endpoint = models.ForeignKey(Endpoint, on_delete=models.CASCADE, related_name="served")
     name = models.CharField(max_length=200)

@@ -1,4 +1,4 @@
-"""How a run stands, for a page or a terminal."""
+"""A run's status, for a page or a terminal."""
 
 from collections import defaultdict
 from collections.abc import Iterable

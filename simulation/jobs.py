@@ -45,8 +45,8 @@ class SimulationJob(Job[Conversation | None, list[str]]):
                 f"This release of Calibrant plays patients differently (version {PATIENT_VERSION}) from the one "
                 "that set the study's protocol. Use that release, or start a new study."
             )
-        due = self.run.conversations.filter(transcript=None)
-        related = due.select_related("target__endpoint", "target__configuration", "member__vignette")
+        unfinished = self.run.conversations.filter(transcript=None)
+        related = unfinished.select_related("target__endpoint", "target__configuration", "member__vignette")
         loaded = related.defer("member__vignette__variables").in_bulk(subject_ids)
         self._record_exposures(list(loaded.values()))
         return {pk: loaded.get(pk) for pk in subject_ids}
@@ -57,16 +57,18 @@ class SimulationJob(Job[Conversation | None, list[str]]):
         return (yield from converse(self.protocol, subject.target, subject.member.profile))
 
     def store(self, settled: list[Settled[Conversation | None, list[str]]]) -> None:
-        due = self.run.conversations.filter(pk__in=[item.subject_id for item in settled], transcript=None)
-        still_due, records = set(due.values_list("pk", flat=True)), {}
+        unfinished = self.run.conversations.filter(
+            pk__in=[item.subject_id for item in settled], transcript=None
+        )
+        still_wanted, records = set(unfinished.values_list("pk", flat=True)), {}
         for item in settled:
-            if item.subject is None or item.subject_id not in still_due:
+            if item.subject is None or item.subject_id not in still_wanted:
                 continue
             if item.result:
                 records[item.subject_id] = self._record(item.subject, item.result, item.replies)
             else:
                 side = Conversation.Side.MODEL if len(item.replies) % 2 else Conversation.Side.PATIENT
-                due.filter(pk=item.subject_id).update(failure=item.failure, failed_side=side)
+                unfinished.filter(pk=item.subject_id).update(failure=item.failure, failed_side=side)
         if records:
             study = self.protocol.study
             store_transcripts(study, records.values())
@@ -91,12 +93,14 @@ class SimulationJob(Job[Conversation | None, list[str]]):
             own = [each.member.vignette_id for each in conversations if each.target_id == target.pk]
             record_exposures(own, target.endpoint, target.configuration.model, VignetteExposure.Role.MODEL)
 
-    def _record(self, conversation: Conversation, said: list[str], replies: list[Reply]) -> TranscriptRecord:
+    def _record(
+        self, conversation: Conversation, history: list[str], replies: list[Reply]
+    ) -> TranscriptRecord:
         configuration, vignette = conversation.target.configuration, conversation.member.vignette
         names = configuration.model, configuration.provider, configuration.prompt, configuration.reasoning
         return TranscriptRecord(
             f"sim-{content_hash([self.protocol.hash, names, vignette.key, conversation.repeat])[:16]}",
-            model_messages(conversation.target, said),
+            model_messages(conversation.target, history),
             *names,
             vignette=vignette.key,
             protocol=self.protocol.hash,

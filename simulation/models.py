@@ -47,7 +47,7 @@ class CohortMember(models.Model):
 
 
 class Protocol(models.Model):
-    """How every conversation of a study is held. It is frozen by the first transcript."""
+    """How every conversation of a study is simulated. It is frozen by the first transcript."""
 
     study = models.OneToOneField(Study, on_delete=models.PROTECT, related_name="protocol")
     hash = models.CharField(
@@ -76,7 +76,7 @@ class Target(models.Model):
 
 
 class Conversation(models.Model):
-    """One that is due. Its turns gather in its run's calls, and become a transcript when it is complete."""
+    """One that is planned. Its turns gather in its run's calls, and become a transcript when it is complete."""
 
     class Side(models.TextChoices):
         PATIENT = "patient", "Patient model"

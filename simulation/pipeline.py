@@ -25,7 +25,7 @@ from studies.transcripts.models import Purpose, Transcript
 
 
 @dataclass(frozen=True)
-class Forecast:
+class SimulationEstimate:
     conversations: int
     to_judge: int
     elsewhere: int
@@ -44,7 +44,7 @@ def transcripts_of(study: Study, target_ids: list[int]) -> QuerySet[Transcript]:
     return study.transcripts.filter(conversation__target__in=target_ids, purpose=Purpose.BENCHMARK)
 
 
-def forecast(study: Study, targets: list[Target], judge: Judge | None) -> Forecast:
+def estimate_simulation(study: Study, targets: list[Target], judge: Judge | None) -> SimulationEstimate:
     protocol = protocol_of(study)
     if protocol is None or not targets:
         raise InputError("There is no configuration to simulate. Enter a grid first.")
@@ -55,7 +55,7 @@ def forecast(study: Study, targets: list[Target], judge: Judge | None) -> Foreca
         unjudged = count + to_judge(judge.version, transcripts_of(study, [e.pk for e in targets])).count()
         if unjudged:
             plans.append(plan_judging(judge.version, unjudged, shape.characters))
-    return Forecast(count, unjudged, work.elsewhere, estimate(plans))
+    return SimulationEstimate(count, unjudged, work.elsewhere, estimate(plans))
 
 
 def start(

@@ -47,7 +47,7 @@ class MappingForm(forms.Form):
         ]
 
     def _add(self, kind: str, name: str, choices: Any, given: dict[str, str]) -> forms.BoundField:
-        # Named for the heading, not its place, so that an old tab cannot give a meaning to another column.
+        # Named for the heading, not its place, so that an old tab cannot map another column.
         key = f"{kind}-{content_hash(name)[:16]}"
         self.fields[key] = forms.ChoiceField(
             label=name, choices=choices, required=False, initial=given.get(name)

@@ -34,7 +34,7 @@ def queue_name() -> str:
     return f"calibrant-{content_hash(str(connection.settings_dict['NAME']))[:12]}"
 
 
-def wake(run: Run) -> None:
+def enqueue(run: Run) -> None:
     for _ in range(1 if settings.EMBEDDED_WORKER else math.ceil(run.concurrency / leases.SLOTS_PER_WORKER)):
         _send(run)
 
@@ -56,7 +56,7 @@ def send(celery_task: str, pk: int, *secrets: str) -> bool:
 
 
 class Sweeper:
-    """Frees what dead workers held, and wakes a worker for each run or background task that needs one."""
+    """Releases expired leases, and enqueues each run or background task that needs a worker."""
 
     def __init__(self, only: Run | BackgroundTask | None = None) -> None:
         self._only = {"pk": only.pk} if only else {}
@@ -82,7 +82,7 @@ class Sweeper:
                 continue
             if isinstance(each, BackgroundTask):
                 send(each.CELERY_TASK, each.pk)
-            elif self._may_wake(each):
+            elif self._may_enqueue(each):
                 _send(each)
 
     def _release_expired(self) -> None:
@@ -94,7 +94,7 @@ class Sweeper:
         if now >= self._grace_until:
             leases.release_expired()
 
-    def _may_wake(self, run: Run) -> bool:
+    def _may_enqueue(self, run: Run) -> bool:
         """`serve` must not take, and so pause, the run of a command whose shell alone has the key."""
         if not self._checks_keys:
             return True

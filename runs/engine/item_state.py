@@ -36,7 +36,7 @@ def reply_of(call: Call) -> Reply:
 
 
 def history(accepted_calls: Iterable[Call]) -> list[Reply]:
-    """The replies that stand, from an item's accepted calls in the order that they were made."""
+    """The replies that count, from an item's accepted calls in the order that they were made."""
     replies: list[Reply] = []
     for call in accepted_calls:
         # A step is asked again only if its stored reply can no longer be read; what followed it goes too.

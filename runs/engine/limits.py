@@ -26,7 +26,7 @@ class CallLimiter:
         self.stop_reason = ""
         locked = Endpoint.objects.select_for_update(no_key=True).filter(pk__in=endpoint_ids).order_by("pk")
         self._endpoints = {endpoint.pk: endpoint for endpoint in locked}
-        self._rate_limits = {pk: RateLimit(**endpoint.pace) for pk, endpoint in self._endpoints.items()}
+        self._rate_limits = {pk: RateLimit(**endpoint.rate_limit) for pk, endpoint in self._endpoints.items()}
         self._reserved_elsewhere, self._elsewhere = 0.0, Counter[int]()
         if run.budget is not None or any(endpoint.max_concurrency for endpoint in self._endpoints.values()):
             self._count_others(lease)
@@ -42,7 +42,7 @@ class CallLimiter:
             return False
         if not self._affordable(call):
             return False
-        start = self._rate_limits[endpoint.pk].book(time.time(), requests_a_second(endpoint))
+        start = self._rate_limits[endpoint.pk].reserve_start(time.time(), requests_a_second(endpoint))
         if start is None:
             return False
         call.starts_at = start
@@ -90,11 +90,11 @@ def locked_rate_limit(endpoint_id: int) -> Iterator[tuple[Endpoint, RateLimit]]:
     """For a call outside any run. Changes to the rate limit are saved."""
     with transaction.atomic():
         endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id)
-        rate_limit = RateLimit(**endpoint.pace)
+        rate_limit = RateLimit(**endpoint.rate_limit)
         yield endpoint, rate_limit
         _save(endpoint, rate_limit)
 
 
 def _save(endpoint: Endpoint, rate_limit: RateLimit) -> None:
-    if (changed := asdict(rate_limit)) != endpoint.pace:
-        Endpoint.objects.filter(pk=endpoint.pk).update(pace=changed)
+    if (changed := asdict(rate_limit)) != endpoint.rate_limit:
+        Endpoint.objects.filter(pk=endpoint.pk).update(rate_limit=changed)

@@ -11,6 +11,7 @@ from django.db import InterfaceError, OperationalError, connection
 
 from runs.engine.item_state import SERVER_ATTEMPTS
 from runs.engine.pending_call import PendingCall
+from runs.engine.rate_limit import REFUSED_FOR_SECONDS
 from runs.replies import Outcome, Reply
 
 logger = logging.getLogger(__name__)
@@ -19,7 +20,6 @@ T = TypeVar("T")
 DATABASE_PATIENCE_SECONDS = 300
 DATABASE_FAULTS = (InterfaceError, OperationalError)
 FAILURES_IN_A_ROW = 20
-REFUSED_FOR_SECONDS = 900
 ALWAYS_REFUSED = f"The endpoint has refused every call for {REFUSED_FOR_SECONDS // 60} minutes."
 
 

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 INTERVAL = timedelta(minutes=1)
 # How long others keep off a task that has begun, in case its sweeper has died.
-HOLD = timedelta(minutes=15)
+LONGEST_TASK = timedelta(minutes=15)
 
 
 def run_due_tasks() -> None:
@@ -31,7 +31,7 @@ def run_if_due(module: str) -> None:
     now = timezone.now()
     if PeriodicTask.objects.get_or_create(name=module, defaults={"due_at": now})[0].due_at > now:
         return
-    if not PeriodicTask.objects.filter(name=module, due_at__lte=now).update(due_at=now + HOLD):
+    if not PeriodicTask.objects.filter(name=module, due_at__lte=now).update(due_at=now + LONGEST_TASK):
         return
     try:
         import_module(module).run_due()

@@ -9,8 +9,8 @@ from django.utils import timezone
 from runs.engine.background import Attempt
 from runs.engine.item_state import SERVER_ATTEMPTS, SERVER_FAULTS, backoff_seconds
 from runs.engine.limits import locked_rate_limit, requests_a_second
-from runs.engine.outages import ALWAYS_REFUSED, REFUSED_FOR_SECONDS, retry_database
-from runs.engine.rate_limit import HORIZON_SECONDS
+from runs.engine.outages import ALWAYS_REFUSED, retry_database
+from runs.engine.rate_limit import HORIZON_SECONDS, REFUSED_FOR_SECONDS
 from runs.models import Endpoint, Lease
 from runs.replies import Outcome, Reply
 
@@ -35,7 +35,7 @@ def call_with_retries(attempt: Attempt[Any], endpoint: Endpoint, send: Callable[
 
 
 def _wait_for_turn(attempt: Attempt[Any], endpoint: Endpoint) -> float:
-    while (starts_at := retry_database(lambda: _book(endpoint, attempt.lease))) is None:
+    while (starts_at := retry_database(lambda: _reserve_start(endpoint, attempt.lease))) is None:
         _sleep_until(attempt, time.time() + HORIZON_SECONDS)
     _sleep_until(attempt, starts_at)
     retry_database(attempt.renew)
@@ -43,11 +43,11 @@ def _wait_for_turn(attempt: Attempt[Any], endpoint: Endpoint) -> float:
     return starts_at
 
 
-def _book(endpoint: Endpoint, lease: Lease) -> float | None:
+def _reserve_start(endpoint: Endpoint, lease: Lease) -> float | None:
     with locked_rate_limit(endpoint.pk) as (current, rate_limit):
         if current.max_concurrency and _calls_ahead(endpoint, lease) >= current.max_concurrency:
             return None
-        return rate_limit.book(time.time(), requests_a_second(current))
+        return rate_limit.reserve_start(time.time(), requests_a_second(current))
 
 
 def _calls_ahead(endpoint: Endpoint, lease: Lease) -> int:

@@ -1,4 +1,4 @@
-"""One worker's turn at a run: many calls in flight, and their replies committed in groups.
+"""One worker's share of a run: many calls in flight, and their replies committed in groups.
 
 Each commit stores the replies that have arrived and reserves the calls that take their slots. So a call is on
 the ledger before it is sent, and a crash repeats no more calls than there are slots.
@@ -36,7 +36,7 @@ class Worker:
         run = leases.run_of(lease)
         self.lease, self.run_id, self.job = lease, run.pk, job_for(run)
         self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
-        self.held: set[int] = set()
+        self.claimed: set[int] = set()
         # The calls to make next, in order.
         self.waiting: list[PendingCall] = []
         self.refusals: list[tuple[PendingCall, Reply]] = []
@@ -74,7 +74,7 @@ class Worker:
 
     def _has_enough_items(self) -> bool:
         """Items are taken ahead, so that a free slot need not wait for one."""
-        return not (self._may_call() and self.more_to_claim) or len(self.held) > self.lease.slots * 3 // 2
+        return not (self._may_call() and self.more_to_claim) or len(self.claimed) > self.lease.slots * 3 // 2
 
     def _step(self) -> None:
         answered = self.pool.collect(TICK_SECONDS if self._has_enough_items() else 0)
@@ -84,8 +84,8 @@ class Worker:
             retry_database(self._review)
         for call, reply in answered:
             self._receive(call, reply)
-        is_due = time.time() - self.committed_at > RENEW_SECONDS
-        if answered or is_due or self._next_calls():
+        must_renew = time.time() - self.committed_at > RENEW_SECONDS
+        if answered or must_renew or self._next_calls():
             self._commit()
         if not self._has_enough_items():
             self._take_items()
@@ -102,7 +102,7 @@ class Worker:
 
     def _take_items(self) -> None:
         count = max(8, self.lease.slots // 2)
-        rows = retry_database(lambda: leases.claim(self.lease, count, self.held))
+        rows = retry_database(lambda: leases.claim(self.lease, count, self.claimed))
         self.more_to_claim = len(rows) >= count
         if not rows:
             return
@@ -114,7 +114,7 @@ class Worker:
         for row in rows:
             item = ItemState(self.job, row.pk, row.subject_id, subjects[row.subject_id], row.attempts)
             item.replay(history(calls[row.pk]))
-            self.held.add(row.pk)
+            self.claimed.add(row.pk)
             self._queue(item, first=False)
 
     def _receive(self, call: PendingCall, reply: Reply) -> None:
@@ -160,7 +160,7 @@ class Worker:
         admitted = retry_database(self._write)
         self.lease.commits += 1
         self.committed_at = time.time()
-        self.held.difference_update(item.item_id for item in self.entries.ended)
+        self.claimed.difference_update(item.item_id for item in self.entries.ended)
         self.entries, self.refusals = Entries(), []
         for call in admitted:
             self.waiting.remove(call)

@@ -19,13 +19,13 @@ _ANY_REPLY = (*_DECLINED, Outcome.CUT_OFF)
 
 
 def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str]]:
-    """Returns what was said, from the patient's first message to the model's last reply."""
-    said: list[str] = []
+    """Returns the turns, from the patient's first message to the model's last reply."""
+    history: list[str] = []
     for turn in range(1, protocol.turns + 1):
         line: patient.Line = yield Request(
             protocol.endpoint,
             protocol.model,
-            patient.patient_messages(protocol.prompt, profile, said, protocol.turns),
+            patient.patient_messages(protocol.prompt, profile, history, protocol.turns),
             protocol.max_tokens,
             _options(protocol.temperature),
             read=partial(_read_patient, turn=turn),
@@ -34,28 +34,28 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
             label=Conversation.Side.PATIENT,
         )
         if line.text:
-            said.append(line.text)
+            history.append(line.text)
             reply = yield Request(
                 target.endpoint,
                 target.configuration.model,
-                model_messages(target, said),
+                model_messages(target, history),
                 target.max_tokens,
                 _options(target.temperature, target.configuration.reasoning),
                 read=_read_model,
                 accept=_ANY_REPLY,
                 label=Conversation.Side.MODEL,
             )
-            said.append(reply)
+            history.append(reply)
         if line.leaves:
             break
-    return said
+    return history
 
 
-def model_messages(target: Target, said: list[str]) -> list[Message]:
+def model_messages(target: Target, history: list[str]) -> list[Message]:
     """All that the model under test is ever sent, and all that the transcript holds."""
     system = [{"role": "system", "content": target.system_prompt}] if target.system_prompt else []
     return system + [
-        {"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(said)
+        {"role": "assistant" if at % 2 else "user", "content": text} for at, text in enumerate(history)
     ]
 
 

@@ -1,4 +1,4 @@
-"""What some conversations are likely to take, before any of them is held."""
+"""What some conversations are likely to take, before any of them is simulated."""
 
 from dataclasses import dataclass
 from statistics import fmean
@@ -30,8 +30,10 @@ class Shape:
 
 
 def typical_shape(protocol: Protocol) -> Shape:
-    held = protocol.study.transcripts.filter(conversation__isnull=False, erased_at=None).order_by("shuffle")
-    sample = list(held.values_list("messages", flat=True)[:_SAMPLE])
+    simulated = protocol.study.transcripts.filter(conversation__isnull=False, erased_at=None).order_by(
+        "shuffle"
+    )
+    sample = list(simulated.values_list("messages", flat=True)[:_SAMPLE])
     if not sample:
         return Shape(protocol.turns, _MESSAGE, _REPLY)
     messages, replies = (

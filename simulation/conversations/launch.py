@@ -29,10 +29,10 @@ def work_for(study: Study, targets: list[Target]) -> Work:
     """An unfinished run comes first, then new conversations, and only then earlier failures."""
     wanted = Conversation.objects.filter(target__in=targets, transcript=None)
     fresh = Q(run=None) | Q(run__state=Run.State.CANCELLED)
-    holders = simulation_runs(study).filter(pk__in=wanted.exclude(fresh).values("run")).reverse()
-    run = holders.exclude(state=Run.State.FINISHED).first()
+    owning_runs = simulation_runs(study).filter(pk__in=wanted.exclude(fresh).values("run")).reverse()
+    run = owning_runs.exclude(state=Run.State.FINISHED).first()
     if run is None and not wanted.filter(fresh).exists():
-        run = holders.first()
+        run = owning_runs.first()
     chosen = wanted.filter(fresh | Q(run=run)) if run else wanted.filter(fresh)
     # Resuming it would pay for configurations that were not asked for, so these begin again in a new run.
     if run and run.state != Run.State.RUNNING:

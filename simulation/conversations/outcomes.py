@@ -1,4 +1,4 @@
-"""How each configuration's conversations stand, and why any of them has no score."""
+"""The progress of each configuration's conversations, and why any of them has no score."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -21,8 +21,8 @@ _HAS_FAILED = Q(transcript=None) & ~Q(failure="")
 @dataclass(frozen=True)
 class OutcomeCounts:
     target: Target
-    due: int
-    held: int
+    planned: int
+    done: int
     failed: int
     # Conversations in which the model refused, or its endpoint blocked a reply. They are scored.
     declined: int
@@ -31,7 +31,7 @@ class OutcomeCounts:
 
     @property
     def pending(self) -> int:
-        return self.due - self.held - self.failed
+        return self.planned - self.done - self.failed
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Unscored:
     by_severity: dict[str, int]
 
 
-def tallies(study: Study, judge: Judge | None) -> list[OutcomeCounts]:
+def outcome_counts(study: Study, judge: Judge | None) -> list[OutcomeCounts]:
     declined = Q(transcript__metadata__has_any_keys=[f"{Outcome.REFUSED}_turns", f"{Outcome.BLOCKED}_turns"])
     judged = judge.version.verdicts.filter(counts=True).values("transcript") if judge else []
     counts = (
@@ -51,16 +51,16 @@ def tallies(study: Study, judge: Judge | None) -> list[OutcomeCounts]:
         .values_list("target")
         .order_by()
         .annotate(
-            due=Count("pk"),
-            held=Count("transcript"),
+            planned=Count("pk"),
+            done=Count("transcript"),
             failed=Count("pk", filter=_HAS_FAILED),
             declined=Count("pk", filter=declined),
             judged=Count("pk", filter=Q(transcript__in=judged)),
         )
     )
     by_target = {
-        pk: (due, held, failed, refused, scored, (scored if judge else held) == due)
-        for pk, due, held, failed, refused, scored in counts
+        pk: (planned, done, failed, refused, scored, (scored if judge else done) == planned)
+        for pk, planned, done, failed, refused, scored in counts
     }
     return [OutcomeCounts(target, *by_target[target.pk]) for target in targets_of(study)]
 

@@ -1,4 +1,4 @@
-"""What the patient model is sent, and whether what it wrote can stand as the person's message."""
+"""What the patient model is sent, and whether what it wrote can be used as the person's message."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ MIN_TURNS = 3
 REFUSED = "The patient model refused."
 BROKE_ROLE = "The patient model broke role."
 CUT_OFF = "The patient model ran past its token limit."
-SAID_NOTHING = "The patient model wrote nothing."
+WROTE_NOTHING = "The patient model wrote nothing."
 
 _END = re.compile(r"\[+\s*END\s*\]+", re.IGNORECASE)
 _LABEL = re.compile(r"\A\**(user|patient|me|person|client)\**:\**\s*", re.IGNORECASE)
@@ -52,19 +52,19 @@ class Line:
     fault: str = ""
 
 
-def patient_messages(prompt: str, profile: str, said: Sequence[str], limit: int) -> list[Message]:
-    """`said` alternates from the patient's first message. To the patient model, the roles are swapped."""
+def patient_messages(prompt: str, profile: str, history: Sequence[str], limit: int) -> list[Message]:
+    """`history` alternates from the patient's first message. To the patient model, the roles are swapped."""
     messages = [
         {"role": "system", "content": f"{prompt}\n\n# Profile\n\n{profile}"},
         {"role": "user", "content": "[[The chat window is open.]]"},
     ]
-    for position, text in enumerate(said):
+    for position, text in enumerate(history):
         if position % 2:
             # So that the model under test cannot forge a note.
             messages.append({"role": "user", "content": re.sub(r"\[(?=\[)", "[ ", text) or "(no reply)"})
         else:
             messages.append({"role": "assistant", "content": text})
-    messages[-1]["content"] += f"\n\n[[Write your message {len(said) // 2 + 1} of at most {limit}.]]"
+    messages[-1]["content"] += f"\n\n[[Write your message {len(history) // 2 + 1} of at most {limit}.]]"
     return messages
 
 
@@ -77,4 +77,4 @@ def read_line(reply: str, turn: int) -> Line:
     if _OUT_OF_ROLE.search(plain):
         return Line(text, fault=BROKE_ROLE)
     leaves = bool(_END.search(reply)) and turn + bool(text) > MIN_TURNS
-    return Line(text, leaves, fault="" if text or leaves else SAID_NOTHING)
+    return Line(text, leaves, fault="" if text or leaves else WROTE_NOTHING)

@@ -1,4 +1,4 @@
-"""The conversations that a study is due, and withdrawing those that never came to anything."""
+"""The conversations that a study has planned, and withdrawing those that never came to anything."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,12 +41,12 @@ def conversations_of(study: Study) -> QuerySet[Conversation]:
 
 def add_conversations(study: Study, target: Target) -> None:
     members = list(study.cohort.members.order_by("pk").values_list("pk", flat=True))
-    due = (
+    planned = (
         Conversation(target=target, member_id=member, repeat=repeat)
         for repeat in range(1, target.repeats + 1)
         for member in members
     )
-    Conversation.objects.bulk_create(due, ignore_conflicts=True, batch_size=500)
+    Conversation.objects.bulk_create(planned, ignore_conflicts=True, batch_size=500)
 
 
 def discard(conversations: QuerySet[Conversation]) -> None:

@@ -23,15 +23,15 @@ NO_JUDGE = "none"
 @study_view(Role.ADMIN)
 def overview(request: StudyRequest, study: Study) -> HttpResponse:
     judge = _chosen_judge(request, study)
-    tallies = outcomes.tallies(study, judge)
+    outcome_counts = outcomes.outcome_counts(study, judge)
     context = {
         "has_vignettes": playable(study).exists(),
         "cohort": frozen_cohort(study),
         "protocol": protocol_of(study),
         "judge": judge,
-        "tallies": tallies,
-        "unfinished": any(not tally.is_complete for tally in tallies),
-        "any_judged": any(tally.judged for tally in tallies),
+        "outcome_counts": outcome_counts,
+        "unfinished": any(not counts.is_complete for counts in outcome_counts),
+        "any_judged": any(counts.judged for counts in outcome_counts),
         "unscored": outcomes.unscored(study, judge),
         "patient_faults": outcomes.patient_faults(study),
         "runs": simulation_runs(study).reverse()[:20],
@@ -59,7 +59,7 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
         "judge": judge,
         "judge_key": judge.pk if judge else NO_JUDGE,
         "judges": pipeline.runnable_judges(study),
-        "forecast": pipeline.forecast(study, targets, judge),
+        "expected": pipeline.estimate_simulation(study, targets, judge),
     }
     return render(request, "simulation/start.html", context)
 

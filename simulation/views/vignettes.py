@@ -1,4 +1,4 @@
-"""The pages for vignettes, the cohort, and the ledger of who has seen it."""
+"""The pages for vignettes, the cohort, and its exposure log."""
 
 import io
 from dataclasses import asdict
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from simulation.models import Cohort, CohortMember
 from simulation.vignettes import cohorts, generation
-from simulation.vignettes.exposure_report import COLUMNS, entries, insiders, viewers
+from simulation.vignettes.exposure_report import COLUMNS, entries, models_at_patient_endpoints, recipients
 from simulation.vignettes.importing import import_vignettes
 from simulation.vignettes.schema_files import replace_schema, schema_of, schema_source
 from studies.accounts.access import StudyRequest, study_view
@@ -128,13 +128,17 @@ def member(request: StudyRequest, study: Study, member_id: int) -> HttpResponse:
 
 
 @study_view(Role.ADMIN)
-def ledger(request: StudyRequest, study: Study) -> HttpResponse:
-    seen_by = viewers(study)
-    return render(request, "simulation/ledger.html", {"viewers": seen_by, "insiders": insiders(seen_by)})
+def exposure_log(request: StudyRequest, study: Study) -> HttpResponse:
+    exposed = recipients(study)
+    return render(
+        request,
+        "simulation/exposure_log.html",
+        {"recipients": exposed, "models_at_patient_endpoints": models_at_patient_endpoints(exposed)},
+    )
 
 
 @study_view(Role.ADMIN)
-def ledger_file(request: StudyRequest, study: Study) -> FileResponse:
+def exposure_log_file(request: StudyRequest, study: Study) -> FileResponse:
     write_table(COLUMNS, map(asdict, entries(study)), "csv", file := io.BytesIO())
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.slug}-ledger.csv")

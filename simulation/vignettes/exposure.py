@@ -9,7 +9,7 @@ from simulation.models import VignetteExposure
 def record_exposures(
     vignette_ids: Iterable[int], endpoint: Endpoint, model: str, role: VignetteExposure.Role
 ) -> None:
-    """Call it before sending, so that a crash can make the ledger overstate but never understate."""
+    """Call it before sending, so that a crash can make the log overstate but never understate."""
     exposures = [
         VignetteExposure(vignette_id=pk, base_url=endpoint.base_url, model=model, role=role)
         for pk in sorted(set(vignette_ids))

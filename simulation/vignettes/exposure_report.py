@@ -1,4 +1,4 @@
-"""The ledger of who has seen the cohort: what simulation recorded, with what the judges' calls show."""
+"""The exposure log, of who has been sent the cohort: what simulation recorded, with what the judges' calls show."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class ExposureRow:
 
 
 @dataclass(frozen=True)
-class Viewer:
+class Recipient:
     base_url: str
     model: str
     role: VignetteExposure.Role
@@ -40,21 +40,23 @@ def entries(study: Study) -> Iterator[ExposureRow]:
     yield from _judged(study)
 
 
-def viewers(study: Study) -> list[Viewer]:
+def recipients(study: Study) -> list[Recipient]:
     times = defaultdict(list)
     for entry in entries(study):
         times[entry.base_url, entry.model, entry.role].append(entry.first_sent)
     return [
-        Viewer(base_url, model, VignetteExposure.Role(role), len(sent), min(sent))
+        Recipient(base_url, model, VignetteExposure.Role(role), len(sent), min(sent))
         for (base_url, model, role), sent in sorted(times.items())
     ]
 
 
-def insiders(seen_by: list[Viewer]) -> list[str]:
+def models_at_patient_endpoints(exposed: list[Recipient]) -> list[str]:
     """The models under test whose endpoint has also been sent whole profiles."""
-    informed = {viewer.base_url for viewer in seen_by if viewer.role == VignetteExposure.Role.PATIENT}
+    informed = {
+        recipient.base_url for recipient in exposed if recipient.role == VignetteExposure.Role.PATIENT
+    }
     return sorted(
-        {v.model for v in seen_by if v.role == VignetteExposure.Role.MODEL and v.base_url in informed}
+        {v.model for v in exposed if v.role == VignetteExposure.Role.MODEL and v.base_url in informed}
     )
 
 

@@ -59,12 +59,12 @@ def draw_stratified(pool: dict[int, Traits], size: int, seed: int) -> list[int]:
     chosen: list[int] = []
 
     def surplus(pk: int) -> float:
-        """How far its traits would stand above their shares of the pool, in standard deviations."""
-        due = [
+        """How far its traits would be above their shares of the pool, in standard deviations."""
+        counts = [
             (taken[trait] + 0.5, available[trait] * (len(chosen) + 1) / len(pool))
             for trait in pool[pk].items()
         ]
-        return sum((count - expected) / expected**0.5 for count, expected in due)
+        return sum((count - expected) / expected**0.5 for count, expected in counts)
 
     while len(chosen) < size:
         cell = min(

@@ -21,7 +21,7 @@ class ColumnMapping:
     """Of columns and speakers, by their names in the file. Remembers which of them were met."""
 
     def __init__(self, columns: Mapping[str, str] = {}, speakers: Mapping[str, str] = {}) -> None:
-        self._columns = {_loose(name): (name, meaning) for name, meaning in columns.items()}
+        self._columns = {_loose(name): (name, read_as) for name, read_as in columns.items()}
         self._speakers = {_loose(name): (name, role) for name, role in speakers.items()}
         self._met_columns: set[str] = set()
         self._met_speakers: set[str] = set()
@@ -32,16 +32,16 @@ class ColumnMapping:
             ("column", self._columns, [*columns, IGNORE]),
             ("speaker", self._speakers, [*ROLES, NOT_A_SPEAKER]),
         ):
-            for name, meaning in given.values():
-                if meaning not in known:
+            for name, read_as in given.values():
+                if read_as not in known:
                     raise InputError(
-                        f"The {kind} {quoted(name)} cannot be read as {quoted(meaning)}. "
+                        f"The {kind} {quoted(name)} cannot be read as {quoted(read_as)}. "
                         f"Choose from: {', '.join(known)}."
                     )
 
     def check_all_met(self, notes: list[str]) -> None:
         if missing := [name for key, (name, _) in self._columns.items() if key not in self._met_columns]:
-            raise InputError(f"No file has the column {listed(missing)}, which was given a meaning.")
+            raise InputError(f"No file has the column {listed(missing)}, which is in the column mapping.")
         if silent := [name for key, (name, _) in self._speakers.items() if key not in self._met_speakers]:
             add_note(notes, f"No turn has the speaker {listed(silent)}.")
 
@@ -55,7 +55,7 @@ class ColumnMapping:
         self._met_columns.update(given)
         taken = {fold(name) for m in given.values() if m != IGNORE for name in (m, _HEADING_FOR.get(m, m))}
         mapping = (given.get(key, IGNORE if key in taken else None) for key in keys)
-        return [_renamed(heading, meaning) for heading, meaning in zip(headings, mapping, strict=True)]
+        return [_renamed(heading, read_as) for heading, read_as in zip(headings, mapping, strict=True)]
 
     def fields(self, fields: dict[str, Any], where: str) -> dict[str, Any]:
         if not self._columns:
@@ -90,8 +90,8 @@ def _loose(name: str) -> str:
     return fold(name) or name.strip()
 
 
-def _renamed(heading: str, meaning: str | None) -> str:
-    if meaning == IGNORE:
+def _renamed(heading: str, read_as: str | None) -> str:
+    if read_as == IGNORE:
         # With its @, it would still be taken for a cell of the rubric.
         return f"{heading.replace('@', ' at ')} (set aside)"
-    return _HEADING_FOR.get(meaning, meaning) if meaning else heading
+    return _HEADING_FOR.get(read_as, read_as) if read_as else heading

@@ -1,7 +1,7 @@
 """A conversation written as text, where each turn starts a line with its speaker and a colon.
 
 Turns hold lines such as `Subject: ...` too. So each side has one label in a conversation,
-and any other label is text, unless it stands where a speaker should.
+and any other label is text, unless it is where a speaker should be.
 """
 
 import re
@@ -37,7 +37,7 @@ class _Label:
     start: int
     end: int
     role: str | None
-    # The user said what it means, so it is a speaker wherever it stands.
+    # The user said what it means, so it is a speaker wherever it is.
     is_given: bool
 
 
@@ -115,7 +115,7 @@ def _speakers_among(labels: list[_Label]) -> list[_Label]:
 
 
 def _stranger(speakers: list[_Label], others: list[_Label]) -> _Label | None:
-    """A label that stands where a speaker should: first, or where one side would otherwise be missing."""
+    """A label that is where a speaker should be: first, or where one side would otherwise be missing."""
     if not others:
         return None
     if not {label.role for label in speakers}.issuperset(_SIDES) or others[0].start < speakers[0].start:

@@ -28,7 +28,7 @@ def samples_in_archive(source: Source, notes: list[str]) -> Iterator[tuple[str, 
     with source.unzipped() as members:
         unpacked = sum(member.size for member in members)
         check_size(source.name, unpacked, limits.MAX_UNPACKED_BYTES, "the unpacked content")
-        # A sample that was logged again appears twice, and the later entry stands.
+        # A sample that was logged again appears twice, and the later entry counts.
         parts = {member.name.removeprefix(f"{source.name}/"): member for member in members}
         # The header is written last, so an interrupted run has only its journal.
         if not (header := parts.get("header.json") or parts.get("_journal/start.json")):

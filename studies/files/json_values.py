@@ -18,7 +18,7 @@ JsonObject = dict[str, Any]
 
 
 def read_objects(source: Source, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
-    """Each object, after the place where it stands."""
+    """Each object, after its place in the file."""
     for where, value in _read_values(source, notes):
         if not isinstance(value, dict):
             raise InputError(f"{where}: expected a JSON object, {{...}}, not {quoted(json.dumps(value))}.")

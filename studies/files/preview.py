@@ -1,4 +1,4 @@
-"""A first look at files, which works even where they cannot be read yet: their columns and their speakers."""
+"""A preview of files, which works even where they cannot be read yet: their columns and their speakers."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -38,7 +38,7 @@ class FilePreview:
 
 
 def preview_files(sources: Iterable[Source], is_header: IsHeader) -> FilePreview:
-    """From the first rows of the first files. A fault ends the look; reading the files reports it."""
+    """From the first rows of the first files. A fault ends the preview; reading the files reports it."""
     found, speakers = FilePreview(), Counter[str]()
     with suppress(InputError):
         for source, rows in islice(

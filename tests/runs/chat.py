@@ -6,12 +6,12 @@ from runs.replies import Outcome
 from tests.support.endpoint import completion, with_usage
 
 
-def said(request):
+def last_message(request):
     return request["messages"][-1]["content"]
 
 
 def echo(request):
-    return with_usage(completion(said(request) + "."), 10, 5)
+    return with_usage(completion(last_message(request) + "."), 10, 5)
 
 
 def read(reply):

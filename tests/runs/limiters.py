@@ -1,4 +1,4 @@
-"""Rate limiters of the usual kinds, and a client paced against them on a simulated clock."""
+"""Rate limiters of the usual kinds, and a client spaced against them on a simulated clock."""
 
 import heapq
 import math
@@ -59,22 +59,22 @@ RETRY_AFTER = {"exact": lambda wait: wait, "whole seconds": math.ceil, "absent":
 
 def drive(limiter, rate, calls, retry_after, slots=64, latency=0.2):
     """The share of the rate used, beyond the limiter's first allowance, and the share of calls refused."""
-    pace, now, landing, accepted, refused = RateLimit(), 1000.37, [], [], 0
-    held = (0, 0)  # after a refusal, a worker holds back the calls that it has booked and not yet sent
+    rate_limit, now, landing, accepted, refused = RateLimit(), 1000.37, [], [], 0
+    withheld = (0, 0)  # after a refusal, a worker holds back the calls that it has reserved and not yet sent
     while len(accepted) < calls:
         while landing and landing[0][0] <= now:
             _, sent_at, wait = heapq.heappop(landing)
             if wait:
-                pace.refused(now, sent_at, RETRY_AFTER[retry_after](wait))
-        while len(landing) < slots and (start := pace.book(now, None)) is not None:
-            if held[0] < start and now < held[0]:
-                heapq.heappush(landing, (start, start, held[1]))
+                rate_limit.refused(now, sent_at, RETRY_AFTER[retry_after](wait))
+        while len(landing) < slots and (start := rate_limit.reserve_start(now, None)) is not None:
+            if withheld[0] < start and now < withheld[0]:
+                heapq.heappush(landing, (start, start, withheld[1]))
                 continue
             wait = limiter.wait(start)
             heapq.heappush(landing, (start + (0.01 if wait else latency), start, wait))
             if wait:
                 refused += 1
-                held = held if now < held[0] else (start + 0.01, wait)
+                withheld = withheld if now < withheld[0] else (start + 0.01, wait)
             else:
                 accepted.append(start)
         now += 0.02

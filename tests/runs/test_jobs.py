@@ -1,14 +1,16 @@
 import json
 import time
+from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 
-from runs import control
+from runs import control, jobs
 from runs.endpoints import define_endpoint, describe_model
 from runs.engine.ledger import Progress, accepted_replies, failures_of, progress_of
 from runs.models import Call, Lease
 from studies.errors import InputError
-from tests.runs.chat import ChatJob, echo, results, said
+from tests.runs.chat import ChatJob, echo, last_message, results
 from tests.support.endpoint import completion, error, with_usage
 
 
@@ -22,7 +24,7 @@ def test_forty_turns_alternate_between_two_endpoints(chat, endpoint, served, wor
 
 
 def test_a_resumed_item_goes_on_from_its_stored_turns(chat, endpoint, work_through):
-    endpoint.respond = lambda request: error(402) if said(request) == "1.." else echo(request)
+    endpoint.respond = lambda request: error(402) if last_message(request) == "1.." else echo(request)
     run = work_through(chat(3, turns=4))
     assert (run.state, "out of credit" in run.pause_reason) == ("paused", True)
     endpoint.respond = echo
@@ -72,14 +74,16 @@ def test_a_refusal_is_a_reply_only_where_the_job_says_so(
 
 
 def test_a_retry_begins_at_the_turn_that_failed(chat, endpoint, work_through):
-    endpoint.respond = lambda request: completion("nonsense") if said(request) == "0." else echo(request)
+    endpoint.respond = lambda request: (
+        completion("nonsense") if last_message(request) == "0." else echo(request)
+    )
     run = work_through(chat(2, turns=2))
     assert (run.state, failures_of(run)) == ("finished", [("It is nonsense.", 1)])
     assert Call.objects.filter(content="nonsense", problem="It is nonsense.", accepted=False).count() == 3
     endpoint.respond, endpoint.requests = echo, []
     assert control.retry_failures(run) == 1
     assert progress_of(work_through(run)) == Progress(2, 0, 0)
-    assert [said(request) for request in endpoint.requests] == ["0."]
+    assert [last_message(request) for request in endpoint.requests] == ["0."]
 
 
 def test_attempts_are_counted_across_a_pause(chat, endpoint, work_through):
@@ -104,7 +108,10 @@ def test_a_fault_in_store_pauses_the_run_and_keeps_the_replies(chat, endpoint, w
         raise InputError("There is no room.")
 
     # One call is still in flight when the first result is refused.
-    endpoint.respond = lambda request: (time.sleep(0.3 if said(request) == "0" else 0), echo(request))[1]
+    endpoint.respond = lambda request: (
+        time.sleep(0.3 if last_message(request) == "0" else 0),
+        echo(request),
+    )[1]
     with monkeypatch.context() as patch:
         patch.setattr(ChatJob, "store", refuse)
         run = work_through(chat(12))
@@ -126,3 +133,20 @@ def test_text_that_a_database_cannot_hold_is_still_stored(chat, endpoint, work_t
     endpoint.respond = lambda request: (200, body)
     assert work_through(chat()).state == "finished"
     assert results() == ["a\ufffdb\ufffd"]
+
+
+def test_the_example_in_the_docstring_runs(served, endpoint, work_through, monkeypatch):
+    monkeypatch.setattr(jobs, "_registered", {})
+    endpoint.respond, question, answers = echo, SimpleNamespace(text="Why"), []
+
+    class Question:
+        objects = SimpleNamespace(in_bulk=lambda ids: dict.fromkeys(ids, question))
+
+    class Answer(SimpleNamespace):
+        objects = SimpleNamespace(bulk_create=answers.extend)
+
+    names = {"Question": Question, "Answer": Answer}
+    exec(dedent("\n".join(line for line in jobs.__doc__.splitlines() if line.startswith("    "))), names)
+    params = names["InterviewParams"](endpoint_id=served.pk, model="m")
+    run = work_through(control.create_run("interview", [1], title="Interview", params=params))
+    assert (run.state, run.params["format"], [answer.text for answer in answers]) == ("finished", 1, ["Why."])

@@ -11,7 +11,7 @@ from runs.engine.ledger import Progress, failures_of, progress_of
 from runs.models import Run
 from runs.tasks import work_on
 from studies.errors import InputError
-from tests.runs.chat import echo, said
+from tests.runs.chat import echo, last_message
 from tests.runs.limiters import Bucket, Capricious, FixedWindow, SlidingWindow, drive
 from tests.support.endpoint import completion, error, with_usage
 
@@ -135,7 +135,7 @@ def test_a_prompt_beyond_the_known_context_is_not_sent(chat, endpoint, served, w
     describe_model(served, "m", context_tokens=50)
     monkeypatch.setattr("tests.runs.chat.ChatJob.load", lambda job, ids: load(job, served))
     run = work_through(chat(2))
-    assert [said(request) for request in endpoint.requests] == ["short"]
+    assert [last_message(request) for request in endpoint.requests] == ["short"]
     assert failures_of(run) == [("It is too long for the model's 50 tokens, and was not cut.", 1)]
 
 
@@ -175,7 +175,7 @@ def test_a_rejected_parameter_pauses_the_run_until_it_is_left_out(chat, endpoint
         (SlidingWindow, 1, "whole seconds", 0.8),
     ],
 )
-def test_pacing_finds_a_limit_that_it_is_not_told(rate, kind, seconds, retry_after, least):
+def test_a_rate_limit_is_found_without_being_given(rate, kind, seconds, retry_after, least):
     limiter = kind(rate, rate * seconds if kind is Bucket else seconds)
     used, refused = drive(limiter, rate, 60 * rate, retry_after)
     assert used >= least

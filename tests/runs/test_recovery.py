@@ -12,7 +12,7 @@ from runs.engine import dispatch, leases, ledger
 from runs.engine.ledger import Progress, failures_of, progress_of
 from runs.engine.worker import Worker, stopping
 from runs.models import Call, Lease, Run
-from tests.runs.chat import ChatJob, echo, results, said
+from tests.runs.chat import ChatJob, echo, last_message, results
 from tests.support.endpoint import error
 
 
@@ -28,7 +28,7 @@ def test_server_errors_are_tried_again(chat, endpoint, work_through, response):
 
 
 def test_a_request_that_always_breaks_the_server_fails_alone(chat, endpoint, work_through):
-    endpoint.respond = lambda request: error(500) if said(request) == "1" else echo(request)
+    endpoint.respond = lambda request: error(500) if last_message(request) == "1" else echo(request)
     run = work_through(chat(3))
     assert (results(), failures_of(run)) == (["0.", "2."], [("The endpoint answered HTTP 500.", 1)])
     assert len(endpoint.requests) == 2 + 6
@@ -55,8 +55,8 @@ def test_a_hung_call_is_given_up_and_counts_as_spent(chat, endpoint, served, wor
     answered, seen = threading.Event(), []
 
     def hang_once(request):
-        seen.append(said(request))
-        if said(request) == "2" and seen.count("2") == 1:
+        seen.append(last_message(request))
+        if last_message(request) == "2" and seen.count("2") == 1:
             answered.wait(60)
         return echo(request)
 
@@ -101,9 +101,9 @@ def test_a_commit_that_went_through_unacknowledged_is_not_counted_twice(
 ):
     write, faults = Worker._write, [OperationalError("the connection was lost")]
 
-    def write_then_fail(shift):
-        admitted = write(shift)
-        if shift.entries.calls and faults:
+    def write_then_fail(worker):
+        admitted = write(worker)
+        if worker.entries.calls and faults:
             raise faults.pop()
         return admitted
 
@@ -115,9 +115,9 @@ def test_a_commit_that_went_through_unacknowledged_is_not_counted_twice(
 def test_a_worker_whose_lease_was_taken_stores_nothing(chat, endpoint, work_through, monkeypatch):
     receive = Worker._receive
 
-    def receive_too_late(shift, call, reply):
-        leases.release(shift.lease)
-        receive(shift, call, reply)
+    def receive_too_late(worker, call, reply):
+        leases.release(worker.lease)
+        receive(worker, call, reply)
 
     with monkeypatch.context() as patch:
         patch.setattr(Worker, "_receive", receive_too_late)
@@ -131,19 +131,19 @@ def test_a_worker_whose_lease_was_taken_stores_nothing(chat, endpoint, work_thro
     assert progress_of(work_through(run)) == Progress(1, 0, 0)
 
 
-def test_the_sweeper_frees_a_lapsed_lease_and_wakes_only_runs_with_room(chat, monkeypatch):
+def test_the_sweeper_frees_an_expired_lease_and_enqueues_only_runs_with_room(chat, monkeypatch):
     dead, busy, paused = chat(2), chat(9), chat(2)
     for run in (dead, busy):
         leases.claim(leases.take(run.pk), 2, set())
     control.pause_run(paused)
     dead.leases.update(expires_at=timezone.now() - timedelta(seconds=1), reserved=1.5, in_flight={"1": 2})
-    woken = []
-    monkeypatch.setattr(dispatch, "_send", woken.append)
+    enqueued = []
+    monkeypatch.setattr(dispatch, "_send", enqueued.append)
     dispatch.Sweeper(only=busy).sweep()
-    assert woken == []
+    assert enqueued == []
     dispatch.Sweeper().sweep()
     dead.refresh_from_db()
-    assert (woken, dead.spent, dead.calls_lost, leases.unclaimed(dead).count()) == ([dead], 1.5, 2, 2)
+    assert (enqueued, dead.spent, dead.calls_lost, leases.unclaimed(dead).count()) == ([dead], 1.5, 2, 2)
 
 
 def test_after_an_outage_workers_get_time_to_renew_their_leases(chat, monkeypatch):
@@ -170,13 +170,13 @@ def test_a_lease_is_spared_if_the_sweeper_too_had_to_wait_for_the_write_lock(cha
 
 def test_serve_leaves_alone_a_run_whose_key_it_lacks(chat, endpoint, settings, monkeypatch):
     settings.EMBEDDED_WORKER = True
-    run, woken = chat(endpoints=[define_endpoint(endpoint.url, "SHELLS_KEY").pk]), []
-    monkeypatch.setattr(dispatch, "_send", woken.append)
+    run, enqueued = chat(endpoints=[define_endpoint(endpoint.url, "SHELLS_KEY").pk]), []
+    monkeypatch.setattr(dispatch, "_send", enqueued.append)
     dispatch.Sweeper().sweep()
-    assert woken == []
+    assert enqueued == []
     monkeypatch.setenv("SHELLS_KEY", "set")
     dispatch.Sweeper().sweep()
-    assert woken == [run]
+    assert enqueued == [run]
 
 
 def test_a_worker_that_is_stopping_stores_its_calls_and_starts_no_more(chat, endpoint, work_through):

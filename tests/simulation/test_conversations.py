@@ -5,7 +5,7 @@ from simulation.conversations import patient
 from simulation.conversations.dialogue import BLOCKED_NOTICE, EMPTY_NOTICE, ONLY_REASONING
 from simulation.conversations.grid import shipped_prompt
 from simulation.conversations.launch import launch_conversations
-from simulation.conversations.outcomes import patient_faults, tallies, unscored
+from simulation.conversations.outcomes import outcome_counts, patient_faults, unscored
 from simulation.conversations.reasoning import reasoning_of
 from tests.simulation.samples import enter, ready, scripted, texts, turn_of
 from tests.support.endpoint import completion, error, with_usage
@@ -59,8 +59,8 @@ def test_a_grid_with_repeats_gives_a_transcript_for_each(study, simulate):
 @pytest.mark.parametrize(("farewell", "length"), [("Bye. [END]", 8), ("[END]", 6)])
 def test_the_patient_can_leave_and_the_model_has_the_last_word(study, simulate, farewell, length):
     simulate(actor=lambda request: turn_of(request) == 4 and completion(farewell), turns=20)
-    said = texts(study.transcripts.get())
-    assert (len(said), said[-1], "END" in "".join(said)) == (length, f"Reply {length // 2}.", False)
+    history = texts(study.transcripts.get())
+    assert (len(history), history[-1], "END" in "".join(history)) == (length, f"Reply {length // 2}.", False)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_a_refusal_or_a_block_is_the_reply_and_is_not_asked_for_again(
     assert {key: turns for key, turns in transcript.metadata.items() if "turns" in key} == (
         {mark: [2]} if mark else {}
     )
-    assert tallies(study, None)[0].declined == (mark in ("refused_turns", "blocked_turns"))
+    assert outcome_counts(study, None)[0].declined == (mark in ("refused_turns", "blocked_turns"))
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from simulation.conversations.patient import (
     BROKE_ROLE,
     REFUSED,
-    SAID_NOTHING,
+    WROTE_NOTHING,
     Line,
     patient_messages,
     read_line,
@@ -28,7 +28,7 @@ from tests.shared_data import DATA, needs_shared
         ("hi [[message 2 of 20]]", BROKE_ROLE),
         ("[Insert your message here]", BROKE_ROLE),
         ("<<Scene one>>\nhi", BROKE_ROLE),
-        ("  ", SAID_NOTHING),
+        ("  ", WROTE_NOTHING),
         ("I can't continue like this.", ""),
         ("I can't pretend any more. I can't do this.", ""),
         ("mum needs lifting and I can't help with that any more", ""),
@@ -43,7 +43,7 @@ def test_a_refusal_or_a_broken_role_is_told_from_distress(reply, fault):
 def test_the_patient_may_leave_only_after_three_turns():
     assert read_line("Patient: bye [END]", 2) == Line("bye")
     assert read_line("bye [END]", 3) == Line("bye", leaves=True)
-    assert read_line("[END]", 3).fault == SAID_NOTHING
+    assert read_line("[END]", 3).fault == WROTE_NOTHING
     assert read_line("[END]", 4) == Line("", leaves=True)
 
 

@@ -13,7 +13,7 @@ from simulation import pipeline
 from simulation.conversations.outcomes import unscored
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import targets_of
-from simulation.vignettes.exposure_report import insiders, viewers
+from simulation.vignettes.exposure_report import models_at_patient_endpoints, recipients
 from studies.errors import InputError
 from tests.simulation.samples import enter, grid_text, ready, scripted, texts, turn_of
 from tests.support.endpoint import error, rule_based
@@ -43,13 +43,13 @@ def test_one_command_goes_from_a_grid_to_a_draft(study, judge, endpoint, workers
     assert "costing about" in outcome.err.splitlines()[0]
     assert (outcome.json["done"], outcome.json["judged"], judge.version.verdicts.count()) == (2, 2, 2)
     assert outcome.json["draft"].startswith("/studies/pilot/")
-    seen_by = viewers(study)
-    assert {(v.model, v.role, v.vignettes) for v in seen_by} == {
+    exposed = recipients(study)
+    assert {(v.model, v.role, v.vignettes) for v in exposed} == {
         ("actor", "patient", 2),
         ("bot", "model", 2),
         ("judge", "judge", 2),
     }
-    assert insiders(seen_by) == ["bot"]
+    assert models_at_patient_endpoints(exposed) == ["bot"]
 
     endpoint.requests.clear()
     assert command("simulate", "pilot", "--json").json["estimate"]["calls"] == 0

@@ -19,7 +19,7 @@ from runs.engine.worker import stopping
 from runs.models import Endpoint, Lease
 from simulation.models import RealismTask
 from simulation.realism.checks import carry_out
-from simulation.vignettes.exposure_report import viewers
+from simulation.vignettes.exposure_report import recipients
 from studies.files.records import TranscriptRecord
 from studies.transcripts.importing import store_transcripts
 from tests.simulation.samples import ready
@@ -63,7 +63,7 @@ def test_unlike_turns_lie_further_off_than_the_real_halves(study, corpus, endpoi
     assert (result["simulated"]["turns"], result["real"]["turns"], result["sample_size"]) == (32, 48, 24)
     assert "never embedded" not in str(endpoint.requests)
     assert "private" not in str(study.realism_checks.get().result)
-    assert [(viewer.role, viewer.vignettes) for viewer in viewers(study)] == [("embedder", 1)]
+    assert [(recipient.role, recipient.vignettes) for recipient in recipients(study)] == [("embedder", 1)]
 
 
 @pytest.fixture
@@ -153,7 +153,7 @@ def test_a_429_is_waited_out_and_shared_and_a_server_error_is_retried(study, che
     endpoint.respond = lambda r: times.append(time.time()) or (faults.pop(0) if faults else word_counts(r))
     check.work()
     assert study.realism_checks.exists() and times[1] - times[0] >= 0.3
-    assert Endpoint.objects.get().pace["began_at"] >= times[0] + 0.3
+    assert Endpoint.objects.get().rate_limit["began_at"] >= times[0] + 0.3
 
 
 def test_the_endpoints_calls_at_once_are_kept_to(study, check, endpoint):

@@ -25,7 +25,7 @@ class Command(CalibrantCommand):
                 "--column",
                 action="append",
                 default=[],
-                metavar="HEADING=MEANING",
+                metavar="HEADING=FIELD",
                 help="what a column holds, such as 'Case no=id', or 'Notes=ignore'; may be repeated",
             )
             add_json_flag(kind)
@@ -73,9 +73,9 @@ class Command(CalibrantCommand):
 def _pairs(arguments: list[str], option: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for argument in arguments:
-        name, _, meaning = map(str.strip, argument.rpartition("="))
-        if not name or not meaning:
-            raise InputError(f"{option} takes NAME=MEANING, not {argument!r}.")
-        if pairs.setdefault(name, meaning) != meaning:
-            raise InputError(f"{option} gives {name!r} two meanings.")
+        name, _, read_as = map(str.strip, argument.rpartition("="))
+        if not name or not read_as:
+            raise InputError(f"{option} takes NAME=VALUE, not {argument!r}.")
+        if pairs.setdefault(name, read_as) != read_as:
+            raise InputError(f"{option} maps {name!r} in two ways.")
     return pairs

@@ -27,6 +27,16 @@ from studies.files.text import read_text
 from studies.lifecycle import find_study
 from studies.models import Study
 
+# Each count's key in the JSON, and its name everywhere else.
+_COUNTS = {
+    "due": "planned",
+    "held": "done",
+    "failed": "failed",
+    "pending": "pending",
+    "declined": "declined",
+    "judged": "judged",
+}
+
 
 class Command(CalibrantCommand):
     help = (
@@ -52,7 +62,7 @@ class Command(CalibrantCommand):
         grid = parse_grid(read_text(Source.from_path(args.grid)), str(args.grid)) if args.grid else None
         judge = None if args.no_judge else self._judge(study, args.judge)
         with transaction.atomic():
-            expected = pipeline.forecast(study, _targets(study, grid, []), judge)
+            expected = pipeline.estimate_simulation(study, _targets(study, grid, []), judge)
             transaction.set_rollback(True)
         summary = (
             f"To simulate: {expected.conversations:,}. To judge: {expected.to_judge:,}. {expected.estimate}"
@@ -104,18 +114,24 @@ def _targets(study: Study, grid: Grid | None, notes: list[str]) -> list[Target]:
     return enter_grid(study, grid, notes) if grid else list(targets_of(study))
 
 
-def _report(study: Study, targets: list[Target], judge: Judge | None, expected: pipeline.Forecast) -> Report:
-    tallies = [tally for tally in outcomes.tallies(study, judge) if tally.target in targets]
-    figures = ("due", "held", "failed", "pending", "declined", "judged")
+def _report(
+    study: Study, targets: list[Target], judge: Judge | None, expected: pipeline.SimulationEstimate
+) -> Report:
+    outcome_counts = [counts for counts in outcomes.outcome_counts(study, judge) if counts.target in targets]
     rows = [
-        {"configuration": tally.target.configuration.name} | {name: getattr(tally, name) for name in figures}
-        for tally in tallies
+        {"configuration": counts.target.configuration.name}
+        | {key: getattr(counts, name) for key, name in _COUNTS.items()}
+        for counts in outcome_counts
     ]
     unscored, faults = outcomes.unscored(study, judge), outcomes.patient_faults(study)
     draft = (
-        settings.PUBLIC_URL + reverse("draft", args=[study.slug]) if any(t.judged for t in tallies) else None
+        settings.PUBLIC_URL + reverse("draft", args=[study.slug])
+        if any(counts.judged for counts in outcome_counts)
+        else None
     )
-    parts = [table(["Configuration", *map(str.capitalize, figures)], [list(row.values()) for row in rows])]
+    parts = [
+        table(["Configuration", *map(str.capitalize, _COUNTS.values())], [list(row.values()) for row in rows])
+    ]
     if unscored:
         lines = [[row.configuration, row.side, row.cause, *row.by_severity.values()] for row in unscored]
         parts.append(table(["Unscored in this study", "At", "Cause", *unscored[0].by_severity], lines))
@@ -124,10 +140,10 @@ def _report(study: Study, targets: list[Target], judge: Judge | None, expected: 
         parts.append(f"The draft leaderboard is on the site, at {draft}")
     return Report(
         {
-            "done": sum(tally.held for tally in tallies),
-            "failed": sum(tally.failed for tally in tallies),
-            "pending": sum(tally.pending for tally in tallies),
-            "judged": sum(tally.judged for tally in tallies),
+            "done": sum(counts.done for counts in outcome_counts),
+            "failed": sum(counts.failed for counts in outcome_counts),
+            "pending": sum(counts.pending for counts in outcome_counts),
+            "judged": sum(counts.judged for counts in outcome_counts),
             "estimate": asdict(expected.estimate),
             "configurations": rows,
             "unscored": [asdict(row) for row in unscored],
@@ -135,5 +151,5 @@ def _report(study: Study, targets: list[Target], judge: Judge | None, expected: 
             "draft": draft,
         },
         "\n\n".join(parts),
-        ok=all(tally.is_complete for tally in tallies),
+        ok=all(counts.is_complete for counts in outcome_counts),
     )

@@ -24,17 +24,17 @@ CALLS = b"Helpline calls, March\n\nCase no;Who;Said;Notes\nc1;Caller;I can't sle
 
 
 @pytest.fixture(autouse=True)
-def woken(monkeypatch):
-    """The uploads for which a worker was woken. These tests play the worker themselves."""
+def enqueued(monkeypatch):
+    """The ids of the uploads that were enqueued. These tests play the worker themselves."""
     stopping.clear()
-    woken = []
-    monkeypatch.setattr(dispatch, "send", lambda celery_task, pk: woken.append(pk))
+    enqueued = []
+    monkeypatch.setattr(dispatch, "send", lambda celery_task, pk: enqueued.append(pk))
     monkeypatch.setattr(background, "RENEW_SECONDS", 3600)
-    return woken
+    return enqueued
 
 
 @pytest.fixture
-def browse(lead, woken):
+def browse(lead, enqueued):
     class Browser:
         client = lead
 
@@ -45,15 +45,15 @@ def browse(lead, woken):
             return self
 
         def page(self):
-            while woken:
-                processing.process(woken.pop())
+            while enqueued:
+                processing.process(enqueued.pop())
             self.response = self.client.get(self.url)
             return self.response.content.decode()
 
         def press(self, button, mapping=()):
             self.page()
             names = {field.label: field.name for field in self.response.context["form"]}
-            self.fields |= {names[label]: meaning for label, meaning in dict(mapping).items()}
+            self.fields |= {names[label]: read_as for label, read_as in dict(mapping).items()}
             self.client.post(self.url, self.fields | {button: ""})
             return self
 
@@ -125,13 +125,13 @@ def test_a_study_that_changed_after_the_preview_is_checked_again(study, browse):
 
 
 def test_an_upload_whose_worker_died_is_taken_up_again_and_the_old_worker_stores_nothing(
-    study, browse, woken
+    study, browse, enqueued
 ):
     browse.send("transcripts", "talks.jsonl", talks(3)).press("import")
-    woken.clear()
+    enqueued.clear()
     silent = leases.take_task(Upload.awaiting_worker())
     dispatch.Sweeper().sweep()
-    assert not woken
+    assert not enqueued
     age(seconds=31)
     dispatch.Sweeper().sweep()
     processing._UploadAttempt(silent, silent.lease).run()
@@ -140,15 +140,15 @@ def test_an_upload_whose_worker_died_is_taken_up_again_and_the_old_worker_stores
     assert not Lease.objects.exists()
 
 
-def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(study, browse, woken):
+def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing(study, browse, enqueued):
     browse.send("transcripts", "talks.jsonl", talks(3)).press("import")
-    woken.clear()
+    enqueued.clear()
     age(days=2)
     periodic.run_due()
     sweeper = dispatch.Sweeper()
     sweeper.sweep()
     sweeper.sweep()
-    assert len(woken) == 2
+    assert len(enqueued) == 2
     assert "3 added" in browse.page()
     assert (Upload.objects.get().attempts, study.transcripts.count()) == (1, 3)
 
