@@ -42,6 +42,20 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    # Failed sign-ins are counted in the database, which every web process shares and a restart does not clear.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "calibrant_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    },
+    # Public leaderboard responses, in each process. Their keys change with every publication, so none expires.
+    "public": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "TIMEOUT": None,
+        "OPTIONS": {"MAX_ENTRIES": 100},
+    },
+}
 
 REDIS_URL = env.str("REDIS_URL", "")
 EMBEDDED_WORKER = not REDIS_URL

@@ -54,14 +54,6 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_UNIQUE_EMAIL = False
 # A whole hospital may share one address, so the limit by address is loose and the one by account tight.
 ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/300s/key"}
-# Failed attempts are counted in the database, which every web process shares and a restart does not clear.
-CACHES = {
-    "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
-        "LOCATION": "calibrant_cache",
-        "OPTIONS": {"MAX_ENTRIES": 100_000},
-    }
-}
 
 REQUIRE_TOTP = _env.bool("CALIBRANT_REQUIRE_TOTP", False)
 MFA_ADAPTER = "studies.accounts.adapters.TotpAdapter"

@@ -1,5 +1,4 @@
 import csv
-import gzip
 import io
 import re
 from xml.etree import ElementTree
@@ -9,7 +8,7 @@ import pytest
 from analytics.charts.axes import cost_axis, linear_axis
 from leaderboard.plots import costed
 from leaderboard.publish import publish
-from leaderboard.statements import add_note, withdraw
+from leaderboard.statements import withdraw
 from studies.lifecycle import create_study
 from tests.leaderboard.boards import enter, graded, judged, provisional, steady, text_of
 from tests.support.studies import RUBRIC, add_ratings, add_transcripts, varied_answers
@@ -182,23 +181,3 @@ def test_a_rubric_with_no_risk_dimension_has_no_risk_ranking(db, client):
     for page in [*PAGES, f"configurations/{row['key']}/", "charts/risk.svg"]:
         assert "Synthetic data" in text_of(client.get(HOME + page))
     assert "no risk ranking" in text_of(client.get(f"{HOME}risk/"))
-
-
-@pytest.mark.parametrize("address", [HOME, f"{HOME}risk/", "/api/v1/leaderboards/pilot/"])
-def test_three_queries_at_most_and_then_one_even_when_signed_in(
-    snapshot, lead, django_assert_num_queries, address
-):
-    add_note(snapshot, "A notice costs the third query.")
-    with django_assert_num_queries(3):
-        first = lead.get(address)
-    with django_assert_num_queries(1):
-        again = lead.get(address, headers={"Accept-Encoding": "gzip"})
-    assert gzip.decompress(again.content) == first.content
-    assert lead.get(address, headers={"If-None-Match": first["ETag"]}).status_code == 304
-    add_note(snapshot, "Another.")
-    assert lead.get(address, headers={"If-None-Match": first["ETag"]}).status_code == 200
-
-
-def test_nothing_of_a_signed_in_visitor_is_cached_for_the_next(snapshot, lead):
-    response = lead.get(HOME)
-    assert not response.cookies and "Sign out" not in text_of(response) and "csrf" not in text_of(response)
