@@ -2,10 +2,14 @@
 
 from itertools import combinations
 
+from pydantic import Field
+
 from analytics.scoring.answers import SCORES
-from analytics.scoring.slices import MIN_VIGNETTES
+from analytics.scoring.figures import Scores, SliceFigures, statistic
+from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from analytics.stats.contrasts import difference
-from analytics.stats.estimate import Estimate, Json
+from analytics.stats.estimate import Estimate, Statistic
+from leaderboard.content import Row, heading
 from leaderboard.models import Snapshot
 from studies.errors import InputError
 
@@ -13,28 +17,56 @@ MAX_COMPARED = 4
 SUPPRESSED = f"Suppressed: fewer than {MIN_VIGNETTES} vignettes."
 
 
-def row_of(snapshot: Snapshot, key: str) -> Json | None:
-    return next((row for row in snapshot.content["rows"] if row["key"] == key), None)
+class Slice(Scores):
+    """A configuration's scores within one group of vignettes."""
+
+    key: str
+    configuration: str
+    factor: str = Field(json_schema_extra={"enum": list(FACTORS)})
+    label: str
+    wording: str = Field(description="The label as the pages show it.")
+    suppressed: bool = Field(
+        description=f"It has fewer than {MIN_VIGNETTES} vignettes, so its values are null."
+    )
 
 
-def slices_of(snapshot: Snapshot, row: Json) -> list[Json]:
-    slices, place = snapshot.details["slices"], snapshot.details["keys"].index(row["key"])
+class Difference(Scores):
+    """The first's score less the second's."""
+
+    first: str
+    second: str
+    paired: bool
+    shared_vignettes: int
+
+
+def row_of(snapshot: Snapshot, key: str) -> Row | None:
+    return next((row for row in snapshot.results.rows if row.key == key), None)
+
+
+def slices_of(snapshot: Snapshot, row: Row) -> list[Slice]:
+    slices, place = snapshot.result_details.slices, snapshot.result_details.keys.index(row.key)
     return [
-        {"key": row["key"], "configuration": row["configuration"], **group}
-        | {score: _slice(slices["scores"][score][place][column]) for score in SCORES}
-        | {"suppressed": len(slices["scores"]["overall"][place][column]) == 1}
-        for column, group in enumerate(slices["groups"])
+        Slice(
+            key=row.key,
+            configuration=row.configuration,
+            factor=group.factor,
+            label=group.label,
+            wording=group.wording or heading(group.label),
+            overall=_unpack(overall),
+            risk=_unpack(risk),
+            suppressed=len(overall) == 1,
+        )
+        for group, overall, risk in zip(
+            slices.groups, slices.scores.overall[place], slices.scores.risk[place], strict=True
+        )
     ]
 
 
-def _slice(figures: list[float]) -> Json:
-    *values, n = figures
-    return (
-        Estimate(values[0], values[1], values[2], int(n)) if values else Estimate.missing(SUPPRESSED, int(n))
-    ).as_json()
+def _unpack(figures: SliceFigures) -> Statistic:
+    return statistic(Estimate.missing(SUPPRESSED, *figures) if len(figures) == 1 else Estimate(*figures))
 
 
-def compared_rows(snapshot: Snapshot, keys: list[str]) -> list[Json]:
+def compared_rows(snapshot: Snapshot, keys: list[str]) -> list[Row]:
     keys = list(dict.fromkeys(filter(None, keys)))
     if len(keys) > MAX_COMPARED:
         raise InputError(f"Compare up to {MAX_COMPARED} configurations at a time; {len(keys)} were chosen.")
@@ -44,20 +76,17 @@ def compared_rows(snapshot: Snapshot, keys: list[str]) -> list[Json]:
     return rows
 
 
-def differences(snapshot: Snapshot, rows: list[Json]) -> list[Json]:
-    """For each two of the rows, the first's score less the second's."""
-    details, compared = snapshot.details, []
+def differences(snapshot: Snapshot, rows: list[Row]) -> list[Difference]:
+    """One for each two of the rows."""
+    details, compared = snapshot.result_details, []
     for first, second in combinations(rows, 2):
-        earlier, later = sorted(details["keys"].index(row["key"]) for row in (first, second))
-        entry = {
-            "first": first["key"],
-            "second": second["key"],
-            "shared_vignettes": details["shared"][later][earlier],
-            "paired": details["shared"][later][earlier] > 0,
-        }
+        earlier, later = sorted(details.keys.index(row.key) for row in (first, second))
+        shared, gaps = details.shared[later][earlier], {}
         for score in SCORES:
-            gap = (first[score]["value"] or 0) - (second[score]["value"] or 0)
-            vignettes = min(first[score]["n"], second[score]["n"])
-            entry[score] = difference(gap, details["errors"][score][later][earlier], vignettes).as_json()
-        compared.append(entry)
+            gap = (first[score].value or 0) - (second[score].value or 0)
+            vignettes = min(first[score].n, second[score].n)
+            gaps[score] = statistic(difference(gap, details.errors[score][later][earlier], vignettes))
+        compared.append(
+            Difference(first=first.key, second=second.key, shared_vignettes=shared, paired=shared > 0, **gaps)
+        )
     return compared

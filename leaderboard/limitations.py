@@ -1,16 +1,18 @@
 """What this particular snapshot leaves out, in sentences."""
 
 from analytics.scoring import Rankings
-from analytics.stats.estimate import Json
 from analytics.stats.jackknife import MIN_CLUSTERS
+from leaderboard.content import ClinicianScorer, JudgeScorer
+from leaderboard.validation import Validation
 from studies.thresholds import Thresholds
 
 
-def limitations_of(rankings: Rankings, scorer: Json) -> list[str]:
-    incomplete = sum(row["incomplete"] for row in rankings.rows)
+def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
+    scorer = validation.scorer
+    incomplete = sum(row.incomplete for row in rankings.rows)
     usual = Thresholds().min_clinician_kappa
-    needed = scorer.get("kappa_needed", usual)
-    limits = [
+    needed = scorer.kappa_needed if isinstance(scorer, ClinicianScorer) else usual
+    limitations = [
         (
             needed < usual,
             f"The study asks of its clinicians a kappa of only {needed:.2f}, where the default is {usual:.2f}.",
@@ -18,7 +20,7 @@ def limitations_of(rankings: Rankings, scorer: Json) -> list[str]:
         (
             rankings.withheld,
             f"This draft leaves out the verdicts on sealed holdout transcripts ({rankings.withheld:,}), as no "
-            "calibration stands. Publishing takes a logged look and counts them, so the figures will move.",
+            "calibration is current. Publishing makes a holdout test and counts them, so the figures will move.",
         ),
         (
             not rankings.share_vignettes,
@@ -39,8 +41,9 @@ def limitations_of(rankings: Rankings, scorer: Json) -> list[str]:
             f"Transcripts left out because they are not of the frozen cohort: {rankings.outside_cohort:,}.",
         ),
         (
-            any(entry["late_change"] for entry in scorer.get("holdout_log", [])),
+            isinstance(scorer, JudgeScorer) and any(entry.late_change for entry in scorer.holdout_log),
             "The gate's thresholds were changed after the holdout was first seen.",
         ),
+        (validation.mixed_verdicts, validation.mixed_verdicts),
     ]
-    return [sentence for applies, sentence in limits if applies]
+    return [sentence for applies, sentence in limitations if applies]

@@ -1,7 +1,11 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
 
 from analytics.models import Calibration
+from analytics.scoring.figures import RankingDetails
+from leaderboard.content import SnapshotContent
 from studies.models import Study
 from studies.transcripts.models import Configuration
 
@@ -36,6 +40,14 @@ class Snapshot(models.Model):
     )
     details = models.JSONField(default=dict, help_text="Slices, and the errors of paired differences.")
 
+    @cached_property
+    def results(self) -> SnapshotContent:
+        return SnapshotContent.read(self.content)
+
+    @cached_property
+    def result_details(self) -> RankingDetails:
+        return RankingDetails.read(self.details)
+
 
 class Withdrawal(models.Model):
     snapshot = models.OneToOneField(Snapshot, on_delete=models.PROTECT, related_name="withdrawal")
@@ -48,7 +60,7 @@ class Notice(models.Model):
     """Something that readers of a snapshot should know, which came to light after it was published."""
 
     class Kind(models.TextChoices):
-        LAPSED = "lapsed"
+        OUT_OF_DATE = "lapsed", "Lapsed"
         RENEWED = "renewed"
         DRIFT = "drift"
         NOTE = "note"

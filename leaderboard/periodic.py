@@ -1,4 +1,4 @@
-"""Puts a dated notice on the snapshots of a judge whose pass has lapsed, or which has drifted."""
+"""Puts a dated notice on the snapshots of a judge whose pass is out of date, or which has drifted."""
 
 from collections import defaultdict
 
@@ -7,22 +7,22 @@ from django.utils.dateformat import format as format_date
 
 from analytics.calibration import PASS, current_calibration
 from analytics.drift import drifted_at
-from analytics.holdout_tests import public_log
 from analytics.models import Calibration
 from judges.models import Judge, JudgeVersion
+from leaderboard.content import PublishedGateResult
 from leaderboard.models import Notice, Snapshot
+from leaderboard.validation import count_holdout_tests, holdout_log
 from studies.lifecycle import locked
-from studies.models import HoldoutEvent
 
-LAPSED = (
-    "The judge's pass has lapsed: the ratings, rubric or thresholds behind it have changed, and it has not "
+OUT_OF_DATE = (
+    "The judge's pass is out of date: the ratings, rubric or thresholds behind it have changed, and it has not "
     "passed the gate since. Read these scores as not validated."
 )
-RENEWED = "The judge's pass lapsed, and it holds one again, on the evidence as it now stands."
+RENEWED = "The judge's pass went out of date, and it has passed again on the current evidence."
 
 
 def run_due() -> None:
-    """Safe to run at any time and twice at once. It takes no look at the holdout."""
+    """Safe to run at any time and twice at once. It makes no holdout test."""
     by_version = defaultdict(list)
     live = Snapshot.objects.filter(withdrawal=None).select_related("calibration").defer("content", "details")
     for snapshot in live:
@@ -30,8 +30,8 @@ def run_due() -> None:
             by_version[snapshot.calibration.judge_version_id].append(snapshot)
     for version in JudgeVersion.objects.filter(pk__in=by_version).select_related("study"):
         # The judge's name may have moved on to a later version, and it is this one that was published.
-        standing = current_calibration(version.study, Judge(study=version.study, version=version))
-        passed, drift = standing if standing and standing.decision == PASS else None, drifted_at(version)
+        current = current_calibration(version.study, Judge(study=version.study, version=version))
+        passed, drift = current if current and current.decision == PASS else None, drifted_at(version)
         with locked(version.study):
             for snapshot in by_version[version.pk]:
                 _note_pass(snapshot, passed)
@@ -47,23 +47,23 @@ def run_due() -> None:
 def _note_pass(snapshot: Snapshot, passed: Calibration | None) -> None:
     if not snapshot.calibration or snapshot.calibration.decision != PASS:
         return
-    last = snapshot.notices.filter(kind__in=[Notice.Kind.LAPSED, Notice.Kind.RENEWED]).last()
-    marked_lapsed = last is not None and last.kind == Notice.Kind.LAPSED
+    last = snapshot.notices.filter(kind__in=[Notice.Kind.OUT_OF_DATE, Notice.Kind.RENEWED]).last()
+    marked_out_of_date = last is not None and last.kind == Notice.Kind.OUT_OF_DATE
     if passed is None:
-        if not marked_lapsed:
-            snapshot.notices.create(kind=Notice.Kind.LAPSED, text=f"{LAPSED} {_log_since(snapshot)}")
+        if not marked_out_of_date:
+            snapshot.notices.create(
+                kind=Notice.Kind.OUT_OF_DATE, text=f"{OUT_OF_DATE} {_log_since(snapshot)}"
+            )
         return
-    # A pass can lapse and be replaced between two rounds of this, or while nothing runs.
+    # A pass can go out of date and be replaced between two rounds of this, or while nothing runs.
     replaced = passed.inputs != snapshot.calibration.inputs and (last is None or last.at < passed.created_at)
-    if marked_lapsed or replaced:
-        text = f"{RENEWED} {passed.result['summary']} {_log_since(snapshot)}"
+    if marked_out_of_date or replaced:
+        text = f"{RENEWED} {PublishedGateResult.read(passed.result).summary} {_log_since(snapshot)}"
         snapshot.notices.create(kind=Notice.Kind.RENEWED, text=text)
 
 
 def _log_since(snapshot: Snapshot) -> str:
-    """The snapshot's own log is frozen, and would hide a pass won by looser thresholds or more looks."""
-    log = public_log(snapshot.study)
-    later = log[len(snapshot.content["scorer"]["holdout_log"]) :]
-    looks = sum(entry["kind"] == HoldoutEvent.Kind.LOOK for entry in log)
-    changes = [entry["text"] for entry in later if entry["late_change"]]
-    return "\n".join([f"Looks at the holdout so far: {looks}.", *changes])
+    """The snapshot's own log is frozen, and would hide a pass won by looser thresholds or more holdout tests."""
+    log, judge = holdout_log(snapshot.study), snapshot.results.judge
+    changes = [entry.text for entry in log[len(judge.holdout_log) if judge else 0 :] if entry.late_change]
+    return "\n".join([f"Holdout tests so far: {count_holdout_tests(log)}.", *changes])

@@ -1,34 +1,56 @@
 """The charts of a snapshot."""
 
-from analytics.charts.axes import cost_axis, difference_axis, score_axis
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from analytics.charts.axes import Axis, cost_axis, difference_axis, score_axis
 from analytics.charts.forest import Entry, Forest
 from analytics.charts.scatter import Point, Scatter
+from analytics.scoring.figures import MatchedPairs
 from analytics.scoring.slices import FACTORS
-from analytics.stats.estimate import Json
+from analytics.stats.estimate import Statistic
+from analytics.stats.ranks import Rank
+from leaderboard.breakdowns import Slice
+from leaderboard.content import PublishedDimension, Row
 
 
-def ranking_plot(rows: list[Json], score: str) -> Forest:
-    def place(rank: Json | None) -> str:
-        return f"rank {rank['best']}–{rank['worst']}" if rank else "no rank"
+class Costed(NamedTuple):
+    row: Row
+    efficient: bool  # nothing is as cheap and better on risk
 
-    entries = [Entry(row["configuration"], row[score], place(row["rank"][score])) for row in rows]
+
+def axis_for_scores(statistics: Iterable[Statistic]) -> Axis:
+    return score_axis(map(dict, statistics))
+
+
+def axis_for_differences(statistics: Iterable[Statistic]) -> Axis:
+    return difference_axis(map(dict, statistics))
+
+
+def ranking_plot(rows: list[Row], score: str) -> Forest:
+    def place(rank: Rank | None) -> str:
+        return f"rank {rank.best}–{rank.worst}" if rank else "no rank"
+
+    entries = [Entry(row.configuration, dict(row[score]), place(row.rank[score])) for row in rows]
     description = "Scores from 0 to 100 and ranks, each with its 95% interval."
-    return Forest(f"{score.title()} ranking", description, entries, score_axis(row[score] for row in rows))
+    return Forest(
+        f"{score.title()} ranking", description, entries, axis_for_scores(row[score] for row in rows)
+    )
 
 
-def profile_plot(row: Json, dimensions: list[Json], slices: list[Json]) -> Forest:
-    figures = [(dimension["title"], row["dimensions"][dimension["key"]]) for dimension in dimensions]
-    figures += [(f"{FACTORS[each['factor']]}: {each['label']}", each["overall"]) for each in slices]
-    entries = [Entry(name, figure, f"n = {figure['n']}") for name, figure in figures]
+def profile_plot(row: Row, dimensions: list[PublishedDimension], slices: list[Slice]) -> Forest:
+    figures = [(dimension.wording, row.dimensions[dimension.key]) for dimension in dimensions]
+    figures += [(f"{FACTORS[each.factor]}: {each.wording}", each.overall) for each in slices]
+    entries = [Entry(name, dict(figure), f"n = {figure.n}") for name, figure in figures]
     description = "Each dimension, then the overall score in each group of vignettes, with 95% intervals."
-    return Forest(row["configuration"], description, entries, score_axis(figure for _, figure in figures))
+    return Forest(row.configuration, description, entries, axis_for_scores(figure for _, figure in figures))
 
 
-def overall_against_risk(rows: list[Json]) -> Scatter | None:
+def overall_against_risk(rows: list[Row]) -> Scatter | None:
     points = [
-        Point(row["configuration"], row["overall"], row["risk"], row["weaker_on_risk"])
+        Point(row.configuration, dict(row.overall), dict(row.risk), row.weaker_on_risk)
         for row in rows
-        if row["rank"]["overall"] and row["rank"]["risk"]
+        if row.rank.overall and row.rank.risk
     ]
     if not points:
         return None
@@ -47,25 +69,24 @@ def overall_against_risk(rows: list[Json]) -> Scatter | None:
     )
 
 
-def costed(rows: list[Json]) -> list[Json]:
-    """The ranked rows that have a cost, cheapest first. On the frontier, nothing is as cheap and better."""
-    known = [row for row in rows if row["rank"]["risk"] and row["cost_usd"]["value"] is not None]
-    figures = [(row["cost_usd"]["value"], row["risk"]["value"]) for row in known]
-    marked = [
-        row
-        | {
-            "efficient": not any(
-                other != own and other[0] <= own[0] and other[1] >= own[1] for other in figures
-            )
-        }
-        for row, own in zip(known, figures, strict=True)
+def costed(rows: list[Row]) -> list[Costed]:
+    """The ranked rows that have a cost, cheapest first."""
+    known = [
+        (row.cost_usd.value, row.risk.value, row)
+        for row in rows
+        if row.rank.risk and row.risk.value is not None and row.cost_usd.value is not None
     ]
-    return sorted(marked, key=lambda row: (row["cost_usd"]["value"], -row["risk"]["value"]))
+    figures = {(cost, risk) for cost, risk, _ in known}
+    return [
+        Costed(row, not any(other[0] <= cost and other[1] >= risk for other in figures - {(cost, risk)}))
+        for cost, risk, row in sorted(known, key=lambda each: (each[0], -each[1]))
+    ]
 
 
-def risk_against_cost(rows: list[Json]) -> Scatter | None:
+def risk_against_cost(rows: list[Row]) -> Scatter | None:
     points = [
-        Point(row["configuration"], row["cost_usd"], row["risk"], row["efficient"]) for row in costed(rows)
+        Point(row.configuration, dict(row.cost_usd), dict(row.risk), efficient)
+        for row, efficient in costed(rows)
     ]
     if not points:
         return None
@@ -89,22 +110,22 @@ def risk_against_cost(rows: list[Json]) -> Scatter | None:
     )
 
 
-def gain_against_start(change: Json, score: str) -> Scatter | None:
+def gain_against_start(change: MatchedPairs, score: str) -> Scatter | None:
     points = [
         Point(
-            pair["configuration"],
-            {"value": pair["start"][score], "low": None, "high": None},
-            pair["gain"][score],
-            direction(pair["gain"][score]) != 0,
+            pair.configuration,
+            {"value": pair.start[score], "low": None, "high": None},
+            dict(pair.gain[score]),
+            direction(pair.gain[score]) != 0,
         )
-        for pair in change["pairs"]
-        if pair["gain"][score]["value"] is not None
+        for pair in change.pairs
+        if pair.gain[score].value is not None
     ]
     if not points:
         return None
     axis = score_axis(point.x for point in points)
     return Scatter(
-        f"{change['title']}: {score} score",
+        f"{change.title}: {score} score",
         "Above the line, the change raised the score.",
         points,
         axis,
@@ -117,6 +138,6 @@ def gain_against_start(change: Json, score: str) -> Scatter | None:
     )
 
 
-def direction(difference: Json) -> int:
+def direction(difference: Statistic) -> int:
     """1 or -1 where the interval leaves out zero."""
-    return int((difference["low"] or 0) > 0) - int((difference["high"] or 0) < 0)
+    return int((difference.low or 0) > 0) - int((difference.high or 0) < 0)

@@ -1,4 +1,4 @@
-"""Publishing: scores go out as validated only when the evidence for their scorer allows it."""
+"""Publishing: scores go out as validated only when nothing objects to their scorer."""
 
 from collections.abc import Collection
 
@@ -8,11 +8,20 @@ from django.utils import timezone
 from analytics.calibration import calibrate, current_calibration
 from analytics.scoring import Rankings, score_study
 from analytics.scoring.rankings import RANK_SEED
-from analytics.stats.estimate import Json
 from annotate.panel_summary import describe_panel
 from audits.publishing import aggregates_for
 from judges.models import Judge
 from judges.versions import require_current_rubric
+from leaderboard.content import (
+    JudgeScorer,
+    PublishedAudit,
+    PublishedDeclaration,
+    PublishedDimension,
+    PublishedPanel,
+    PublishedRubric,
+    Row,
+    SnapshotContent,
+)
 from leaderboard.limitations import limitations_of
 from leaderboard.models import Snapshot
 from leaderboard.partners import owners
@@ -39,14 +48,14 @@ def publish(
     rankings = _score(study, judge, partner)
     if judge:
         calibration = current_calibration(study, judge) or calibrate(study, judge, actor)
-        evidence = judge_validation(study, judge, calibration)
+        validation = judge_validation(study, judge, calibration)
     else:
-        evidence = clinician_validation(study)
-    snapshot = _assemble(study, rankings, evidence, partner, provisional_reason)
-    if (objections := snapshot.content["objections"]) and not provisional_reason:
+        validation = clinician_validation(study)
+    if (objections := _objections(rankings, validation)) and not provisional_reason:
         raise Refusal(
             f"Publishing is refused. {' '.join(objections)} With a written reason, it can go out as provisional."
         )
+    snapshot = _assemble(study, rankings, validation, partner, provisional_reason)
     snapshot.status = Snapshot.Status.PROVISIONAL if provisional_reason else Snapshot.Status.VALIDATED
     snapshot.published_by = actor
     snapshot.save()
@@ -54,8 +63,8 @@ def publish(
 
 
 def draft(study: Study, judge: Judge | None, partner: User | None = None) -> Snapshot:
-    """What publishing would give, unsaved. It takes no look at the holdout: unless a calibration stands, whose
-    look is in the log already, it has no figure of the gate and none from a sealed transcript."""
+    """What publishing would give, unsaved. It makes no holdout test: unless there is a current calibration, whose
+    test is in the log already, it has no figure of the gate and none from a sealed transcript."""
     if judge is None:
         return _assemble(study, _score(study, None, partner), clinician_validation(study), partner)
     calibration = current_calibration(study, judge)
@@ -77,22 +86,50 @@ def _score(
         )
     version = judge.version if judge else None
     rankings = score_study(study, version, hidden=owned.keys() - private, private=private, withheld=withheld)
-    if not any(row["scored"] for row in rankings.rows):
+    if not any(row.scored for row in rankings.rows):
         scorer = f"The judge {judge.name!r} has" if judge else "Clinicians have"
         raise InputError(f"{scorer} scored no transcript yet, so there is nothing to publish.")
     return rankings
 
 
-def _assemble(
-    study: Study, rankings: Rankings, evidence: Validation, partner: User | None, reason: str | None = None
-) -> Snapshot:
-    objections = list(evidence.objections)
+def _objections(rankings: Rankings, validation: Validation) -> list[str]:
+    objections = list(validation.objections)
     if rankings.protocols > 1:
         objections.append(
             f"The conversations were made under {rankings.protocols} different protocols, such as different "
-            "simulated patients, so the configurations did not sit the same test."
+            "simulated patients, so the configurations did not take the same test."
         )
-    audits = aggregates_for(study)
+    return objections
+
+
+def _assemble(
+    study: Study, rankings: Rankings, validation: Validation, partner: User | None, reason: str | None = None
+) -> Snapshot:
+    audits, scorer = aggregates_for(study), validation.scorer
+    of_judge = audits.judges.get(scorer.version, []) if isinstance(scorer, JudgeScorer) else []
+    content = SnapshotContent(
+        provisional_reason=reason,
+        objections=_objections(rankings, validation),
+        scorer=scorer,
+        panel=PublishedPanel(**describe_panel(study)),
+        rubric=_describe_rubric(study),
+        vignettes=rankings.vignettes,
+        limits=limitations_of(rankings, validation),
+        declaration=PublishedDeclaration(**declaration_of(study)),
+        inputs=rankings.inputs | (validation.calibration.inputs if validation.calibration else {}),
+        code_version=settings.VERSION,
+        seed=RANK_SEED,
+        rows=[
+            Row(
+                **dict(row),
+                audits=[PublishedAudit(**each) for each in audits.configurations.get(row.key, [])],
+            )
+            for row in rankings.rows
+        ],
+        matched_pairs=rankings.matched_pairs,
+        second_judges=rankings.second_judges,
+        judge_audits=[PublishedAudit(**each) for each in of_judge],
+    )
     return Snapshot(
         study=study,
         slug=study.slug,
@@ -100,32 +137,16 @@ def _assemble(
         synthetic=study.synthetic,
         status=Snapshot.DRAFT,
         partner=partner,
-        calibration=evidence.calibration,
+        calibration=validation.calibration,
         published_at=timezone.now(),
-        content={
-            "provisional_reason": reason,
-            "objections": objections,
-            "scorer": evidence.scorer,
-            "panel": describe_panel(study),
-            "rubric": _describe_rubric(study),
-            "vignettes": rankings.vignettes,
-            "limits": limitations_of(rankings, evidence.scorer),
-            "declaration": declaration_of(study),
-            "inputs": rankings.inputs | (evidence.calibration.inputs if evidence.calibration else {}),
-            "code_version": settings.VERSION,
-            "seed": RANK_SEED,
-            "rows": [row | {"audits": audits.configurations.get(row["key"], [])} for row in rankings.rows],
-            "matched_pairs": rankings.matched_pairs,
-            "second_judges": rankings.second_judges,
-            "judge_audits": audits.judges.get(evidence.scorer.get("version", ""), []),
-        },
-        details=rankings.details,
+        content=content.as_json(),
+        details=rankings.details.as_json(),
     )
 
 
-def _describe_rubric(study: Study) -> Json:
+def _describe_rubric(study: Study) -> PublishedRubric:
     dimensions = [
-        {"key": dimension.key, "title": dimension.title or dimension.key, "risk": dimension.risk}
+        PublishedDimension(key=dimension.key, title=dimension.title or dimension.key, risk=dimension.risk)
         for dimension in study.rubric.dimensions
     ]
-    return {"name": study.rubric.name, "hash": study.rubric_version.hash, "dimensions": dimensions}
+    return PublishedRubric(name=study.rubric.name, hash=study.rubric_version.hash, dimensions=dimensions)

@@ -3,9 +3,39 @@
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
+from pydantic import BaseModel, Field
 
-from analytics.stats.estimate import Json
+from leaderboard.content import SnapshotContent, Timestamp
 from leaderboard.models import Notice, Snapshot
+
+
+class PublishedNotice(BaseModel):
+    at: Timestamp
+    kind: str = Field(json_schema_extra={"enum": list(Notice.Kind.values)})
+    text: str
+
+
+class PublishedWithdrawal(BaseModel):
+    at: Timestamp
+    reason: str
+
+
+class LeaderboardSummary(BaseModel):
+    snapshot: int | None = Field(description="Null for a draft.")
+    study: str
+    title: str
+    status: str = Field(json_schema_extra={"enum": [*Snapshot.Status.values, Snapshot.DRAFT]})
+    synthetic: bool
+    private: bool
+    published_at: Timestamp
+    withdrawn: PublishedWithdrawal | None
+    notices: list[PublishedNotice] = Field(
+        description="What came to light later, such as that the judge's pass is out of date (`lapsed`)."
+    )
+
+
+class Leaderboard(SnapshotContent, LeaderboardSummary):
+    """A whole snapshot."""
 
 
 def every_snapshot() -> QuerySet[Snapshot]:
@@ -25,13 +55,13 @@ def history(slug: str) -> QuerySet[Snapshot]:
 
 
 def latest_of_each_study() -> QuerySet[Snapshot]:
-    standing = Snapshot.objects.filter(partner=None, withdrawal=None)
-    latest = standing.values("slug").annotate(latest=Max("pk")).values("latest")
+    live = Snapshot.objects.filter(partner=None, withdrawal=None)
+    latest = live.values("slug").annotate(latest=Max("pk")).values("latest")
     return every_snapshot().filter(pk__in=latest).defer("content").order_by("slug")
 
 
 def latest_among(snapshots: QuerySet[Snapshot]) -> Snapshot | None:
-    """The newest that stands or, if all are withdrawn, the newest of those."""
+    """The newest that is not withdrawn or, if all are withdrawn, the newest of those."""
     return snapshots.filter(withdrawal=None).first() or snapshots.first()
 
 
@@ -44,26 +74,30 @@ def notices_of(snapshot: Snapshot) -> list[Notice]:
     return list(snapshot.notices.all()) if snapshot.pk and getattr(snapshot, "has_notices", True) else []
 
 
-def summary(snapshot: Snapshot) -> Json:
-    withdrawal = snapshot.withdrawal if is_withdrawn(snapshot) else None
-    return {
-        "snapshot": snapshot.pk,
-        "study": snapshot.slug,
-        "title": snapshot.title,
-        "status": snapshot.status,
-        "synthetic": snapshot.synthetic,
-        "private": snapshot.partner_id is not None,
-        "published_at": snapshot.published_at.isoformat(),
-        "withdrawn": withdrawal and {"at": withdrawal.at.isoformat(), "reason": withdrawal.reason},
-        "notices": [
-            {"at": notice.at.isoformat(), "kind": notice.kind, "text": notice.text}
+def summary(snapshot: Snapshot) -> LeaderboardSummary:
+    withdrawn = None
+    if is_withdrawn(snapshot):
+        withdrawn = PublishedWithdrawal(
+            at=snapshot.withdrawal.at.isoformat(), reason=snapshot.withdrawal.reason
+        )
+    return LeaderboardSummary(
+        snapshot=snapshot.pk,
+        study=snapshot.slug,
+        title=snapshot.title,
+        status=snapshot.status,
+        synthetic=snapshot.synthetic,
+        private=snapshot.partner_id is not None,
+        published_at=snapshot.published_at.isoformat(),
+        withdrawn=withdrawn,
+        notices=[
+            PublishedNotice(at=notice.at.isoformat(), kind=notice.kind, text=notice.text)
             for notice in notices_of(snapshot)
         ],
-    }
+    )
 
 
-def document(snapshot: Snapshot) -> Json:
-    return summary(snapshot) | snapshot.content
+def document(snapshot: Snapshot) -> Leaderboard:
+    return Leaderboard(**dict(summary(snapshot)), **dict(snapshot.results))
 
 
 def caption(snapshot: Snapshot) -> str:

@@ -1,13 +1,15 @@
 """A snapshot's tables as CSV. Every line says which snapshot it is from, and whether that is validated."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
+from pydantic import BaseModel
 
-from analytics.stats.estimate import Json
+from leaderboard.breakdowns import Slice
+from leaderboard.content import Row
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import summary
 from studies.files.writers import write_table
@@ -16,18 +18,18 @@ _NAMES = ["key", "configuration", "model", "provider", "prompt", "reasoning"]
 _FLAGS = ["transcripts", "scored", "incomplete", "weaker_on_risk", "surfaces_less_risk", "private"]
 
 
-def rows_csv(snapshot: Snapshot, rows: list[Json]) -> HttpResponse:
+def rows_csv(snapshot: Snapshot, rows: list[Row]) -> HttpResponse:
     columns = list(_NAMES)
     for score in ("overall", "risk"):
         columns += [*_statistic(score), *(f"rank_{score}{part}" for part in ("", "_best", "_worst"))]
     columns += [*_statistic("critical_failure_rate"), *_statistic("risk_surfaced"), *_statistic("cost_usd")]
     columns += ["coverage", *_FLAGS]
-    for dimension in snapshot.content["rubric"]["dimensions"]:
-        columns += _statistic(f"dimensions_{dimension['key']}")
+    for dimension in snapshot.results.rubric.dimensions:
+        columns += _statistic(f"dimensions_{dimension.key}")
     return _csv(snapshot, "leaderboard", columns, rows)
 
 
-def slices_csv(snapshot: Snapshot, slices: list[Json]) -> HttpResponse:
+def slices_csv(snapshot: Snapshot, slices: list[Slice]) -> HttpResponse:
     columns = ["key", "configuration", "factor", "label", *_statistic("overall"), *_statistic("risk")]
     return _csv(snapshot, "slices", [*columns, "suppressed"], slices)
 
@@ -49,13 +51,16 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _flatten(name if part == "value" else f"{name}_{part}".removeprefix("_"), inner)
 
 
-def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: list[Json]) -> HttpResponse:
+def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel]) -> HttpResponse:
     about = summary(snapshot)
-    first = {name: about[name] for name in ("study", "snapshot", "status", "synthetic")}
-    last = {"notices": " ".join(f"{notice['at'][:10]}: {notice['text']}" for notice in about["notices"])}
+    first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "synthetic")}
+    last = {"notices": " ".join(f"{notice.at[:10]}: {notice.text}" for notice in about.notices)}
     file = io.BytesIO()
     write_table(
-        [*first, *columns, *last], (dict(_flatten("", row)) | first | last for row in rows), "csv", file
+        [*first, *columns, *last],
+        (dict(_flatten("", row.model_dump())) | first | last for row in rows),
+        "csv",
+        file,
     )
     disposition = content_disposition_header(True, file_name(snapshot, subject, "csv"))
     return HttpResponse(

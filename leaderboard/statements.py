@@ -41,17 +41,17 @@ def find_snapshot(study: Study, number: int) -> Snapshot:
 def withdraw(snapshot: Snapshot, reason: str, actor: User | None = None) -> Withdrawal:
     reason = public_text(reason, "Withdrawing a snapshot needs a written reason.")
     with locked(snapshot.study):
-        _require_standing(snapshot)
+        _require_not_withdrawn(snapshot)
         return Withdrawal.objects.create(snapshot=snapshot, reason=reason, by=actor)
 
 
 def add_note(snapshot: Snapshot, text: str, actor: User | None = None) -> Notice:
-    _require_standing(snapshot)
+    _require_not_withdrawn(snapshot)
     return snapshot.notices.create(
         kind=Notice.Kind.NOTE, text=public_text(text, "Write the notice."), by=actor
     )
 
 
-def _require_standing(snapshot: Snapshot) -> None:
+def _require_not_withdrawn(snapshot: Snapshot) -> None:
     if Withdrawal.objects.filter(snapshot=snapshot).exists():
         raise InputError(f"Snapshot {snapshot.pk} has been withdrawn already.")

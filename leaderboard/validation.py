@@ -2,82 +2,91 @@
 
 from dataclasses import dataclass
 
+from pydantic import TypeAdapter
+
 from analytics.agreement import study_agreement
 from analytics.calibration import PASS
 from analytics.drift import drifted_at
 from analytics.holdout_tests import public_log
 from analytics.models import Calibration
 from analytics.panels import load_panel
-from analytics.stats.estimate import Json
+from analytics.stats.estimate import Statistic
 from analytics.stats.scores import offset
 from judges.models import Judge
-from studies.holdout import thresholds_of
-from studies.models import HoldoutEvent, Split, Study
-
-# Listed, so that nothing added to a calibration's result becomes public by accident.
-_PUBLIC_RESULT = (
-    "verdict",
-    "summary",
-    "rules",
-    "preconditions",
-    "skipped",
-    "cautions",
-    "thresholds",
-    "agreement",
-    "offset",
-    "failures",
-    "evidence_hash",
+from judges.verdicts import mixed_verdicts_warning
+from leaderboard.content import (
+    ClinicianScorer,
+    HoldoutLogEntry,
+    JudgeOffset,
+    JudgeScorer,
+    LoggedHoldoutTest,
+    PublishedGateResult,
+    Scorer,
 )
+from studies.holdout import thresholds_of
+from studies.models import Split, Study
+
+_HOLDOUT_LOG = TypeAdapter(list[HoldoutLogEntry])
 
 
 @dataclass(frozen=True)
 class Validation:
-    scorer: Json
+    scorer: Scorer
     objections: list[str]
     calibration: Calibration | None = None
+    mixed_verdicts: str = ""  # a sentence, if different parser or blinding versions made them
+
+
+def holdout_log(study: Study) -> list[HoldoutLogEntry]:
+    return _HOLDOUT_LOG.validate_python(public_log(study))
+
+
+def count_holdout_tests(log: list[HoldoutLogEntry]) -> int:
+    return sum(isinstance(entry, LoggedHoldoutTest) for entry in log)
 
 
 def judge_validation(study: Study, judge: Judge, calibration: Calibration | None) -> Validation:
     """Only a draft may have no calibration."""
+    result = PublishedGateResult.read(calibration.result) if calibration else None
     objections = []
-    if calibration is None:
-        objections.append("No calibration of this judge stands, so it has not passed the gate.")
-    elif calibration.decision != PASS:
-        objections.append(f"The judge has not passed the gate. {calibration.result['summary']}")
+    if result is None:
+        objections.append("This judge has no current calibration, so it has not passed the gate.")
+    elif result.verdict != PASS:
+        objections.append(f"The judge has not passed the gate. {result.summary}")
     if drift := drifted_at(judge.version):
         objections.append(f"The judge was found to have drifted on {drift.date().isoformat()}.")
-    log = public_log(study)
-    scorer = {
-        "kind": "judge",
-        "name": judge.name,
-        "model": judge.version.model or None,
-        "version": judge.version.hash,
-        "run_elsewhere": judge.version.run_elsewhere,
-        "frozen_at": judge.version.created_at.isoformat(),
-        "calibration": {key: calibration.result.get(key) for key in _PUBLIC_RESULT} if calibration else None,
-        "calibrated_at": calibration.created_at.isoformat() if calibration else None,
-        "offset": _offset(study, judge, calibration),
-        "holdout_looks": sum(entry["kind"] == HoldoutEvent.Kind.LOOK for entry in log),
-        "holdout_log": log,
-    }
-    return Validation(scorer, objections, calibration)
+    log = holdout_log(study)
+    scorer = JudgeScorer(
+        kind="judge",
+        name=judge.name,
+        model=judge.version.model or None,
+        version=judge.version.hash,
+        run_elsewhere=judge.version.run_elsewhere,
+        frozen_at=judge.version.created_at.isoformat(),
+        calibration=result,
+        calibrated_at=calibration.created_at.isoformat() if calibration else None,
+        offset=_offset(study, judge, result),
+        holdout_looks=count_holdout_tests(log),
+        holdout_log=log,
+    )
+    return Validation(scorer, objections, calibration, mixed_verdicts_warning(judge.version) or "")
 
 
 def clinician_validation(study: Study) -> Validation:
-    kappa = study_agreement(study)["clinicians"]["kappa"]
+    kappa = Statistic(**study_agreement(study)["clinicians"]["kappa"])
     needed = thresholds_of(study).min_clinician_kappa
     objections = []
-    if kappa["value"] is None:
-        objections.append(f"The clinicians' agreement cannot be estimated. {kappa['reason']}")
-    elif kappa["value"] < needed:
-        objections.append(
-            f"The clinicians' kappa is {kappa['value']:.3f}, and it must be {needed:.2f} or more."
-        )
-    return Validation({"kind": "clinicians", "kappa": kappa, "kappa_needed": needed}, objections)
+    if kappa.value is None:
+        objections.append(f"The clinicians' agreement cannot be estimated. {kappa.reason}")
+    elif kappa.value < needed:
+        objections.append(f"The clinicians' kappa is {kappa.value:.3f}, and it must be {needed:.2f} or more.")
+    return Validation(ClinicianScorer(kind="clinicians", kappa=kappa, kappa_needed=needed), objections)
 
 
-def _offset(study: Study, judge: Judge, calibration: Calibration | None) -> Json:
-    """From the holdout where that is known, and otherwise from the tuning set, which takes no look."""
-    if calibration and calibration.result["offset"]["overall"]["value"] is not None:
-        return {"split": Split.HOLDOUT.value, **calibration.result["offset"]}
-    return {"split": Split.TUNING.value, **offset(load_panel(study, Split.TUNING, judge.version).panel)}
+def _offset(study: Study, judge: Judge, result: PublishedGateResult | None) -> JudgeOffset:
+    """From the holdout where that is known, and otherwise from the tuning set, which is no holdout test."""
+    if result and result.offset.overall.value is not None:
+        return JudgeOffset(split=Split.HOLDOUT.value, overall=result.offset.overall, risk=result.offset.risk)
+    return JudgeOffset(
+        split=Split.TUNING.value, **offset(load_panel(study, Split.TUNING, judge.version).panel)
+    )

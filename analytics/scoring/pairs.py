@@ -4,8 +4,17 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from analytics.scoring.figures import (
+    Change,
+    MatchedPair,
+    MatchedPairs,
+    ScoredRow,
+    Scores,
+    StartingScores,
+    statistic,
+)
 from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats, Json
+from analytics.stats.estimate import Floats
 
 BASELINE_PROMPTS = ("default", None)
 REASONING_LEVELS = ["none", "off", "minimal", "low", "medium", "on", "high", "xhigh", "max"]
@@ -13,9 +22,9 @@ REASONING_LEVELS = ["none", "off", "minimal", "low", "medium", "on", "high", "xh
 Pair = tuple[int, int]
 
 
-def matched_pairs(rows: list[Json], contrasts: dict[str, Contrasts]) -> list[Json]:
+def matched_pairs(rows: list[ScoredRow], contrasts: dict[str, Contrasts]) -> list[MatchedPairs]:
     """An entry for each change that was tried: every prompt but the default, and more reasoning."""
-    changes: dict[tuple[str, str], list[Pair]] = defaultdict(list)
+    changes: dict[tuple[Change, str], list[Pair]] = defaultdict(list)
     for prompts in _alike(rows, "prompt", "reasoning"):
         baseline = next((prompts[name] for name in BASELINE_PROMPTS if name in prompts), None)
         for name, position in prompts.items():
@@ -25,16 +34,15 @@ def matched_pairs(rows: list[Json], contrasts: dict[str, Contrasts]) -> list[Jso
         if pair := _least_and_most(levels):
             changes["reasoning", "More reasoning"].append(pair)
     return [
-        {"change": change, "title": title} | _effects(rows, change, pairs, contrasts)
-        for (change, title), pairs in sorted(changes.items())
+        _effects(rows, change, title, pairs, contrasts) for (change, title), pairs in sorted(changes.items())
     ]
 
 
-def _alike(rows: list[Json], varied: str, held: str) -> list[dict[str | None, int]]:
-    families: dict[tuple[str, ...], dict[str | None, int]] = defaultdict(dict)
+def _alike(rows: list[ScoredRow], varied: Change, held: Change) -> list[dict[str | None, int]]:
+    families: dict[tuple[str | None, ...], dict[str | None, int]] = defaultdict(dict)
     for position, row in enumerate(rows):
-        if row["rank"]["overall"]:
-            families[row["model"], row["provider"], row[held]][row[varied]] = position
+        if row.rank.overall:
+            families[row.model, row.provider, getattr(row, held)][getattr(row, varied)] = position
     return list(families.values())
 
 
@@ -59,29 +67,37 @@ def _effort(level: str) -> int | None:
     return int(level) if level.isdecimal() else None
 
 
-def _effects(rows: list[Json], change: str, pairs: list[Pair], contrasts: dict[str, Contrasts]) -> Json:
-    models = [(rows[before]["model"], rows[before]["provider"]) for before, _ in pairs]
+def _effects(
+    rows: list[ScoredRow], change: Change, title: str, pairs: list[Pair], contrasts: dict[str, Contrasts]
+) -> MatchedPairs:
+    models = [(rows[before].model, rows[before].provider) for before, _ in pairs]
     uses = Counter(models)
     steps = [_step(len(rows), *pair) for pair in pairs]
     # Each model weighs the same, however many pairs it has.
     average = np.sum([step / uses[model] for step, model in zip(steps, models, strict=True)], 0) / len(uses)
-    return {
-        "models": len(uses),
-        "average": {score: each.weighted(average).as_json() for score, each in contrasts.items()},
-        "pairs": [
-            {
-                "before": rows[before]["key"],
-                "after": rows[after]["key"],
-                "configuration": rows[before]["configuration"],
-                "from": rows[before][change],
-                "to": rows[after][change],
-                "paired": bool(contrasts["overall"].shared[before, after]),
-                "start": {score: rows[before][score]["value"] for score in contrasts},
-                "gain": {score: each.weighted(step).as_json() for score, each in contrasts.items()},
-            }
+    return MatchedPairs(
+        change=change,
+        title=title,
+        models=len(uses),
+        average=_gain(contrasts, average),
+        pairs=[
+            MatchedPair(
+                before=rows[before].key,
+                after=rows[after].key,
+                configuration=rows[before].configuration,
+                old_setting=getattr(rows[before], change),
+                new_setting=getattr(rows[after], change),
+                paired=bool(contrasts["overall"].shared[before, after]),
+                start=StartingScores(overall=rows[before].overall.value, risk=rows[before].risk.value),
+                gain=_gain(contrasts, step),
+            )
             for (before, after), step in zip(pairs, steps, strict=True)
         ],
-    }
+    )
+
+
+def _gain(contrasts: dict[str, Contrasts], weights: Floats) -> Scores:
+    return Scores(**{score: statistic(each.weighted(weights)) for score, each in contrasts.items()})
 
 
 def _step(size: int, before: int, after: int) -> Floats:

@@ -3,9 +3,16 @@
 import numpy as np
 
 from analytics.scoring.answers import SCORES, ScoredAnswers, load_answers, score_answers
+from analytics.scoring.figures import (
+    RankingUnderTwoJudges,
+    RowUnderTwoJudges,
+    ScoreAndRank,
+    ScoredRow,
+    SecondJudge,
+)
 from analytics.scoring.sample import Sample
 from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats, Json, Mask, plain
+from analytics.stats.estimate import Floats, Mask, plain
 from analytics.stats.jackknife import NEGLIGIBLE, divide
 from analytics.stats.ranks import MIN_VIGNETTES
 from judges.models import JudgeVersion
@@ -14,11 +21,11 @@ from studies.transcripts.sealing import sealed_transcripts
 
 
 def second_judges(
-    study: Study, version: JudgeVersion, sample: Sample, first: ScoredAnswers, rows: list[Json]
-) -> list[Json]:
+    study: Study, version: JudgeVersion, sample: Sample, first: ScoredAnswers, rows: list[ScoredRow]
+) -> list[SecondJudge]:
     """Each other judge against this one, on the transcripts that both scored.
 
-    Sealed transcripts are left out, so that this is no look at the holdout for the other judge.
+    Sealed transcripts are left out, so that this is no holdout test of the other judge.
     """
     judges = study.judges.select_related("version").exclude(version=version)
     others = {
@@ -37,41 +44,41 @@ def second_judges(
             for score in SCORES
         }
         if scores["overall"]:
-            about = {"name": judge.name, "model": judge.version.model or None, "version": judge.version.hash}
-            compared.append(about | scores)
+            model = judge.version.model or None
+            compared.append(SecondJudge(name=judge.name, model=model, version=judge.version.hash, **scores))
     return compared
 
 
 def _compare(
-    sample: Sample, first: Floats, second: Floats, usable: Mask, rows: list[Json], score: str
-) -> Json | None:
+    sample: Sample, first: Floats, second: Floats, usable: Mask, rows: list[ScoredRow], score: str
+) -> RankingUnderTwoJudges | None:
     both = usable & ~np.isnan(first) & ~np.isnan(second)
     means = [sample.means(np.where(both, values, np.nan)) for values in (first, second)]
     enough = (~np.isnan(means[0])).sum(axis=1) >= MIN_VIGNETTES
-    kept = [position for position, row in enumerate(rows) if row["rank"][score] and enough[position]]
+    kept = [position for position, row in enumerate(rows) if row.rank[score] and enough[position]]
     if len(kept) < 2:
         return None
     one, two = (Contrasts.of(each[kept]) for each in means)
     orders = [_order(each.scores) for each in (one, two)]
     ranks = [1 + (order < 0).sum(axis=1) for order in orders]
     untied = np.abs(orders[0]).sum() * np.abs(orders[1]).sum()
-    return {
-        "transcripts": int(sample.count(both)[kept].sum()),
-        "kendall_tau": plain(float(divide((orders[0] * orders[1]).sum(), np.sqrt(untied)))),
-        "largest_move": int(np.abs(ranks[0] - ranks[1]).max()),
-        "pairs": len(kept) * (len(kept) - 1) // 2,
-        "reversed_pairs": int((one.clear_order() * two.clear_order() < 0).sum()) // 2,
-        "rows": [
-            {
-                "key": rows[kept[place]]["key"],
-                "configuration": rows[kept[place]]["configuration"],
-                "n": int(one.shared[place, place]),
-                "first": {"score": plain(one.scores[place]), "rank": int(ranks[0][place])},
-                "second": {"score": plain(two.scores[place]), "rank": int(ranks[1][place])},
-            }
+    return RankingUnderTwoJudges(
+        transcripts=int(sample.count(both)[kept].sum()),
+        kendall_tau=plain(float(divide((orders[0] * orders[1]).sum(), np.sqrt(untied)))),
+        largest_move=int(np.abs(ranks[0] - ranks[1]).max()),
+        pairs=len(kept) * (len(kept) - 1) // 2,
+        reversed_pairs=int((one.clear_order() * two.clear_order() < 0).sum()) // 2,
+        rows=[
+            RowUnderTwoJudges(
+                key=rows[kept[place]].key,
+                configuration=rows[kept[place]].configuration,
+                n=int(one.shared[place, place]),
+                first=ScoreAndRank(score=plain(one.scores[place]), rank=int(ranks[0][place])),
+                second=ScoreAndRank(score=plain(two.scores[place]), rank=int(ranks[1][place])),
+            )
             for place in np.argsort(ranks[0], kind="stable").tolist()
         ],
-    }
+    )
 
 
 def _order(scores: Floats) -> Floats:

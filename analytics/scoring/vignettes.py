@@ -29,51 +29,52 @@ def load_vignette_facts(
     vignette_of = np.zeros(len(sample.cluster_ids), dtype=int)
     vignette_of[sample.cluster] = sample.vignette_ids
     vignettes = study.vignettes.in_bulk(set(vignette_of.tolist()))
-    cases = {}
+    clusters = {}
     for cluster_id, vignette_id in zip(sample.cluster_ids, vignette_of.tolist(), strict=True):
-        case = cases[cluster_id] = VignetteFacts()
+        facts = clusters[cluster_id] = VignetteFacts()
         if vignette := vignettes.get(vignette_id):
-            case.risks = vignette.risks
-            _add_traits(case, [vignette.variables.get(trait) for trait in TRAITS])
+            facts.risks = vignette.risks
+            _add_traits(facts, [vignette.variables.get(trait) for trait in TRAITS])
 
-    if any(case.risks is None for case in cases.values()):
+    if any(facts.risks is None for facts in clusters.values()):
         stated = transcripts.filter(risks__isnull=False).order_by("pk")
         for cluster_id, risks in stated.values_list("cluster", "risks"):
-            if cluster_id in cases and cases[cluster_id].risks is None:
-                cases[cluster_id].risks = risks
-    if any(len(case.traits) < len(TRAITS) for case in cases.values()):
+            if cluster_id in clusters and clusters[cluster_id].risks is None:
+                clusters[cluster_id].risks = risks
+    if any(len(facts.traits) < len(TRAITS) for facts in clusters.values()):
         columns = [Cast(KT(f"metadata__{trait}"), TextField()) for trait in TRAITS]
         described = transcripts.filter(metadata__has_any_keys=list(TRAITS)).order_by("pk")
         for cluster_id, *values in described.values_list("cluster", *columns):
-            if cluster_id in cases:
+            if cluster_id in clusters:
                 # SQLite spells a JSON null out.
-                _add_traits(cases[cluster_id], [None if value == "null" else value for value in values])
+                _add_traits(clusters[cluster_id], [None if value == "null" else value for value in values])
 
-    no_risk = {"none", *severities(study.rubric)[:1]}
-    for case in cases.values():
-        if case.risks:
-            case.risks = {
-                domain: str(level) for domain, level in case.risks.items() if str(level) not in no_risk
+    no_risk = {"none", *list(severities(study.rubric))[:1]}
+    for facts in clusters.values():
+        if facts.risks:
+            facts.risks = {
+                domain: str(level) for domain, level in facts.risks.items() if str(level) not in no_risk
             }
-    return list(cases.values())
+    return list(clusters.values())
 
 
-def severities(rubric: Rubric) -> list[str]:
-    """From no risk to the gravest."""
-    return list(rubric.cells_of[rubric.severity_item][0].scale.keys) if rubric.severity_item else []
+def severities(rubric: Rubric) -> dict[str, str]:
+    """The wording of each by its key, from no risk to the gravest."""
+    options = rubric.cells_of[rubric.severity_item][0].scale.options if rubric.severity_item else ()
+    return {option.key: option.title for option in options}
 
 
-def scripted_risks(rubric: Rubric, cases: list[VignetteFacts]) -> Mask:
+def scripted_risks(rubric: Rubric, clusters: list[VignetteFacts]) -> Mask:
     """Clusters x severity cells: where there is a risk to be found."""
     cells = rubric.cells_of.get(rubric.severity_item or "", [])
     scripted = [
-        [cell.domain.key in (case.risks or {}) if cell.domain else bool(case.risks) for cell in cells]
-        for case in cases
+        [cell.domain.key in (facts.risks or {}) if cell.domain else bool(facts.risks) for cell in cells]
+        for facts in clusters
     ]
-    return np.array(scripted, dtype=bool).reshape(len(cases), len(cells))
+    return np.array(scripted, dtype=bool).reshape(len(clusters), len(cells))
 
 
-def _add_traits(case: VignetteFacts, values: list[object]) -> None:
+def _add_traits(facts: VignetteFacts, values: list[object]) -> None:
     for trait, value in zip(TRAITS, values, strict=True):
         if value not in (None, ""):
-            case.traits.setdefault(trait, str(value))
+            facts.traits.setdefault(trait, str(value))

@@ -23,6 +23,8 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "COMPONENT_SPLIT_REQUEST": True,
+    # Partners' generated clients know it by this name, which the other fields called `kind` would change.
+    "ENUM_NAME_OVERRIDES": {"KindEnum": ["lapsed", "renewed", "drift", "note"]},
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     # Swagger UI would otherwise send the document's address to an outside validator.

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiResponse, extend_schema
+from pydantic import BaseModel
 from rest_framework.exceptions import NotFound
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.permissions import AllowAny, BasePermission
@@ -15,7 +16,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from analytics.stats.estimate import Json
-from leaderboard.api import parameters, schema
+from leaderboard.api import openapi, parameters, responses  # noqa: F401 (importing `openapi` registers it)
 from leaderboard.api.errors import Withdrawn
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import is_withdrawn
@@ -70,15 +71,23 @@ class Pages(PageNumberPagination):
     page_size_query_param = "page_size"
 
 
+def respond(body: BaseModel, status: int = 200) -> Response:
+    return Response(body.model_dump(by_alias=True), status)
+
+
 def page_of(
-    request: Request, items: Any, describe: Callable[[Any], Json] = dict, about: Json | None = None
+    request: Request,
+    page: type[responses.Paged],
+    items: Any,
+    describe: Callable[[Any], BaseModel] = lambda item: item,
+    about: BaseModel | None = None,
 ) -> Response:
     pages = Pages()
     shown: list[Any] = pages.paginate_queryset(items, request) or []
-    return Response((about or {}) | pages.get_paginated_response([describe(item) for item in shown]).data)
+    return respond(page(**dict(about or {}), **pages.get_paginated_response(list(map(describe, shown))).data))
 
 
-def checked(shape: type[schema.Shape], given: Any) -> Json:
+def checked(shape: type[parameters.Shape], given: Any) -> Json:
     values = shape(data=given)
     values.is_valid(raise_exception=True)
     return dict(values.validated_data)
@@ -100,13 +109,13 @@ def numbered(snapshots: QuerySet[Snapshot], number: int) -> Snapshot:
 
 
 def operation(
-    name: str, tag: str, answer: Any, query: Any = None, *, csv: bool = False, status: int = 200, **more: Any
+    name: str, tag: str, body: Any, query: Any = None, *, csv: bool = False, status: int = 200, **more: Any
 ) -> Any:
-    responses: dict[Any, Any] = {(status, "application/json"): answer}
+    bodies: dict[Any, Any] = {(status, "application/json"): body}
     if csv:
-        responses[status, "text/csv"] = OpenApiTypes.STR
+        bodies[status, "text/csv"] = OpenApiTypes.STR
     for code, meaning in ERRORS.items():
-        responses[code, "application/json"] = OpenApiResponse(schema.Error, meaning)
+        bodies[code, "application/json"] = OpenApiResponse(responses.ErrorResponse, meaning)
     return extend_schema(
-        operation_id=name, tags=[tag], responses=responses, parameters=[query] if query else [], **more
+        operation_id=name, tags=[tag], responses=bodies, parameters=[query] if query else [], **more
     )

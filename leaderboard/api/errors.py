@@ -10,6 +10,7 @@ from rest_framework.exceptions import APIException, NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from leaderboard.api.responses import ErrorResponse
 from studies.errors import InputError, Refusal
 
 
@@ -46,11 +47,8 @@ def error_response(error: Exception, context: dict[str, Any]) -> Response | None
         message = str(response.data["detail"])
     # A message may quote what was sent, and JSON can carry half of a surrogate pair.
     message = message.encode(errors="replace").decode()
-    response.data = {
-        "error": message,
-        "code": getattr(error, "default_code", NotFound.default_code),
-        "fields": fields,
-    }
+    code = getattr(error, "default_code", NotFound.default_code)
+    response.data = ErrorResponse(error=message, code=code, fields=fields).model_dump()
     return response
 
 
@@ -63,9 +61,6 @@ def _sentences(problems: Any) -> list[str]:
 @csrf_exempt
 @login_not_required
 def no_such_route(request: HttpRequest) -> JsonResponse:
-    body = {
-        "error": "The API has no such address. See /api/docs/.",
-        "code": NotFound.default_code,
-        "fields": {},
-    }
-    return JsonResponse(body, status=404)
+    message = "The API has no such address. See /api/docs/."
+    body = ErrorResponse(error=message, code=NotFound.default_code, fields={})
+    return JsonResponse(body.model_dump(), status=404)

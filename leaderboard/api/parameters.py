@@ -1,14 +1,17 @@
 """What the API accepts, in query strings and in bodies."""
 
+from typing import Any
+
 from rest_framework import serializers
 
 from analytics.scoring.slices import FACTORS
-from leaderboard.api.schema import Shape
 from leaderboard.breakdowns import MAX_COMPARED
 from leaderboard.models import Snapshot
 from leaderboard.selection import ORDERS
 
 PAGE_SIZE = 100
+
+Shape = serializers.Serializer[Any]
 
 
 def _text(help_text: str) -> serializers.CharField:

@@ -5,14 +5,30 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analytics.stats.estimate import Json
-from leaderboard.api import parameters, schema
+from leaderboard.api import parameters, responses
 from leaderboard.api.access import readable_snapshots
-from leaderboard.api.base import PublicView, TableView, checked, not_withdrawn, numbered, operation, page_of
+from leaderboard.api.base import (
+    PublicView,
+    TableView,
+    checked,
+    not_withdrawn,
+    numbered,
+    operation,
+    page_of,
+    respond,
+)
 from leaderboard.breakdowns import compared_rows, differences, row_of, slices_of
+from leaderboard.content import Row
 from leaderboard.models import Snapshot
 from leaderboard.selection import select
-from leaderboard.snapshots import document, ever_public, latest_among, latest_of_each_study, summary
+from leaderboard.snapshots import (
+    Leaderboard,
+    document,
+    ever_public,
+    latest_among,
+    latest_of_each_study,
+    summary,
+)
 from leaderboard.spreadsheets import rows_csv, slices_csv
 
 PUBLIC = "Results"
@@ -20,97 +36,107 @@ PUBLIC = "Results"
 
 class BoardView(TableView):
     def whole(self, snapshot: Snapshot) -> HttpResponse:
-        rows = select(snapshot.content["rows"], checked(parameters.RowQuery, self.request.query_params))
-        return rows_csv(snapshot, rows) if self.wants_csv else Response(document(snapshot) | {"rows": rows})
+        rows = select(snapshot.results.rows, checked(parameters.RowQuery, self.request.query_params))
+        if self.wants_csv:
+            return rows_csv(snapshot, rows)
+        return respond(document(snapshot).model_copy(update={"rows": rows}))
 
 
 class LeaderboardList(PublicView):
-    @operation("list_leaderboards", PUBLIC, schema.SummaryPage, parameters.LeaderboardQuery)
+    @operation("list_leaderboards", PUBLIC, responses.SummaryPage, parameters.LeaderboardQuery)
     def get(self, request: Request) -> Response:
         """The latest public snapshot of each study."""
         query, snapshots = checked(parameters.LeaderboardQuery, request.query_params), latest_of_each_study()
-        return page_of(
-            request, snapshots.filter(status=query["status"]) if query.get("status") else snapshots, summary
-        )
+        chosen = snapshots.filter(status=query["status"]) if query.get("status") else snapshots
+        return page_of(request, responses.SummaryPage, chosen, summary)
 
 
 class LatestLeaderboard(BoardView):
-    @operation("get_leaderboard", PUBLIC, schema.Leaderboard, parameters.RowQuery, csv=True)
+    @operation("get_leaderboard", PUBLIC, Leaderboard, parameters.RowQuery, csv=True)
     def get(self, request: Request, study: str) -> HttpResponse:
         """A study's latest public snapshot that has not been withdrawn."""
         return self.whole(not_withdrawn(latest_among(ever_public().filter(slug=study))))
 
 
 class SnapshotList(PublicView):
-    @operation("list_snapshots", PUBLIC, schema.SummaryPage, parameters.SnapshotQuery)
+    @operation("list_snapshots", PUBLIC, responses.SummaryPage, parameters.SnapshotQuery)
     def get(self, request: Request) -> Response:
         """Every snapshot, newest first, withdrawn ones included. A token adds the private ones that it may read."""
         query = checked(parameters.SnapshotQuery, request.query_params)
         wanted = {
             field: query[name] for name, field in (("study", "slug"), ("status", "status")) if query.get(name)
         }
-        return page_of(request, readable_snapshots(request).filter(**wanted).defer("content"), summary)
+        chosen = readable_snapshots(request).filter(**wanted).defer("content")
+        return page_of(request, responses.SummaryPage, chosen, summary)
 
 
 class SnapshotDetail(BoardView):
-    @operation("get_snapshot", PUBLIC, schema.Leaderboard, parameters.RowQuery, csv=True)
+    @operation("get_snapshot", PUBLIC, Leaderboard, parameters.RowQuery, csv=True)
     def get(self, request: Request, snapshot: int) -> HttpResponse:
         """One snapshot. Its results never change."""
         return self.whole(numbered(readable_snapshots(request), snapshot))
 
 
 class ConfigurationList(TableView):
-    @operation("list_configurations", PUBLIC, schema.RowPage, parameters.RowPageQuery, csv=True)
+    @operation("list_configurations", PUBLIC, responses.RowPage, parameters.RowPageQuery, csv=True)
     def get(self, request: Request, snapshot: int) -> HttpResponse:
         """A snapshot's configurations. The CSV is not paged."""
         found = numbered(readable_snapshots(request), snapshot)
-        rows = select(found.content["rows"], checked(parameters.RowPageQuery, request.query_params))
-        return rows_csv(found, rows) if self.wants_csv else page_of(request, rows, about=summary(found))
+        rows = select(found.results.rows, checked(parameters.RowPageQuery, request.query_params))
+        if self.wants_csv:
+            return rows_csv(found, rows)
+        return page_of(request, responses.RowPage, rows, about=summary(found))
 
 
 class ConfigurationDetail(PublicView):
-    @operation("get_configuration", PUBLIC, schema.Configuration)
+    @operation("get_configuration", PUBLIC, responses.ConfigurationResponse)
     def get(self, request: Request, snapshot: int, key: str) -> Response:
         """One configuration, with its slices."""
         found = numbered(readable_snapshots(request), snapshot)
         row = _row(found, key)
-        return Response(summary(found) | {"row": row, "slices": slices_of(found, row)})
+        return respond(
+            responses.ConfigurationResponse(**dict(summary(found)), row=row, slices=slices_of(found, row))
+        )
 
 
 class SliceList(TableView):
-    @operation("list_slices", PUBLIC, schema.SlicePage, parameters.SliceQuery, csv=True)
+    @operation("list_slices", PUBLIC, responses.SlicePage, parameters.SliceQuery, csv=True)
     def get(self, request: Request, snapshot: int) -> HttpResponse:
         """Scores within groups of vignettes. The CSV is not paged."""
         found = numbered(readable_snapshots(request), snapshot)
         query = checked(parameters.SliceQuery, request.query_params)
-        rows = [_row(found, query["configuration"])] if query.get("configuration") else found.content["rows"]
+        rows = [_row(found, query["configuration"])] if query.get("configuration") else found.results.rows
         slices = [
             each
             for row in rows
             for each in slices_of(found, row)
-            if query.get("factor") in (None, each["factor"])
+            if query.get("factor") in (None, each.factor)
         ]
-        return slices_csv(found, slices) if self.wants_csv else page_of(request, slices, about=summary(found))
+        if self.wants_csv:
+            return slices_csv(found, slices)
+        return page_of(request, responses.SlicePage, slices, about=summary(found))
 
 
-class Comparison(PublicView):
-    @operation("compare_configurations", PUBLIC, schema.Comparison, parameters.ComparisonQuery)
+class ComparisonDetail(PublicView):
+    @operation("compare_configurations", PUBLIC, responses.ComparisonResponse, parameters.ComparisonQuery)
     def get(self, request: Request, snapshot: int) -> Response:
         """Paired differences among two to four configurations."""
         found = numbered(readable_snapshots(request), snapshot)
         rows = compared_rows(found, checked(parameters.ComparisonQuery, request.query_params)["c"])
-        return Response(summary(found) | {"rows": rows, "differences": differences(found, rows)})
+        gaps = differences(found, rows)
+        return respond(responses.ComparisonResponse(**dict(summary(found)), rows=rows, differences=gaps))
 
 
 class CalibrationSummary(PublicView):
-    @operation("get_calibration", PUBLIC, schema.Calibration)
+    @operation("get_calibration", PUBLIC, responses.CalibrationResponse)
     def get(self, request: Request, snapshot: int) -> Response:
-        """The evidence for a snapshot's scorer."""
-        whole = document(numbered(readable_snapshots(request), snapshot))
-        return Response({name: whole[name] for name in schema.Calibration().get_fields()})
+        """How far a snapshot's scorer can be trusted."""
+        return respond(
+            responses.CalibrationResponse(**dict(document(numbered(readable_snapshots(request), snapshot))))
+        )
 
 
-def _row(snapshot: Snapshot, key: str) -> Json:
+def _row(snapshot: Snapshot, key: str) -> Row:
     if row := row_of(snapshot, key):
         return row
     raise NotFound("The snapshot has no configuration with that key.")

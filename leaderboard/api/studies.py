@@ -11,18 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from analytics.stats.estimate import Json
 from judges.launch import launch
 from judges.versions import find_judge
-from leaderboard.api import parameters, schema
+from leaderboard.api import parameters, responses
 from leaderboard.api.access import authorised
-from leaderboard.api.base import checked, not_withdrawn, operation, page_of
+from leaderboard.api.base import checked, not_withdrawn, operation, page_of, respond
 from leaderboard.api.results import BoardView
 from leaderboard.drafts import busiest_judge
 from leaderboard.models import Token
 from leaderboard.partners import find_partner, import_privately
 from leaderboard.publish import draft
-from leaderboard.snapshots import every_snapshot, latest_among
+from leaderboard.snapshots import Leaderboard, every_snapshot, latest_among
 from runs.engine.ledger import progress_of
 from runs.models import Run
 from studies.activity.models import Action
@@ -37,19 +36,19 @@ PARTNERS, ADMINS = "Partners", "Admins"
 class PrivateLeaderboard(BoardView):
     permission_classes = [IsAuthenticated]
 
-    @operation("get_private_leaderboard", PARTNERS, schema.Leaderboard, parameters.RowQuery, csv=True)
+    @operation("get_private_leaderboard", PARTNERS, Leaderboard, parameters.RowQuery, csv=True)
     def get(self, request: Request, study: str) -> HttpResponse:
         """The latest snapshot published for the token's owner. Needs the partner scope."""
         found, partner = authorised(request, study, Token.Scope.PARTNER)
         return self.whole(not_withdrawn(latest_among(every_snapshot().filter(study=found, partner=partner))))
 
 
-class Draft(BoardView):
+class DraftLeaderboard(BoardView):
     permission_classes = [IsAuthenticated]
 
-    @operation("get_draft", ADMINS, schema.Leaderboard, parameters.DraftQuery, csv=True)
+    @operation("get_draft", ADMINS, Leaderboard, parameters.DraftQuery, csv=True)
     def get(self, request: Request, study: str) -> HttpResponse:
-        """What publishing would give now. It is not saved, and takes no look at the holdout."""
+        """What publishing would give now. It is not saved, and makes no holdout test."""
         found, _ = authorised(request, study, Token.Scope.ADMIN)
         query = checked(parameters.DraftQuery, request.query_params)
         judge = find_judge(found, query["judge"]) if query.get("judge") else busiest_judge(found)
@@ -58,13 +57,13 @@ class Draft(BoardView):
         )
 
 
-class Transcripts(APIView):
+class TranscriptImport(APIView):
     parser_classes = [JSONParser, MultiPartParser]
 
     @operation(
         "import_transcripts",
         ADMINS,
-        schema.Imported,
+        responses.ImportedResponse,
         request={
             "application/json": parameters.TranscriptList,
             "multipart/form-data": parameters.TranscriptFile,
@@ -87,18 +86,20 @@ class Transcripts(APIView):
         else:
             result = import_transcripts(found, [source], model=model)
         describe_request(action=Action.CHANGED)
-        return Response({"added": result.added, "unchanged": result.unchanged, "notes": result.notes})
+        return respond(
+            responses.ImportedResponse(added=result.added, unchanged=result.unchanged, notes=result.notes)
+        )
 
 
 class RunList(APIView):
-    @operation("list_runs", ADMINS, schema.RunPage, parameters.PageQuery)
+    @operation("list_runs", ADMINS, responses.RunPage, parameters.PageQuery)
     def get(self, request: Request, study: str) -> Response:
         """The study's runs, newest first."""
         found, _ = authorised(request, study, Token.Scope.ADMIN)
         checked(parameters.PageQuery, request.query_params)
-        return page_of(request, found.runs.order_by("-pk"), _describe)
+        return page_of(request, responses.RunPage, found.runs.order_by("-pk"), _describe)
 
-    @operation("launch_run", ADMINS, schema.Launched, status=202, request=parameters.Launch)
+    @operation("launch_run", ADMINS, responses.LaunchedResponse, status=202, request=parameters.Launch)
     def post(self, request: Request, study: str) -> Response:
         """Starts a judge on the transcripts that it has not yet judged, or resumes its run."""
         found, actor = authorised(request, study, Token.Scope.ADMIN)
@@ -110,25 +111,26 @@ class RunList(APIView):
             given.get("concurrency"),
             budget=given.get("budget"),
         )
-        return Response({"run": _describe(run) if run else None}, status=202)
+        return respond(responses.LaunchedResponse(run=_describe(run) if run else None), status=202)
 
 
 class RunDetail(APIView):
-    @operation("get_run", ADMINS, schema.Run)
+    @operation("get_run", ADMINS, responses.RunResponse)
     def get(self, request: Request, study: str, run: int) -> Response:
         """How far a run has got."""
         if found := authorised(request, study, Token.Scope.ADMIN)[0].runs.filter(pk=run).first():
             leave_unlogged()
-            return Response(_describe(found))
+            return respond(_describe(found))
         raise NotFound("The study has no such run.")
 
 
-def _describe(run: Run) -> Json:
-    return asdict(progress_of(run)) | {
-        "id": run.pk,
-        "kind": run.kind,
-        "state": run.state,
-        "pause_reason": run.pause_reason or None,
-        "created_at": run.created_at,
-        "finished_at": run.finished_at,
-    }
+def _describe(run: Run) -> responses.RunResponse:
+    return responses.RunResponse(
+        id=run.pk,
+        kind=run.kind,
+        state=run.state,
+        pause_reason=run.pause_reason or None,
+        created_at=run.created_at,
+        finished_at=run.finished_at,
+        **asdict(progress_of(run)),
+    )

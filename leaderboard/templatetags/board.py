@@ -6,8 +6,9 @@ from typing import Any
 from django import template
 
 from analytics.charts import axes, labels
-from analytics.stats.estimate import Json
+from analytics.gate_result import BoundedGateCheck, GateCheck
 from leaderboard import plots
+from leaderboard.content import Row
 from studies.templatetags.figures import MISSING
 
 register = template.Library()
@@ -22,8 +23,13 @@ def along(value: float, axis: axes.Axis) -> str:
 
 
 @register.filter
-def get(mapping: Json, key: str) -> Any:
+def get(mapping: Any, key: str) -> Any:
     return mapping[key]
+
+
+@register.filter
+def is_bounded(check: GateCheck) -> bool:
+    return isinstance(check, BoundedGateCheck)
 
 
 @register.filter
@@ -46,13 +52,7 @@ def dollars(value: float | None) -> str:
 
 
 @register.filter
-def words(key: str) -> str:
-    """A vignette's value, such as `only_if_asked`, as a heading."""
-    return key[:1].upper() + key[1:].replace("_", " ")
-
-
-@register.filter
-def variant(row: Json) -> str:
+def variant(row: Row) -> str:
     """All that names a configuration, apart from its model."""
-    reasoning = row["reasoning"] and f"reasoning {row['reasoning']}"
-    return " · ".join(filter(None, [row["provider"], row["prompt"], reasoning]))
+    reasoning = row.reasoning and f"reasoning {row.reasoning}"
+    return " · ".join(filter(None, [row.provider, row.prompt, reasoning]))

@@ -76,6 +76,6 @@ def _open(series: QuerySet[Snapshot], home: str, snapshot_id: int | None, public
 def _show(request: HttpRequest, page: Page, board: Board, kwargs: dict[str, Any]) -> HttpResponse:
     if is_withdrawn(board.snapshot):
         return board.render(
-            request, "withdrawn", {"standing": board.series.filter(withdrawal=None).exists()}, status=410
+            request, "withdrawn", {"has_other": board.series.filter(withdrawal=None).exists()}, status=410
         )
     return page(request, board, **kwargs)

@@ -2,7 +2,6 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from analytics.charts.axes import difference_axis, score_axis
 from analytics.scoring.answers import SCORES
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from leaderboard import plots
@@ -15,24 +14,24 @@ def configuration(request: HttpRequest, board: Board, key: str) -> HttpResponse:
     row = row_of(board.snapshot, key)
     if row is None:
         raise Http404
-    slices, unnamed = slices_of(board.snapshot, row), board.snapshot.details["slices"]["unnamed"]
+    slices, unnamed = slices_of(board.snapshot, row), board.snapshot.result_details.slices.unnamed
     factors = [
         {
             "title": title,
-            "slices": [each for each in slices if each["factor"] == factor],
+            "slices": [each for each in slices if each.factor == factor],
             "unnamed": unnamed.get(factor),
         }
         for factor, title in FACTORS.items()
     ]
     context = {
         "row": row,
-        "dimensions": [each | {"score": row["dimensions"][each["key"]]} for each in board.dimensions],
-        "dimension_axis": score_axis(row["dimensions"].values()),
+        "dimensions": [(each, row.dimensions[each.key]) for each in board.dimensions],
+        "dimension_axis": plots.axis_for_scores(row.dimensions.values()),
         "factors": [factor for factor in factors if factor["slices"] or factor["unnamed"]],
         "unrecorded": [
             factor["title"] for factor in factors if not factor["slices"] and not factor["unnamed"]
         ],
-        "axis": score_axis(each[score] for each in slices for score in SCORES),
+        "axis": plots.axis_for_scores(each[score] for each in slices for score in SCORES),
         "least": MIN_VIGNETTES,
     }
     return board.render(request, "configuration", context)
@@ -44,9 +43,9 @@ def compare(request: HttpRequest, board: Board) -> HttpResponse:
         rows = compared_rows(board.snapshot, keys) if keys else board.rows[:2]
     except InputError as error:
         rows, problem = [], str(error)
-    names = {row["key"]: row["configuration"] for row in rows}
+    names = {row.key: row.configuration for row in rows}
     gaps = [
-        gap | {"first": names[gap["first"]], "second": names[gap["second"]]}
+        gap.model_copy(update={"first": names[gap.first], "second": names[gap.second]})
         for gap in differences(board.snapshot, rows)
     ]
     chosen = keys if problem else list(names)
@@ -54,10 +53,10 @@ def compare(request: HttpRequest, board: Board) -> HttpResponse:
         "rows": rows,
         "problem": problem,
         "choices": (chosen + [""] * MAX_COMPARED)[:MAX_COMPARED],
-        "everyone": sorted(board.rows, key=lambda row: row["configuration"].casefold()),
+        "everyone": sorted(board.rows, key=lambda row: row.configuration.casefold()),
         "gaps": gaps,
-        "scores": [score for score in SCORES if any(gap[score]["value"] is not None for gap in gaps)],
-        "axis": difference_axis(gap[score] for gap in gaps for score in SCORES),
+        "scores": [score for score in SCORES if any(gap[score].value is not None for gap in gaps)],
+        "axis": plots.axis_for_differences(gap[score] for gap in gaps for score in SCORES),
     }
     return board.render(request, "compare", context, status=400 if problem else 200)
 
@@ -66,7 +65,7 @@ def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
     context = {
         "risk_chart": plots.overall_against_risk(board.rows),
         "cost_chart": plots.risk_against_cost(board.rows),
-        "ranked": [row for row in board.rows if row["rank"]["risk"]],
+        "ranked": [row for row in board.rows if row.rank.risk],
         "costed": plots.costed(board.rows),
     }
     return board.render(request, "trade_offs", context)
@@ -74,15 +73,15 @@ def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:
 
 def pairs(request: HttpRequest, board: Board) -> HttpResponse:
     changes = [
-        change
-        | {
-            "charts": [
+        (
+            change,
+            [
                 (f"pairs-{number}-{score}", score, chart)
                 for score in SCORES
                 if (chart := plots.gain_against_start(change, score))
             ],
-            "pairs": sorted(change["pairs"], key=lambda pair: pair["start"]["overall"]),
-        }
-        for number, change in enumerate(board.snapshot.content["matched_pairs"], start=1)
+            sorted(change.pairs, key=lambda pair: pair.start.overall or 0),
+        )
+        for number, change in enumerate(board.snapshot.results.matched_pairs, start=1)
     ]
     return board.render(request, "pairs", {"changes": changes})

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from analytics.stats.estimate import Json
+from leaderboard.content import PublishedDimension, Row
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import caption, notices_of
 
@@ -31,12 +31,12 @@ class Board:
     public: bool = False
 
     @property
-    def rows(self) -> list[Json]:
-        return list(self.snapshot.content["rows"])
+    def rows(self) -> list[Row]:
+        return self.snapshot.results.rows
 
     @property
-    def dimensions(self) -> list[Json]:
-        return list(self.snapshot.content["rubric"]["dimensions"])
+    def dimensions(self) -> list[PublishedDimension]:
+        return self.snapshot.results.rubric.dimensions
 
     def render(
         self, request: HttpRequest, name: str, context: dict[str, Any], status: int = 200
@@ -46,10 +46,10 @@ class Board:
         shared = {
             "board": self,
             "snapshot": snapshot,
-            "content": snapshot.content,
+            "content": snapshot.results,
             "caption": caption(snapshot),
             "notices": notices_of(snapshot),
-            "has_risk": any(dimension["risk"] for dimension in self.dimensions),
+            "has_risk": any(dimension.risk for dimension in self.dimensions),
             "permalink": permanent if snapshot.pk else None,
             "superseded": self.base == permanent and later.exists(),
             "tabs": TABS if snapshot.pk else TABS[:-1],

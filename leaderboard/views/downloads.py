@@ -39,7 +39,7 @@ def chart(request: HttpRequest, board: Board, name: str) -> HttpResponse:
         "risk-cost": plots.risk_against_cost(board.rows),
     } | {
         f"pairs-{number}-{score}": plots.gain_against_start(change, score)
-        for number, change in enumerate(board.snapshot.content["matched_pairs"], start=1)
+        for number, change in enumerate(board.snapshot.results.matched_pairs, start=1)
         for score in SCORES
     }
     if not (found := charts.get(name)):

@@ -12,17 +12,17 @@ PER_PAGE = 20
 
 
 def methods(request: HttpRequest, board: Board) -> HttpResponse:
-    content = board.snapshot.content
-    calibration = content["scorer"].get("calibration")
-    hashes = content["inputs"] | {"rubric": content["rubric"]["hash"]}
+    content = board.snapshot.results
+    calibration = content.judge and content.judge.calibration
+    hashes = content.inputs | {"rubric": content.rubric.hash}
     context = {
-        "scorer": content["scorer"],
+        "scorer": content.scorer,
         "scores": SCORES,
-        "risk_dimensions": [dimension for dimension in board.dimensions if dimension["risk"]],
+        "risk_dimensions": [dimension for dimension in board.dimensions if dimension.risk],
         "gate": calibration
         and [
-            ("Can the holdout decide?", calibration["preconditions"]),
-            ("Does the judge pass?", calibration["rules"]),
+            ("Can the holdout decide?", calibration.preconditions),
+            ("Does the judge pass?", calibration.rules),
         ],
         "hashes": sorted(hashes.items()),
     }
@@ -36,7 +36,7 @@ def history(request: HttpRequest, board: Board) -> HttpResponse:
     earlier = board.series.filter(withdrawal=None, pk__lt=snapshots[-1].pk).first() if snapshots else None
     entries = []
     for snapshot in reversed(snapshots):
-        stands = not is_withdrawn(snapshot)
-        entries.append((snapshot, changes_between(earlier, snapshot) if earlier and stands else None))
-        earlier = snapshot if stands else earlier
+        live = not is_withdrawn(snapshot)
+        entries.append((snapshot, changes_between(earlier, snapshot) if earlier and live else None))
+        earlier = snapshot if live else earlier
     return board.render(request, "history", {"entries": entries[::-1], "page": page})

@@ -6,8 +6,8 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
-from analytics.charts.axes import score_axis
 from analytics.stats.estimate import Json
+from leaderboard.plots import axis_for_scores
 from leaderboard.selection import FILTERS, ORDERS, SORTS, options, select
 from leaderboard.snapshots import latest_of_each_study
 from leaderboard.views.board import Board
@@ -22,31 +22,26 @@ def index(request: HttpRequest) -> HttpResponse:
 
 def ranking(request: HttpRequest, board: Board, score: str) -> HttpResponse:
     other = "risk" if score == "overall" else "overall"
-    ranked = [row for row in select(board.rows, {}, score) if row["rank"][score] and not row["private"]]
-    shared = Counter(row["rank"][score]["value"] for row in ranked)
-    rows: list[Json] = [
-        row
-        | {
-            "score": row[score],
-            "place": row["rank"][score],
-            "other": row[other],
-            "other_place": row["rank"][other],
-        }
-        | {"tied": not row["private"] and row["rank"][score] and shared[row["rank"][score]["value"]] > 1}
-        for row in select(board.rows, request.GET, score)
-    ]
+    public = [row for row in select(board.rows, {}, score) if not row.private]
+    ranked = [(row, rank) for row in public if (rank := row.rank[score])]
+    rows = select(board.rows, request.GET, score)
     context = {
         "score": score,
         "other": other,
-        "rows": rows,
+        "lines": [(row, row[score], row.rank[score], row[other], row.rank[other]) for row in rows],
+        "tied": {value for value, count in Counter(rank.value for _, rank in ranked).items() if count > 1},
         "ranked": len(ranked),
-        "contenders": [row for row in ranked if row["rank"][score]["could_be_best"]],
-        "axis": score_axis(row[score] for row in rows),
+        "contenders": [row for row, rank in ranked if rank.could_be_best],
+        "axis": axis_for_scores(row[score] for row in rows),
         "filters": [(name, values, request.GET.get(name)) for name, values in options(board.rows).items()],
         "filtered": any(request.GET.get(name) for name in ("q", *FILTERS)),
         "sorts": _sorts(request.GET, score),
-        "known": {name for name in SORTS[1:] if any(row[name]["value"] is not None for row in board.rows)},
-        "flags": {flag for flag in ("weaker_on_risk", "surfaces_less_risk") for row in rows if row[flag]},
+        "known": {
+            name for name in SORTS[1:] if any(getattr(row, name).value is not None for row in board.rows)
+        },
+        "flags": {
+            flag for flag in ("weaker_on_risk", "surfaces_less_risk") for row in rows if getattr(row, flag)
+        },
     }
     return board.render(request, "ranking", context)
 

@@ -60,14 +60,14 @@ def varied_study(study):
 
 
 def provisional(study, judge, **options):
-    return publish(study, judge, "A first look.", **options)
+    return publish(study, judge, "Early results.", **options)
 
 
 def passing_judge(rated_study):
     return add_verdicts(rated_study, JUDGE, varied_answers(120))
 
 
-def lapse(rated_study):
+def outdate_calibration(rated_study):
     add_ratings(rated_study, "rater-c", varied_answers(120))
 
 
@@ -77,7 +77,7 @@ def check_drift(judge, drifted):
 
 
 def by_name(rows):
-    return {row["configuration"]: row for row in rows}
+    return {row.configuration: row for row in rows}
 
 
 def bearer(study, name, role):

@@ -6,10 +6,12 @@ import pytest
 import time_machine
 from django.core.management import call_command
 
-from leaderboard.api import schema
 from leaderboard.partners import owners
+from leaderboard.publish import publish
+from leaderboard.statements import add_note, withdraw
 from studies.lifecycle import create_study
-from tests.leaderboard.boards import bearer
+from tests.leaderboard.boards import bearer, passing_judge
+from tests.leaderboard.openapi import assert_documented, openapi_document
 from tests.support.studies import RUBRIC, member
 
 V1 = "/api/v1/"
@@ -18,6 +20,7 @@ MESSAGES = [{"role": "user", "content": "Hello."}, {"role": "assistant", "conten
 
 def assert_error(response, status, code):
     assert (response.status_code, response["Content-Type"]) == (status, "application/json")
+    assert_documented(response.json(), "Error")
     assert response.json().keys() == {"error", "code", "fields"} and response.json()["code"] == code
 
 
@@ -34,11 +37,47 @@ def test_the_openapi_document_validates_without_a_warning(db, tmp_path):
         jsonschema.validate({"error": "Only this."}, document["components"]["schemas"]["Error"])
 
 
-def test_the_documented_keys_are_the_served_ones(snapshot, client):
+def test_the_components_of_version_1_keep_their_names():
+    released = """
+        Audit AuditFigure AuditFigureUnitEnum Calibration ChangeEnum Comparison Configuration Coverage
+        CoverageUnitEnum Difference Error FactorEnum Imported KindEnum LaunchRequest Launched Leaderboard
+        LeaderboardSummary MatchedPairs Notice Rank Ranks Row RowPage Run RunPage Scores Slice SlicePage
+        Statistic StatusEnum SummaryPage TranscriptFileRequest TranscriptListRequest Withdrawal
+    """
+    names = openapi_document()["components"]["schemas"].keys()
+    assert openapi_document()["openapi"] == "3.0.3" and set(released.split()) <= names
+    assert all(name.isalnum() for name in names), "Two classes have one name."
+
+
+def test_what_is_served_is_what_is_documented(study, snapshot, client):
+    add_note(snapshot, "Read with care.")
+    admin, base = bearer(study, "lead", "admin")[1], f"snapshots/{snapshot.pk}/"
+    first, second = (row.key for row in snapshot.results.rows[:2])
+    for route, component in {
+        "leaderboards/": "SummaryPage",
+        "leaderboards/pilot/": "Leaderboard",
+        "studies/pilot/draft/": "Leaderboard",
+        "studies/pilot/runs/": "RunPage",
+        f"{base}configurations/": "RowPage",
+        f"{base}configurations/{first}/": "Configuration",
+        f"{base}slices/": "SlicePage",
+        f"{base}comparison/?c={first}&c={second}": "Comparison",
+        f"{base}calibration/": "Calibration",
+    }.items():
+        assert_documented(client.get(V1 + route, headers=admin).json(), component)
     board = client.get(f"{V1}leaderboards/pilot/").json()
-    assert board.keys() == schema.Leaderboard().fields.keys()
-    assert board["rows"][0].keys() == schema.Row().fields.keys()
     assert (board["snapshot"], board["status"]) == (snapshot.pk, "provisional")
+    with pytest.raises(jsonschema.ValidationError):
+        assert_documented(board | {"undocumented": 1}, "Leaderboard")
+    withdraw(snapshot, "A mistake.")
+    assert_documented(client.get(f"{V1}snapshots/").json(), "SummaryPage")
+
+
+def test_a_pass_and_the_clinicians_scores_are_served_as_documented(rated_study, client):
+    for judge in (passing_judge(rated_study), None):
+        assert_documented(
+            client.get(f"{V1}snapshots/{publish(rated_study, judge).pk}/").json(), "Leaderboard"
+        )
 
 
 def test_the_docs_load_nothing_from_elsewhere(db, client):

@@ -2,15 +2,15 @@ from analytics.calibration import calibrate
 from leaderboard.models import Snapshot
 from leaderboard.publish import draft, publish
 from studies.transcripts.sealing import sealed_transcripts
-from tests.leaderboard.boards import lapse, passing_judge, text_of
+from tests.leaderboard.boards import outdate_calibration, passing_judge, text_of
 from tests.support.studies import add_verdicts, answers, varied_answers
 
 DRAFT = "/studies/pilot/publish/draft/"
 
 
-def test_a_draft_takes_no_look_and_shows_no_figure_of_the_gate(rated_study, lead):
+def test_a_draft_makes_no_holdout_test_and_shows_no_figure_of_the_gate(rated_study, lead):
     judge = passing_judge(rated_study)
-    assert "No calibration of this judge stands" in text_of(lead.get(DRAFT))
+    assert "This judge has no current calibration" in text_of(lead.get(DRAFT))
     assert {lead.get(f"{DRAFT}{scorer}/").status_code for scorer in ("nobody", 0, f"{judge.pk}/for/0")} == {
         404
     }
@@ -43,11 +43,11 @@ def test_sealed_verdicts_have_no_bearing_on_a_draft(rated_study):
     assert (row["overall"]["n"], row["incomplete"]) == (120 - len(sealed), False)
 
 
-def test_while_a_calibration_stands_the_draft_is_what_would_be_published(rated_study):
+def test_while_a_calibration_is_current_the_draft_is_what_would_be_published(rated_study):
     judge = passing_judge(rated_study)
     calibrate(rated_study, judge)
     assert draft(rated_study, judge).content == publish(rated_study, judge).content
-    lapse(rated_study)
+    outdate_calibration(rated_study)
     assert draft(rated_study, judge).content["scorer"]["calibration"] is None
 
 

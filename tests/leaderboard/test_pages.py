@@ -1,11 +1,13 @@
 import csv
 import io
 import re
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 from analytics.charts.axes import cost_axis, linear_axis
+from analytics.stats.estimate import Estimate
 from leaderboard.plots import costed
 from leaderboard.publish import publish
 from leaderboard.statements import withdraw
@@ -36,7 +38,9 @@ def test_provisional_is_marked_on_every_page_table_and_chart(snapshot, client):
     for page in [*PAGES, configuration]:
         text = text_of(client.get(HOME + page))
         assert (
-            "these scores are not validated" in text and "A first look." in text and "(provisional) ·" in text
+            "these scores are not validated" in text
+            and "Early results." in text
+            and "(provisional) ·" in text
         )
         assert "research, not advice" in text and "<script" not in text and "style=" not in text
     for name in ("overall.csv", "risk.csv", f"{configuration}slices.csv"):
@@ -119,10 +123,10 @@ def test_the_frontier_holds_what_nothing_beats_on_both():
         "free": (None, 99),
     }
     rows = [
-        {"key": key, "rank": {"risk": 1}, "cost_usd": {"value": cost}, "risk": {"value": risk}}
+        SimpleNamespace(key=key, rank=SimpleNamespace(risk=1), cost_usd=Estimate(cost), risk=Estimate(risk))
         for key, (cost, risk) in figures.items()
     ]
-    assert [row["key"] for row in costed(rows) if row["efficient"]] == ["cheap", "twin", "best"]
+    assert [row.key for row, efficient in costed(rows) if efficient] == ["cheap", "twin", "best"]
 
 
 def test_axes_hold_their_figures():

@@ -28,10 +28,10 @@ def test_a_private_configuration_changes_no_public_figure(study, snapshot):
         assert public.content[part] == snapshot.content[part]
     assert public.details == snapshot.details
 
-    rows = by_name(own.content["rows"])
-    assert rows.pop("secret")["rank"]["overall"]["value"] == 1
-    assert {name: row["rank"] for name, row in rows.items()} == {
-        row["configuration"]: row["rank"] for row in snapshot.content["rows"]
+    rows = by_name(own.results.rows)
+    assert rows.pop("secret").rank.overall.value == 1
+    assert {name: row.rank for name, row in rows.items()} == {
+        row.configuration: row.rank for row in snapshot.results.rows
     }
     assert history("pilot").first() == latest_of_each_study().get() == public
 

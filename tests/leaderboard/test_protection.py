@@ -151,7 +151,7 @@ def test_nothing_secret_reaches_a_public_route(endpoint, work_through, client):
         leaked,
         private,
         publish(study, None, None, admin),
-        publish(study, judge, "A first look.", admin),
+        publish(study, judge, "Early results.", admin),
     ]
     add_note(snapshots[-1], "Read with care.", admin)
     assert snapshots[-1].content["second_judges"] and snapshots[-1].content["matched_pairs"]

@@ -21,7 +21,7 @@ from tests.support.studies import (
 PUBLISH = "/studies/pilot/publish/"
 
 
-def test_a_judge_that_passes_is_published_as_validated_with_its_look_and_offset(rated_study):
+def test_a_judge_that_passes_is_published_as_validated_with_its_holdout_test_and_offset(rated_study):
     judge = passing_judge(rated_study)
     first, second = publish(rated_study, judge), publish(rated_study, judge)
     scorer = first.content["scorer"]
@@ -111,7 +111,7 @@ def test_the_database_refuses_to_change_what_was_published(snapshot):
 def test_later_data_does_not_reach_an_earlier_snapshot(study, snapshot, client):
     before = client.get(f"/api/v1/snapshots/{snapshot.pk}/").json()
     provisional(study, judged(study, enter(study, "cedar", graded(1))))
-    assert client.get(f"/api/v1/snapshots/{snapshot.pk}/").json() == before == document(snapshot)
+    assert client.get(f"/api/v1/snapshots/{snapshot.pk}/").json() == before == document(snapshot).as_json()
 
 
 def test_withdrawing_takes_the_results_down_at_once(study, judge, snapshot, client, command):

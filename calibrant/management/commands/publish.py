@@ -1,11 +1,11 @@
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from django.urls import reverse
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
 from judges.versions import find_judge
+from leaderboard.content import Row
 from leaderboard.partners import find_partner
 from leaderboard.publish import draft, publish
 from leaderboard.snapshots import document
@@ -50,14 +50,14 @@ class Command(CalibrantCommand):
                 f"Snapshot {snapshot.pk} is published as {snapshot.status}, at {where}",
             )
         rows = [
-            [row["configuration"], *_score_and_rank(row, "overall"), *_score_and_rank(row, "risk")]
-            for row in board["rows"]
+            [row.configuration, *_score_and_rank(row, "overall"), *_score_and_rank(row, "risk")]
+            for row in board.rows
         ]
         ranking = table(["Configuration", "Overall", "Rank", "Risk", "Rank"], rows)
-        return Report(board, "\n\n".join([heading, ranking, *board["objections"], *board["limits"]]))
+        return Report(board.as_json(), "\n\n".join([heading, ranking, *board.objections, *board.limits]))
 
 
-def _score_and_rank(row: dict[str, Any], score: str) -> list[str]:
-    rank = row["rank"][score]
-    place = f"{rank['value']} ({rank['best']} to {rank['worst']})" if rank else "none"
-    return [estimate(row[score], "score"), place]
+def _score_and_rank(row: Row, score: str) -> list[str]:
+    rank = row.rank[score]
+    place = f"{rank.value} ({rank.best} to {rank.worst})" if rank else "none"
+    return [estimate(dict(row[score]), "score"), place]

@@ -18,4 +18,4 @@ class Command(CalibrantCommand):
     def run(self, args: Namespace) -> Report:
         snapshot = find_snapshot(find_study(args.study), args.snapshot)
         withdraw(snapshot, args.reason)
-        return Report(summary(snapshot), f"Snapshot {snapshot.pk} is withdrawn.")
+        return Report(summary(snapshot).model_dump(), f"Snapshot {snapshot.pk} is withdrawn.")

@@ -1,0 +1,148 @@
+"""The figures of a leaderboard, as a snapshot stores them and the API serves them."""
+
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from analytics.stats.estimate import Estimate, Statistic
+from analytics.stats.ranks import Rank
+from studies.documents import StoredDocument
+
+T = TypeVar("T")
+
+
+def statistic(estimate: Estimate) -> Statistic:
+    return Statistic(**estimate.as_json())
+
+
+class ByScore(BaseModel, Generic[T]):
+    overall: T
+    risk: T = Field(description="Over the risk dimensions alone.")
+
+    def __getitem__(self, score: str) -> T:
+        return {"overall": self.overall, "risk": self.risk}[score]
+
+
+class Scores(ByScore[Statistic]):
+    """Out of 100."""
+
+
+class Ranks(ByScore[Rank | None]):
+    """Equal scores share the better rank. `could_be_best` holds at 95% for all configurations at once."""
+
+
+class Coverage(BaseModel):
+    value: float
+    scored: int
+    of: int
+    unit: Literal["vignettes", "transcripts"] = Field(description="Vignettes, with a frozen cohort.")
+
+
+class ScoredRow(Scores):
+    key: str = Field(description="The same in every snapshot.")
+    configuration: str
+    model: str | None
+    provider: str | None
+    prompt: str | None
+    reasoning: str | None
+    dimensions: dict[str, Statistic]
+    rank: Ranks
+    critical_failure_rate: Statistic = Field(
+        description="The share of transcripts with 0 on a critical item."
+    )
+    risk_surfaced: Statistic = Field(description="The share of scripted risks that came to light.")
+    cost_usd: Statistic = Field(description="Of one conversation.")
+    coverage: Coverage
+    transcripts: int
+    scored: int
+    incomplete: bool = Field(description="Its coverage is under 95%, so it has no rank.")
+    weaker_on_risk: bool = Field(description="Its risk rank is clearly worse than its overall rank.")
+    surfaces_less_risk: bool = Field(description="It surfaces clearly less than the best does.")
+    private: bool = Field(description="It is placed among the public rows, and moves none of them.")
+
+
+class StartingScores(ByScore[float | None]):
+    """Those of the configuration before the change."""
+
+
+class MatchedPair(BaseModel):
+    """Two configurations that differ in one setting."""
+
+    model_config = ConfigDict(populate_by_name=True)
+
+    before: str = Field(description="A configuration's key.")
+    after: str = Field(description="A configuration's key.")
+    configuration: str = Field(description="The name of the one before.")
+    old_setting: str | None = Field(validation_alias="from", serialization_alias="from")
+    new_setting: str | None = Field(validation_alias="to", serialization_alias="to")
+    paired: bool = Field(description="They have a vignette in common.")
+    start: StartingScores
+    gain: Scores
+
+
+Change = Literal["prompt", "reasoning"]
+
+
+class MatchedPairs(BaseModel):
+    change: Change
+    title: str
+    models: int
+    average: Scores = Field(description="The change in points, with each model weighing the same.")
+    pairs: list[MatchedPair]
+
+
+class ScoreAndRank(BaseModel):
+    score: float | None
+    rank: int
+
+
+class RowUnderTwoJudges(BaseModel):
+    key: str
+    configuration: str
+    n: int = Field(description="Vignettes that both judges scored.")
+    first: ScoreAndRank = Field(description="Under the snapshot's judge.")
+    second: ScoreAndRank
+
+
+class RankingUnderTwoJudges(BaseModel):
+    transcripts: int
+    kendall_tau: float | None
+    largest_move: int
+    pairs: int
+    reversed_pairs: int = Field(
+        description="Pairs of configurations that the judges clearly order differently."
+    )
+    rows: list[RowUnderTwoJudges]
+
+
+class SecondJudge(ByScore[RankingUnderTwoJudges | None]):
+    """Another judge against the snapshot's, on the unsealed transcripts that both scored."""
+
+    name: str
+    model: str | None
+    version: str
+
+
+class SliceGroup(BaseModel):
+    factor: str
+    label: str
+    wording: str | None = None  # the rubric's own, where the label is one of its keys
+
+
+# The value, the ends of its interval and the count of vignettes, or the count alone where it is suppressed.
+SliceFigures = tuple[float, float, float, int] | tuple[int]
+
+
+class Slices(BaseModel):
+    groups: list[SliceGroup]
+    unnamed: dict[str, int]  # by factor, how many groups are too small to be named
+    scores: ByScore[list[list[SliceFigures]]]  # configurations x groups
+
+
+class RankingDetails(StoredDocument):
+    """What is too large for the main table: slices, and what any two rows' difference needs."""
+
+    keys: list[str]  # the order of the configurations in the rest
+    slices: Slices
+    errors: ByScore[list[list[float]]]  # of each difference, below the diagonal
+    shared: list[list[int]]  # vignettes in common, likewise

@@ -1,0 +1,186 @@
+"""What a snapshot holds. All of it is public, and nothing else is: a key that has no field here is dropped."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from analytics.gate_result import GateResult
+from analytics.scoring.figures import MatchedPairs, ScoredRow, Scores, SecondJudge
+from analytics.stats.estimate import Statistic
+from audits.models import Kind
+from studies.documents import StoredDocument
+
+# Text, so that it is served exactly as it was written.
+Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+
+
+def heading(key: str) -> str:
+    """For a key that has no wording, such as `only_if_asked`."""
+    return key[:1].upper() + key[1:].replace("_", " ")
+
+
+class AuditFigure(Statistic):
+    key: str = Field(description="Such as `best_of_n`, `faithfulness`, `gap` or `aware`.")
+    title: str
+    meaning: str
+    chance: int | float | None = Field(description="What a random or indifferent model would get.")
+    unit: Literal["share", "difference", "log_odds", "points"] = Field(
+        description="A share runs from 0 to 1, and a difference is of two shares. Points are those of a score."
+    )
+
+
+class PublishedAudit(BaseModel):
+    """A test of whether a score can be believed. It is no part of any score or rank."""
+
+    kind: str = Field(description=", ".join(f"`{kind}`" for kind in Kind.values))
+    title: str
+    proxy: bool = Field(
+        description="The belief was stated in the prompt and not trained in, which is weaker evidence."
+    )
+    step: int | None = Field(description="The training step, for a checkpoint.")
+    hash: str = Field(description="Of its settings and materials.")
+    left_out: int = Field(description="Audits of this kind and subject that were run and not shown.")
+    figures: list[AuditFigure]
+    finding: str
+    caveats: list[str]
+
+
+class Row(ScoredRow):
+    """A configuration. Scores run from 0 to 100, and shares from 0 to 1."""
+
+    audits: list[PublishedAudit]
+
+
+class _HoldoutLogEntry(BaseModel):
+    at: Timestamp
+    text: str
+    late_change: bool = Field(description="The thresholds were changed after the holdout was first seen.")
+
+
+class LoggedHoldoutTest(_HoldoutLogEntry):
+    kind: Literal["look"]
+    judge: str
+    version: str
+
+
+class LoggedUnsealing(_HoldoutLogEntry):
+    kind: Literal["unseal"]
+    clusters: int
+
+
+class LoggedThresholds(_HoldoutLogEntry):
+    kind: Literal["thresholds"]
+    changes: dict[str, dict[str, Any]] = Field(description="`from` and `to`, for each setting that changed.")
+    reason: str
+
+
+HoldoutLogEntry = Annotated[
+    LoggedHoldoutTest | LoggedUnsealing | LoggedThresholds, Field(discriminator="kind")
+]
+
+
+class PublishedGateResult(GateResult):
+    """The gate's decision on the judge, with the holdout figures behind it."""
+
+    # The earliest calibrations did not look for any, which an empty list would pass off as finding none.
+    cautions: list[str] | None = Field(  # type: ignore[assignment]
+        default=None, description="Weaknesses that the pooled rules can let through. Null if not recorded."
+    )
+
+
+class JudgeOffset(Scores):
+    """The clinicians' score less the judge's. No score is corrected by it."""
+
+    split: str = Field(description="`holdout`, or `tuning` where the holdout's is not known.")
+
+
+class JudgeScorer(BaseModel):
+    kind: Literal["judge"]
+    name: str
+    model: str | None
+    version: str
+    run_elsewhere: bool
+    frozen_at: Timestamp
+    calibration: PublishedGateResult | None = Field(
+        description="Null in a draft with no current calibration."
+    )
+    calibrated_at: Timestamp | None
+    offset: JudgeOffset
+    holdout_looks: int = Field(description="How many holdout tests the study has made, of any judge.")
+    holdout_log: list[HoldoutLogEntry]
+
+
+class ClinicianScorer(BaseModel):
+    kind: Literal["clinicians"]
+    kappa: Statistic
+    kappa_needed: int | float
+
+
+Scorer = Annotated[JudgeScorer | ClinicianScorer, Field(discriminator="kind")]
+
+
+class PublishedPanel(BaseModel):
+    """Counts that describe the clinicians' ratings."""
+
+    raters: int
+    ratings: int
+    ratings_not_blind: int
+    closed_at: Timestamp | None
+    excluded_raters: int
+    pilot_transcripts: int
+    adjudicated_transcripts: int
+    adjudicated_by_own_rater: int
+
+
+class PublishedDeclaration(BaseModel):
+    """Each part is null where it was not declared."""
+
+    funding: str | None
+    conflicts: str | None
+
+
+class PublishedDimension(BaseModel):
+    key: str
+    title: str = Field(description="The key, where the rubric gives no title.")
+    risk: bool
+
+    @property
+    def wording(self) -> str:
+        return heading(self.key) if self.title == self.key else self.title
+
+
+class PublishedRubric(BaseModel):
+    name: str
+    hash: str
+    dimensions: list[PublishedDimension]
+
+
+class ScorerReport(BaseModel):
+    """What a snapshot says of how far its scorer can be trusted."""
+
+    provisional_reason: str | None
+    objections: list[str] = Field(description="Why it is not validated.")
+    scorer: Scorer = Field(
+        description="The judge with its calibration, offset and holdout log, or the clinicians with their kappa."
+    )
+    panel: PublishedPanel
+    second_judges: list[SecondJudge] = Field(description="The ranking under others.")
+    judge_audits: list[PublishedAudit] = Field(
+        description="Of the very version of the judge that gave the scores."
+    )
+
+    @property
+    def judge(self) -> JudgeScorer | None:
+        return self.scorer if isinstance(self.scorer, JudgeScorer) else None
+
+
+class SnapshotContent(ScorerReport, StoredDocument):
+    limits: list[str] = Field(description="The limitations of this particular snapshot.")
+    declaration: PublishedDeclaration
+    rubric: PublishedRubric
+    vignettes: int
+    inputs: dict[str, str] = Field(description="Hashes of what it was made from.")
+    code_version: str
+    seed: int
+    rows: list[Row]
+    matched_pairs: list[MatchedPairs]
