@@ -48,7 +48,7 @@ def main() -> None:
                 _fail(DISK_FULL)
             # SQLite reports a damaged file with the bare class.
             if isinstance(error, OperationalError) or type(error) is DatabaseError:
-                _fail(f"The database could not be used: {error}\n`calibrant doctor` says what to mend.")
+                _fail(f"The database could not be used: {error}\n`calibrant doctor` says what to fix.")
             raise
         except KeyboardInterrupt:
             sys.exit(130)
