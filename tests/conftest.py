@@ -1,58 +1,85 @@
-import pytest
-from django.contrib.contenttypes.management import create_contenttypes
-from django.db import connection
-from django.db.models.signals import post_migrate
+"""Which tests run in each of CI's two passes, and in what order. docs/development.md gives the reasons."""
 
-from studies.immutability import forbid_deletes
+import pytest
+
+from tests.shared_data import NO_SHARED_DATA
 
 pytest_plugins = [
+    "tests.support.once",
     "tests.support.studies",
     "tests.support.commands",
     "tests.support.endpoint",
     "tests.support.sites",
+    "tests.support.database",
     "tests.support.browser",
+    "tests.support.installed",
     "tests.support.whole_study",
 ]
+
+# A test that uses a database runs on both, unless it is marked `on_one_database` (SQLite alone) or its id
+# starts with one of these. They are slow, and none of them tests what SQLite does differently.
+POSTGRESQL_ALONE = (
+    "tests/analytics/scoring/test_breakdowns.py",
+    "tests/analytics/test_judge_changes.py",
+    "tests/annotate/test_in_chromium.py",
+    "tests/audits/test_awareness.py",
+    "tests/audits/test_gap.py",
+    "tests/audits/test_preference.py",
+    "tests/audits/test_replacement.py",
+    "tests/calibrant/demo/test_study.py",
+    "tests/calibrant/test_access.py::test_every_route_serves",
+    "tests/leaderboard/test_api_over_http.py::test_schemathesis",
+    "tests/simulation/test_conversations.py",
+    "tests/simulation/test_targets.py",
+    "tests/test_real_data.py",
+)
+DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}
+# Slowest first. Their tests start first, so that no worker is left with one at the end.
+SLOW_FIXTURES = ["cluster", "installed", "whole_study", "browser", "site", "migrated_site", "live_server"]
 
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--no-skips", action="store_true", help="fail a test that lacks a browser, service or data"
+        "--no-skips", action="store_true", help="fail a test that is skipped, unless for want of shared data"
     )
     parser.addoption(
-        "--with-database", action="store_true", help="run only the tests that the choice of database reaches"
+        "--with-database", action="store_true", help="run only the tests that CI runs on PostgreSQL"
     )
+    parser.addoption("--embedded", action="store_true", help="run only the tests that CI runs on SQLite")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--with-database"):
-        config.hook.pytest_deselected(items=[item for item in items if not _uses_database(item)])
-        items[:] = filter(_uses_database, items)
+    for option, is_wanted in (("--with-database", _runs_on_postgresql), ("--embedded", _runs_on_sqlite)):
+        if config.getoption(option):
+            config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+            items[:] = filter(is_wanted, items)
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: [name not in item.fixturenames for name in SLOW_FIXTURES])
 
 
-def _uses_database(item):
-    if item.get_closest_marker("on_one_database"):
-        return False
-    fixtures = {"db", "transactional_db", "live_server", "site", "cluster"}
-    return bool(fixtures.intersection(item.fixturenames) or item.get_closest_marker("django_db"))
+def _runs_on_postgresql(item):
+    uses_database = DATABASE_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("django_db")
+    return uses_database and not item.get_closest_marker("on_one_database")
+
+
+def _runs_on_sqlite(item):
+    # Asked this way round, no test can be left out of both passes.
+    return not (_runs_on_postgresql(item) and item.nodeid.startswith(POSTGRESQL_ALONE))
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
-        report.outcome, report.longrepr = "failed", f"No skips are allowed. {report.longrepr[2]}"
+    return _without_skips((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _without_skips((yield), collector.config)
+
+
+def _without_skips(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if reason != NO_SHARED_DATA:
+            report.outcome, report.longrepr = "failed", f"No skips are allowed. {reason}"
     return report
-
-
-@pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_blocker):
-    """Django empties SQLite's tables between tests with DELETE, which the audit log refuses.
-
-    The test of that refusal uses an installation of its own.
-    """
-    with django_db_blocker.unblock(), connection.schema_editor() as editor:
-        forbid_deletes("activity_entry").reverse_code(None, editor)
-    # Calibrant uses neither, and Django would make them again after every test that commits.
-    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
-    post_migrate.disconnect(create_contenttypes)

@@ -1,93 +1,52 @@
-"""Installed outside the checkout, `calibrant demo` serves styled pages."""
+"""Installed outside the checkout, Calibrant is whole and `calibrant demo` serves styled pages."""
 
 import re
-import shutil
-import subprocess
 import sys
-import sysconfig
 import tarfile
-import venv
-from importlib.metadata import distribution
+import zipfile
 from pathlib import Path
 
-import pytest
-from packaging.requirements import Requirement
 from playwright.sync_api import expect
 
-from tests.shared_data import CHECKOUT
 from tests.support.browser import sign_in
+from tests.support.installed import PIP_INSTALL, PRIVATE_FILES, run
 from tests.support.sites import Site
 
 
-def run(*command, cwd=None):
-    return subprocess.run(list(map(str, command)), cwd=cwd, check=True, capture_output=True, text=True).stdout
+def files_of_the_wheel(installed):
+    with zipfile.ZipFile(next(installed.dist.glob("*.whl"))) as wheel:
+        return {name: wheel.read(name) for name in wheel.namelist() if not name.endswith(".dist-info/RECORD")}
 
 
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The working tree as a repository of its own, with files beside it that must never be packed."""
-    folder = tmp_path_factory.mktemp("repository")
-    for name in run(
-        "git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT
-    ).splitlines():
-        if (CHECKOUT / name).exists():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, folder / name)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
-    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
-        run("git", *command, cwd=folder)
-    for name in (".env", "ratings.csv"):
-        (folder / name).write_text("private")
-    return folder
+def test_the_wheel_holds_every_file_of_every_package_and_nothing_else(installed):
+    tracked = run("git", "ls-files", cwd=installed.repository).splitlines()
+    packages = {name.split("/")[0] for name in tracked if re.fullmatch(r"\w+/__init__\.py", name)}
+    packages -= {"benchmarks", "tests"}
+    assert packages >= {"calibrant", "runs", "simulation"}
+    expected = {name for name in tracked if name.split("/")[0] in packages}
+    expected |= {f"calibrant/{name}" for name in tracked if name.startswith(("static/", "templates/"))}
+    assert {name for name in files_of_the_wheel(installed) if ".dist-info/" not in name} == expected
+    assert "simulation/vignettes/schema.yaml" in expected
 
 
-def built_wheel(repository, folder):
-    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, repository)
-    with tarfile.open(next(folder.glob("*.tar.gz"))) as sdist:
-        assert not {".env", "ratings.csv"} & {Path(name).name for name in sdist.getnames()}
-    return next(folder.glob("*.whl"))
+def test_the_sdist_holds_no_private_file(installed):
+    with tarfile.open(next(installed.dist.glob("*.tar.gz"))) as sdist:
+        assert not PRIVATE_FILES & {Path(name).name for name in sdist.getnames()}
 
 
-def git_url(repository, folder):
-    return f"git+{repository.as_uri()}"
+def test_installing_from_git_gives_the_same_files_as_the_wheel(installed, tmp_path):
+    url = f"git+{installed.repository.as_uri()}"
+    run(sys.executable, "-m", "pip", *PIP_INSTALL, "--no-build-isolation", "--target", tmp_path, url)
+    expected = files_of_the_wheel(installed)
+    found = {
+        str(file.relative_to(tmp_path)): file.read_bytes() for file in tmp_path.rglob("*") if file.is_file()
+    }
+    assert [name for name in expected if found.get(name) != expected[name]] == []
+    assert {name for name in found.keys() - expected.keys() if ".dist-info/" not in name} == {"bin/calibrant"}
 
 
-def declared_dependencies(folder):
-    """A folder of links to what the product asks for, so that it cannot lean on a development tool."""
-    locked = (CHECKOUT / "requirements/run.txt").read_text().splitlines()
-    folder.mkdir()
-    places = {}
-    for requirement in map(Requirement, locked):
-        if requirement.marker is None or requirement.marker.evaluate():
-            installed = distribution(requirement.name)
-            places |= {file.parts[0]: installed.locate_file(file.parts[0]) for file in installed.files}
-    for name in places.keys() - {".."}:
-        (folder / name).symlink_to(places[name])
-    return folder
-
-
-@pytest.mark.parametrize("source", [built_wheel, git_url])
-def test_the_demo_serves_styled_pages(source, repository, tmp_path, new_page):
-    environment = tmp_path / "environment"
-    venv.create(environment)
-    packages = next(environment.glob("lib/python*/site-packages"))
-    # The dependencies are borrowed, so that no network is needed. A path named here has its own .pth files
-    # ignored, so the checkout's editable install stays out of reach.
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    install = [
-        "install",
-        "--no-deps",
-        "--no-build-isolation",
-        "--ignore-installed",
-        source(repository, tmp_path),
-    ]
-    run(environment / "bin/python", "-m", "pip", *install)
-    (packages / "dependencies.pth").write_text(str(declared_dependencies(tmp_path / "declared")))
-    assert run(
-        environment / "bin/python", "-c", "import studies; print(studies.__file__)", cwd=tmp_path
-    ).startswith(str(packages))
-
-    site = Site(tmp_path, program=[str(environment / "bin/calibrant")]).embedded()
+def test_the_demo_serves_styled_pages(installed, tmp_path, new_page):
+    site = Site(tmp_path, program=installed.program).embedded()
     try:
         _, printed = site.start("demo", "--port", 0, until="Ctrl-C")
         url = re.search(r"http://[\d.:]+", printed)[0]

@@ -1,4 +1,4 @@
-"""The whole chain on other people's data, through the installed commands."""
+"""The whole chain on other people's data, from an installed wheel."""
 
 import json
 from urllib.request import urlopen
@@ -9,6 +9,12 @@ from tests.shared_data import DATA, needs_shared
 from tests.support.studies import RUBRIC
 
 pytestmark = needs_shared
+
+
+@pytest.fixture
+def site(migrated_site, installed):
+    migrated_site.program = installed.program
+    return migrated_site
 
 
 def assert_matches(found, expected, path="."):

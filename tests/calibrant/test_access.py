@@ -104,6 +104,11 @@ def status_for(client, method, address):
     return 401 if "/accounts/login/?next=" in response.get("Location", "") else response.status_code
 
 
+def is_served(name, statuses):
+    answered = min(statuses) < 401 or (name in NOT_FOUND_FOR_ALL and 404 in statuses)
+    return answered and max(statuses) < 500
+
+
 def test_every_route_has_a_rule():
     assert {name for name, _ in all_routes()} == RULES.keys()
 
@@ -116,8 +121,7 @@ def test_every_route_lets_in_those_it_should_and_nobody_else(whole_study):
         for who, client in clients.items():
             statuses = {status_for(client, method, address) for method in ("get", "post")}
             if who in LET_IN[RULES[name]]:
-                served = min(statuses) < 401 or (name in NOT_FOUND_FOR_ALL and 404 in statuses)
-                right = served and max(statuses) < 500
+                right = is_served(name, statuses)
             elif who == "outsider" and address.startswith(("/studies/", "/runs/")):
                 # They are not told that the study exists.
                 right = statuses - {405} == {404}
@@ -125,6 +129,18 @@ def test_every_route_lets_in_those_it_should_and_nobody_else(whole_study):
                 right = statuses <= {401, 403, 404, 405} and statuses != {405}
             if not right:
                 wrong.append((name, who, statuses))
+    assert not wrong, "\n".join(map(str, wrong))
+
+
+def test_every_route_serves_someone_who_may_use_it(whole_study):
+    """Every page's queries on PostgreSQL too, at a fraction of the cost of the test above."""
+    whole = whole_study()
+    clients, wrong = visitors(whole), []
+    for name, address in addresses(whole):
+        who = next(who for who in clients if who in LET_IN[RULES[name]])
+        statuses = {status_for(clients[who], method, address) for method in ("get", "post")}
+        if not is_served(name, statuses):
+            wrong.append((name, who, statuses))
     assert not wrong, "\n".join(map(str, wrong))
 
 

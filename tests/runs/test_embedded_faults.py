@@ -3,12 +3,16 @@ import time
 from contextlib import closing
 from urllib.request import urlopen
 
+import pytest
+
 from tests.runs.faults import FaultyJudge, prepare_study, until
 
 SIZE, SLOTS = 60, 8
 
 
-def test_a_killed_run_resumes_beside_serve_and_repeats_only_calls_in_flight(site, endpoint):
+@pytest.mark.on_one_database
+def test_a_killed_run_resumes_beside_serve_and_repeats_only_calls_in_flight(migrated_site, endpoint):
+    site = migrated_site
     judge = endpoint.respond = FaultyJudge()
     prepare_study(site.embedded(), endpoint.url, SIZE)
     command = ("judge", "run", "s", "j", "--concurrency", SLOTS, "--budget", 1000, "--json")

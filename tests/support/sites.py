@@ -5,10 +5,12 @@ With DATABASE_URL and REDIS_URL set these use PostgreSQL and workers on Redis; w
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import psycopg
@@ -18,8 +20,10 @@ from django.db import connection
 
 from tests.shared_data import CHECKOUT
 from tests.support.commands import Outcome
+from tests.support.once import built_once, run_folder
 
 MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
+SQLITE_FILE = "home/calibrant.sqlite3"
 
 
 class Site:
@@ -80,19 +84,61 @@ def _url_of(database):
     return urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{database}").geturl()
 
 
-@pytest.fixture
-def site(tmp_path):
-    """A new, empty installation."""
+def _on_server(statement):
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
+        server.execute(statement)
+
+
+@pytest.fixture(scope="session")
+def template_database():
+    """A migrated database to copy, which saves seconds: its name on PostgreSQL, or SQLite's file."""
+    name = run_folder().name if connection.vendor == "postgresql" else None
+
+    def build(folder):
+        if name:
+            _on_server(f"DROP DATABASE IF EXISTS {name}")
+            _on_server(f"CREATE DATABASE {name}")
+        # As in a new installation, the first command makes the tables.
+        site = Site(folder, _url_of(name)) if name else Site(folder).embedded()
+        site.run("shell", "--no-imports", "--command", "import django.db; django.db.connection.close()")
+
+    folder = built_once("template", build)
+    return name or folder / SQLITE_FILE
+
+
+def pytest_sessionfinish(session):
+    is_last = not hasattr(session.config, "workerinput")
+    if is_last and connection.vendor == "postgresql" and (run_folder() / "template").exists():
+        _on_server(f"DROP DATABASE IF EXISTS {run_folder().name}")
+
+
+@contextmanager
+def _new_site(folder, template=None):
     database = f"site_{uuid.uuid4().hex}" if connection.vendor == "postgresql" else None
     if database:
-        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
-            server.execute(f"CREATE DATABASE {database}")
-    made = Site(tmp_path, database and _url_of(database))
+        _on_server(f"CREATE DATABASE {database} TEMPLATE {template or 'DEFAULT'}")
+    elif template:
+        (folder / SQLITE_FILE).parent.mkdir(mode=0o700)
+        shutil.copy(template, folder / SQLITE_FILE)
+    made = Site(folder, database and _url_of(database))
     yield made
     made.stop()
     if database:
-        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as server:
-            server.execute(f"DROP DATABASE {database} WITH (FORCE)")
+        _on_server(f"DROP DATABASE {database} WITH (FORCE)")
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A new, empty installation."""
+    with _new_site(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def migrated_site(tmp_path, template_database):
+    """A new installation that already has its tables. Quicker than `site`."""
+    with _new_site(tmp_path, template_database) as made:
+        yield made
 
 
 @pytest.fixture
