@@ -29,13 +29,13 @@ def main():
     args = parser.parse_args()
     connection = HTTPConnection(urlsplit(args.site).netloc)
     paths = [f"/leaderboard/{args.study}/", f"/api/v1/leaderboards/{args.study}/"]
-    cases = [
+    requests = [
         ("/healthz", "identity"),
         *((path, encoding) for path in paths for encoding in ("gzip", "identity")),
     ]
     # In turn, so that whatever else the machine is doing falls on all alike.
-    rounds = [[rate(connection, *case) for case in cases] for _ in range(ROUNDS)]
-    for place, (path, encoding) in enumerate(cases):
+    rounds = [[rate(connection, *request) for request in requests] for _ in range(ROUNDS)]
+    for place, (path, encoding) in enumerate(requests):
         served = statistics.median(each[place][0] for each in rounds)
         ratio = statistics.median(each[place][0] / each[0][0] for each in rounds)
         size = rounds[0][place][1] / 1000

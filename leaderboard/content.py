@@ -8,6 +8,7 @@ from analytics.gate_result import GateResult
 from analytics.scoring.figures import MatchedPairs, ScoredRow, Scores, SecondJudge
 from analytics.stats.estimate import Statistic
 from audits.models import Kind
+from audits.stored import Unit
 from studies.documents import StoredDocument
 
 # Text, so that it is served exactly as it was written.
@@ -24,7 +25,7 @@ class AuditFigure(Statistic):
     title: str
     meaning: str
     chance: int | float | None = Field(description="What a random or indifferent model would get.")
-    unit: Literal["share", "difference", "log_odds", "points"] = Field(
+    unit: Unit = Field(
         description="A share runs from 0 to 1, and a difference is of two shares. Points are those of a score."
     )
 

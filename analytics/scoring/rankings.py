@@ -84,11 +84,10 @@ def score_study(
     costs, critical = sample.means(np.where(outside, np.nan, sample.costs)), scored.critical_failure
     failures, judged = sample.totals(np.nan_to_num(critical)), sample.totals(~np.isnan(critical))
     found, scripted = map(sample.totals, surfaced_counts(surfaced))
-    columns = {score: mean_estimates(values, UNSCORED, SCORE) for score, values in means.items()} | {
-        "cost_usd": mean_estimates(costs, "No cost was measured.", (0, np.inf)),
-        "critical_failure_rate": share_estimates(failures, judged, "No critical item was scored."),
-        "risk_surfaced": share_estimates(found, scripted, "No scripted risk was rated."),
-    }
+    scores = {score: mean_estimates(values, UNSCORED, SCORE) for score, values in means.items()}
+    cost = mean_estimates(costs, "No cost was measured.", (0, np.inf))
+    failure_rate = share_estimates(failures, judged, "No critical item was scored.")
+    share_found = share_estimates(found, scripted, "No scripted risk was rated.")
     dimensions = {
         key: mean_estimates(sample.means(values), UNSCORED, SCORE)
         for key, values in scored.dimensions.items()
@@ -97,7 +96,12 @@ def score_study(
     total, done = sample.count(~outside).tolist(), sample.count(~outside & has_score).tolist()
     rows = [
         ScoredRow(
-            **names | {name: statistic(column[position]) for name, column in columns.items()},
+            **names,
+            overall=statistic(scores["overall"][position]),
+            risk=statistic(scores["risk"][position]),
+            cost_usd=statistic(cost[position]),
+            critical_failure_rate=statistic(failure_rate[position]),
+            risk_surfaced=statistic(share_found[position]),
             dimensions={key: statistic(column[position]) for key, column in dimensions.items()},
             coverage=covered[position],
             transcripts=total[position],

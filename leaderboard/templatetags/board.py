@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from analytics.charts import axes, labels
+from analytics.charts import axes
 from analytics.gate_result import BoundedGateCheck, GateCheck
 from leaderboard import plots
 from leaderboard.content import Row
@@ -13,13 +13,12 @@ from studies.templatetags.figures import MISSING
 
 register = template.Library()
 register.filter("direction", plots.direction)
-register.filter("one_line", labels.one_line)
 register.filter("tick", axes.tick_text)
 
 
 @register.filter
 def along(value: float, axis: axes.Axis) -> str:
-    return f"{axis.share(value):.1%}"
+    return axis.percentage(value)
 
 
 @register.filter
