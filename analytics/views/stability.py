@@ -13,6 +13,7 @@ from analytics.stats.estimate import Json
 from analytics.tuning import NamedVersion
 from analytics.views.pages import judge_page, link
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import polled
 from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
@@ -26,6 +27,7 @@ class ScheduleForm(forms.Form):
     )
 
 
+@polled
 @judge_page("stability")
 def stability(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     version = chosen.version
