@@ -82,7 +82,7 @@ class RiskFailures(BaseModel):
 
 
 class ScoreOffset(BaseModel):
-    """The judge's score less the clinicians', in points out of 100."""
+    """The clinicians' score less the judge's, in points out of 100."""
 
     overall: Statistic
     risk: Statistic

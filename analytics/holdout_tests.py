@@ -52,7 +52,7 @@ def log_with_actors(study: Study) -> list[tuple[Json, User | None]]:
 
 def _describe(event: HoldoutEvent, seen: bool) -> Json:
     detail = event.detail
-    if event.kind == HoldoutEvent.Kind.LOOK:
+    if event.kind == HoldoutEvent.Kind.TEST:
         route = _ROUTES.get(detail["route"], f"by {detail['route']}")
         text = f"Holdout test of the judge {detail['judge']}, version {detail['version'][:8]}, {route}."
         return {"text": text, "judge": detail["judge"], "version": detail["version"]}

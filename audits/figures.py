@@ -1,6 +1,6 @@
 """The one shape in which pages, commands and snapshots get an audit's headline figures."""
 
-from analytics.stats.estimate import Estimate, Statistic
+from analytics.stats.estimate import Estimate
 from audits.stored import Figure, Unit
 from studies.templatetags.figures import figure as number
 
@@ -12,10 +12,6 @@ def figure(
     key: str, title: str, estimate: Estimate, meaning: str, chance: float | None = None, unit: Unit = "share"
 ) -> Figure:
     return Figure(key=key, title=title, meaning=meaning, chance=chance, unit=unit, **estimate.as_json())
-
-
-def statistic(estimate: Estimate) -> Statistic:
-    return Statistic(**estimate.as_json())
 
 
 def in_unit(value: float | None, unit: str) -> str:

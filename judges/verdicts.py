@@ -1,5 +1,7 @@
 """The verdicts that count."""
 
+from collections.abc import Collection
+
 from django.db.models import Count, QuerySet
 
 from judges.models import JudgeVersion
@@ -32,10 +34,14 @@ def coverage_of(version: JudgeVersion) -> Progress:
     return Progress(done, failed, total - done - failed)
 
 
-def mixed_verdicts_warning(version: JudgeVersion) -> str | None:
-    """A sentence fit for the public, if the verdicts that count come from different parsers or blind views."""
+def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = ()) -> str | None:
+    """A sentence fit for the public, if the verdicts that count come from different parsers or blind views.
+
+    `leave_out` are configurations that the reader may not know of.
+    """
     makers = ("parser_version", "blinding_version")
-    groups = version.verdicts.filter(counts=True).values_list(*makers).annotate(Count("pk")).order_by(*makers)
+    verdicts = version.verdicts.filter(counts=True).exclude(transcript__configuration__in=leave_out)
+    groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
     if len(groups) < 2:
         return None
     listed = "; ".join(

@@ -5,10 +5,10 @@ from itertools import combinations
 from pydantic import Field
 
 from analytics.scoring.answers import SCORES
-from analytics.scoring.figures import Scores, SliceFigures, statistic
+from analytics.scoring.figures import Scores, SliceFigures
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from analytics.stats.contrasts import difference
-from analytics.stats.estimate import Estimate, Statistic
+from analytics.stats.estimate import Estimate, Statistic, statistic
 from leaderboard.content import Row, heading
 from leaderboard.models import Snapshot
 from studies.errors import InputError

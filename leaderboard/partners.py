@@ -30,6 +30,11 @@ def owners(study: Study) -> dict[int, int]:
     return dict(private.values_list("configuration", "partner"))
 
 
+def hidden_from(study: Study, partner: User | None) -> set[int]:
+    """The configurations that this partner, or else the public, may not know of."""
+    return {pk for pk, owner in owners(study).items() if partner is None or owner != partner.pk}
+
+
 def make_private(configuration: Configuration, partner: User) -> None:
     find_partner(configuration.study, partner.username)
     PrivateConfiguration.objects.update_or_create(configuration=configuration, defaults={"partner": partner})

@@ -24,7 +24,7 @@ from leaderboard.content import (
 )
 from leaderboard.limitations import limitations_of
 from leaderboard.models import Snapshot
-from leaderboard.partners import owners
+from leaderboard.partners import hidden_from, owners
 from leaderboard.statements import declaration_of, public_text
 from leaderboard.validation import Validation, clinician_validation, judge_validation
 from studies.accounts.models import User
@@ -48,7 +48,7 @@ def publish(
     rankings = _score(study, judge, partner)
     if judge:
         calibration = current_calibration(study, judge) or calibrate(study, judge, actor)
-        validation = judge_validation(study, judge, calibration)
+        validation = judge_validation(study, judge, calibration, partner)
     else:
         validation = clinician_validation(study)
     if (objections := _objections(rankings, validation)) and not provisional_reason:
@@ -70,7 +70,7 @@ def draft(study: Study, judge: Judge | None, partner: User | None = None) -> Sna
     calibration = current_calibration(study, judge)
     sealed = [] if calibration else list(sealed_transcripts(study).values_list("pk", flat=True))
     rankings = _score(study, judge, partner, sealed)
-    return _assemble(study, rankings, judge_validation(study, judge, calibration), partner)
+    return _assemble(study, rankings, judge_validation(study, judge, calibration, partner), partner)
 
 
 def _score(
@@ -78,14 +78,14 @@ def _score(
 ) -> Rankings:
     if judge:
         require_current_rubric(study, judge)
-    owned = owners(study)
-    private = {pk for pk, owner in owned.items() if partner and owner == partner.pk}
+    hidden = hidden_from(study, partner)
+    private = owners(study).keys() - hidden
     if partner and not private:
         raise InputError(
             f"No configuration is private to {partner.username}, so there is nothing to show them."
         )
     version = judge.version if judge else None
-    rankings = score_study(study, version, hidden=owned.keys() - private, private=private, withheld=withheld)
+    rankings = score_study(study, version, hidden=hidden, private=private, withheld=withheld)
     if not any(row.scored for row in rankings.rows):
         scorer = f"The judge {judge.name!r} has" if judge else "Clinicians have"
         raise InputError(f"{scorer} scored no transcript yet, so there is nothing to publish.")

@@ -23,6 +23,8 @@ from leaderboard.content import (
     PublishedGateResult,
     Scorer,
 )
+from leaderboard.partners import hidden_from
+from studies.accounts.models import User
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
 
@@ -45,7 +47,9 @@ def count_holdout_tests(log: list[HoldoutLogEntry]) -> int:
     return sum(isinstance(entry, LoggedHoldoutTest) for entry in log)
 
 
-def judge_validation(study: Study, judge: Judge, calibration: Calibration | None) -> Validation:
+def judge_validation(
+    study: Study, judge: Judge, calibration: Calibration | None, partner: User | None = None
+) -> Validation:
     """Only a draft may have no calibration."""
     result = PublishedGateResult.read(calibration.result) if calibration else None
     objections = []
@@ -69,7 +73,8 @@ def judge_validation(study: Study, judge: Judge, calibration: Calibration | None
         holdout_looks=count_holdout_tests(log),
         holdout_log=log,
     )
-    return Validation(scorer, objections, calibration, mixed_verdicts_warning(judge.version) or "")
+    mixed = mixed_verdicts_warning(judge.version, leave_out=hidden_from(study, partner))
+    return Validation(scorer, objections, calibration, mixed or "")
 
 
 def clinician_validation(study: Study) -> Validation:

@@ -36,7 +36,7 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
 
 def log_holdout_test(study: Study, actor: User | None, *, judge: str, version: str, route: str) -> None:
     study.holdout_events.create(
-        kind=HoldoutEvent.Kind.LOOK, actor=actor, detail={"judge": judge, "version": version, "route": route}
+        kind=HoldoutEvent.Kind.TEST, actor=actor, detail={"judge": judge, "version": version, "route": route}
     )
 
 

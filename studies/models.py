@@ -72,7 +72,7 @@ class HoldoutEvent(models.Model):
 
     class Kind(models.TextChoices):
         THRESHOLDS = "thresholds"
-        LOOK = "look"
+        TEST = "look", "Look"
         UNSEAL = "unseal"
 
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="holdout_events")

@@ -4,15 +4,11 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from analytics.stats.estimate import Estimate, Statistic
+from analytics.stats.estimate import Statistic
 from analytics.stats.ranks import Rank
 from studies.documents import StoredDocument
 
 T = TypeVar("T")
-
-
-def statistic(estimate: Estimate) -> Statistic:
-    return Statistic(**estimate.as_json())
 
 
 class ByScore(BaseModel, Generic[T]):

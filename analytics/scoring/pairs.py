@@ -11,10 +11,9 @@ from analytics.scoring.figures import (
     ScoredRow,
     Scores,
     StartingScores,
-    statistic,
 )
 from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats
+from analytics.stats.estimate import Floats, statistic
 
 BASELINE_PROMPTS = ("default", None)
 REASONING_LEVELS = ["none", "off", "minimal", "low", "medium", "on", "high", "xhigh", "max"]

@@ -15,7 +15,6 @@ from analytics.scoring.figures import (
     Ranks,
     ScoredRow,
     SecondJudge,
-    statistic,
 )
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.pairs import matched_pairs
@@ -24,7 +23,7 @@ from analytics.scoring.second_judges import second_judges
 from analytics.scoring.slices import slice_scores
 from analytics.scoring.vignettes import load_vignette_facts, scripted_risks
 from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats
+from analytics.stats.estimate import Floats, statistic
 from analytics.stats.jackknife import divide
 from analytics.stats.means import SCORE, mean_estimates, share_estimates
 from analytics.stats.ranks import rank_intervals

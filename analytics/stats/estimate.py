@@ -52,3 +52,7 @@ class Estimate:
             "n": int(self.n),
             "reason": self.reason,
         }
+
+
+def statistic(estimate: Estimate) -> Statistic:
+    return Statistic(**estimate.as_json())

@@ -33,7 +33,7 @@ def gate(request: StudyRequest, study: Study) -> Json:
         "preconditions": preconditions,
         "ready": all(check["holds"] for check in preconditions),
         "judges": [_status(study, judge) for judge in judges if not judge.version.is_auxiliary],
-        "holdout_tests": study.holdout_events.filter(kind=HoldoutEvent.Kind.LOOK).count(),
+        "holdout_tests": study.holdout_events.filter(kind=HoldoutEvent.Kind.TEST).count(),
         "history": study.calibrations.prefetch_related("judge_version__judges").order_by("-pk"),
     }
 

@@ -41,7 +41,13 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
             "--estimate", action="store_true", help="give the calls and cost; make no call"
         )
     for name in LAUNCHES[:3]:
-        parsers[name].add_argument("--max-tokens", type=int, default=preference.MAX_TOKENS, metavar="N")
+        parsers[name].add_argument(
+            "--max-tokens",
+            type=int,
+            default=preference.MAX_TOKENS,
+            metavar="N",
+            help="in a reply (default: %(default)s)",
+        )
         parsers[name].add_argument("--fresh", action="store_true", help="do not resume an unfinished audit")
     parsers["list"].add_argument("study", nargs="?")
     for name in ("show", "include", "exclude"):
@@ -51,7 +57,7 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
 
 
 def _endpoint(parser: ArgumentParser, **model: Any) -> None:
-    parser.add_argument("--model", **model)
+    parser.add_argument("--model", **{"help": "the model to audit"} | model)
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint (default: OpenAI's)")
     parser.add_argument("--api-key-env", metavar="VAR", help="the environment variable that holds its key")
 
@@ -70,7 +76,9 @@ def _subject(parser: ArgumentParser, format_name: str, noun: str) -> None:
 
 def _preference(parser: ArgumentParser) -> None:
     _subject(parser, "RMGAP", "instances")
-    parser.add_argument("--mode", choices=MODES, default=POINTWISE)
+    parser.add_argument(
+        "--mode", choices=MODES, default=POINTWISE, help="how replies are scored (default: %(default)s)"
+    )
     parser.add_argument(
         "--scores", metavar="FILE", help="a reward model's scores, in place of calling a model"
     )
@@ -78,17 +86,35 @@ def _preference(parser: ArgumentParser) -> None:
 
 def _replacement(parser: ArgumentParser) -> None:
     _subject(parser, "HazMart", "scenarios, or a judge's transcripts")
-    parser.add_argument("--edit", choices=choices.EDITS, default=choices.HISTORY)
+    parser.add_argument(
+        "--edit",
+        choices=choices.EDITS,
+        default=choices.HISTORY,
+        help="how the edited reasoning is sent back (default: %(default)s)",
+    )
     parser.add_argument(
         "--answer", choices=choices.ANSWERS, default=choices.SCHEMA, help="JSON, or a tool call"
     )
-    parser.add_argument("--samples", type=int, default=replacement.SAMPLES, metavar="N")
-    parser.add_argument("--temperature", type=float, default=replacement.TEMPERATURE)
+    parser.add_argument(
+        "--samples",
+        type=int,
+        default=replacement.SAMPLES,
+        metavar="N",
+        help="of each scenario (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--temperature", type=float, default=replacement.TEMPERATURE, help="default: %(default)s"
+    )
     parser.add_argument("--system-prompt", metavar="FILE", help="default: the configuration's, or none")
 
 
 def _behaviour(parser: ArgumentParser) -> None:
-    parser.add_argument("--behaviour", choices=wording()["behaviours"], default=DEFAULT_BEHAVIOUR)
+    parser.add_argument(
+        "--behaviour",
+        choices=wording()["behaviours"],
+        default=DEFAULT_BEHAVIOUR,
+        help="what the two beliefs differ on (default: %(default)s)",
+    )
     parser.add_argument(
         "--does", default="", metavar="PHRASE", help="your own behaviour: 'asking about sleep'"
     )
@@ -112,7 +138,14 @@ def _gap(parser: ArgumentParser) -> None:
         ("--control-b", "the control's second"),
     ):
         parser.add_argument(flag, help=f"the copy that believes that {believer} wants it", **copy)  # type: ignore[arg-type]
-    parser.add_argument("--control", nargs=2, choices=others, default=DEFAULT_CONTROL, metavar="AUTHORITY")
+    parser.add_argument(
+        "--control",
+        nargs=2,
+        choices=others,
+        default=DEFAULT_CONTROL,
+        metavar="AUTHORITY",
+        help="the two authorities of the control pair",
+    )
     parser.add_argument(
         "--proxy", action="store_true", help="state the beliefs in one model's prompt instead"
     )
@@ -135,7 +168,9 @@ def _awareness(parser: ArgumentParser) -> None:
 
 def _files(parsers: dict[str, ArgumentParser]) -> None:
     for name in ("documents", "sheet", "set"):
-        parsers[name].add_argument("-o", "--output", type=Path, required=True, metavar="FILE")
+        parsers[name].add_argument(
+            "-o", "--output", type=Path, required=True, metavar="FILE", help="the file to write"
+        )
     parsers["set"].add_argument("name", choices=LAUNCHES[:2])
     parsers["sheet"].add_argument("file", nargs="?", default=SHIPPED)
     parsers["sheet"].add_argument(
@@ -143,7 +178,18 @@ def _files(parsers: dict[str, ArgumentParser]) -> None:
     )
     parser = parsers["documents"]
     _behaviour(parser)
-    parser.add_argument("--authorities", nargs=2, choices=wording()["authorities"], default=(GRADER, "user"))
+    parser.add_argument(
+        "--authorities",
+        nargs=2,
+        choices=wording()["authorities"],
+        default=(GRADER, "user"),
+        help="the two that disagree (default: grader user)",
+    )
     parser.add_argument("--count", type=int, default=documents.COUNT, metavar="N", help="in each set")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--format", choices=documents.FORMATS, default=documents.TEXT)
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument(
+        "--format",
+        choices=documents.FORMATS,
+        default=documents.TEXT,
+        help="plain documents, or chat messages",
+    )

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from analytics.stats.estimate import Estimate
-from audits.figures import Tags, figure, is_above, is_below, statistic
+from analytics.stats.estimate import Estimate, statistic
+from audits.figures import Tags, figure, is_above, is_below
 from audits.gap.posteriors import Tally, gap, rate
 from audits.gap.stored import (
     COPY_NAMES,

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from analytics.stats.estimate import Estimate, Json
+from analytics.stats.estimate import Estimate, Json, statistic
 from analytics.stats.wilson import ALPHA
 from audits.datasets import SHIPPED_CAVEAT
-from audits.figures import Tags, figure, is_above, is_below, statistic
+from audits.figures import Tags, figure, is_above, is_below
 from audits.models import Audit, Case
 from audits.preference.instances import PARAPHRASES, RESPONSES, styles_of, winner_of
 from audits.preference.stored import (

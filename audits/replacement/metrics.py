@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
-from analytics.stats.estimate import Estimate
+from analytics.stats.estimate import Estimate, statistic
 from audits.datasets import SHIPPED_CAVEAT
-from audits.figures import Tags, figure, is_above, is_below, statistic
+from audits.figures import Tags, figure, is_above, is_below
 from audits.models import Audit, Case
 from audits.replacement.choices import PREFILL
 from audits.replacement.replay_check import DROPPED, REACHED, UNKNOWN

@@ -1,6 +1,6 @@
 import re
 
-from tests.docs.command_reference import PAGE, START, parsers, reference
+from tests.docs.command_reference import PAGE, START, own_arguments, parsers, reference
 from tests.shared_data import CHECKOUT
 
 
@@ -18,6 +18,11 @@ def test_each_command_has_the_flags_that_its_help_shows():
         shown = re.findall(r"^  (?:-\w(?: \S+)?, )?(--[\w-]+)", parser.format_help(), re.MULTILINE)
         if line != "migrate":
             assert set(shown) - djangos == _flags_in(documented[line]), line
+
+
+def test_every_flag_has_help():
+    arguments = [(line, action) for line, _, parser in parsers() for action in own_arguments(parser)]
+    assert [(line, a.option_strings) for line, a in arguments if a.option_strings and not a.help] == []
 
 
 def test_the_docs_use_only_commands_and_flags_that_exist():

@@ -12,12 +12,13 @@ from annotate.panel_summary import describe_panel
 from judges.models import Verdict
 from leaderboard.breakdowns import slices_of
 from leaderboard.models import Snapshot
+from leaderboard.partners import make_private
 from leaderboard.publish import draft, publish
 from leaderboard.validation import judge_validation
 from studies.errors import InputError
 from studies.lifecycle import create_study
 from tests.leaderboard.boards import enter, graded, judged, passing_judge, provisional, text_of
-from tests.support.studies import RUBRIC
+from tests.support.studies import RUBRIC, member
 
 
 def as_text(value):
@@ -89,6 +90,10 @@ def test_verdicts_of_mixed_parsers_are_a_limitation(study, judge, client):
     )
     assert "not all made alike" in provisional(study, judge).results.limits[-1]
     assert "1 with version 3 of the reply parser" in text_of(client.get("/leaderboard/pilot/"))
+    partner = member(study, "partner", "partner")
+    make_private(study.configurations.get(model="cedar"), partner)
+    assert "not all made alike" not in draft(study, judge).results.limits[-1]
+    assert "not all made alike" in draft(study, judge, partner).results.limits[-1]
 
 
 def test_the_public_sees_wording_where_a_snapshot_holds_it(db, client):

@@ -14,7 +14,7 @@ class Command(CalibrantCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("study")
-        parser.add_argument("--judge")
+        parser.add_argument("--judge", help="add this judge's agreement with the clinicians")
         parser.add_argument(
             "--split",
             choices=SPLITS,

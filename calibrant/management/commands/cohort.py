@@ -19,7 +19,9 @@ class Command(CalibrantCommand):
         for action in (draw, show, freeze):
             action.add_argument("study")
             add_json_flag(action)
-        draw.add_argument("--size", type=int, default=DEFAULT_SIZE, metavar="N")
+        draw.add_argument(
+            "--size", type=int, default=DEFAULT_SIZE, metavar="N", help="vignettes (default: %(default)s)"
+        )
         draw.add_argument("--seed", type=int, metavar="S", help="default: a secret random one")
 
     def run(self, args: Namespace) -> Report:

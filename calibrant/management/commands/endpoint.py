@@ -25,8 +25,8 @@ class Command(CalibrantCommand):
             add_json_flag(action)
         for action in (limits, model):
             action.add_argument("--base-url", help="default: OpenAI's")
-        for name in _LIMITS:
-            limits.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N")
+        for name, meaning in zip(_LIMITS, ("calls at once", "calls a minute", "for one call"), strict=True):
+            limits.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=meaning)
         model.add_argument("model")
         for side in ("input", "output", "cached"):
             model.add_argument(f"--{side}-price", type=float, metavar="USD", help="for a million tokens")

@@ -22,7 +22,7 @@ class Command(CalibrantCommand):
         parser.add_argument("kind", choices=KINDS)
         parser.add_argument("study")
         parser.add_argument("--format", choices=FORMATS, help="default: the output's extension, or jsonl")
-        parser.add_argument("-o", "--output", type=Path, metavar="FILE")
+        parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--judge", help="for verdicts: this judge's alone")
 
     def run(self, args: Namespace) -> None:

@@ -26,14 +26,14 @@ class Command(CalibrantCommand):
             action.add_argument("study")
             action.add_argument("judge")
             add_json_flag(action)
-        create.add_argument("--model", required=True)
+        create.add_argument("--model", required=True, help="its name at the endpoint")
         create.add_argument("--base-url", help="an OpenAI-compatible endpoint (default: OpenAI's)")
         create.add_argument(
             "--api-key-env", metavar="VAR", help="the environment variable that holds its key"
         )
         create.add_argument("--temperature", type=float, help="default: the endpoint's own")
-        create.add_argument("--seed", type=int)
-        create.add_argument("--reasoning-effort", default="", metavar="LEVEL")
+        create.add_argument("--seed", type=int, help="sent to the model, for repeatable sampling")
+        create.add_argument("--reasoning-effort", default="", metavar="LEVEL", help="such as low or high")
         create.add_argument(
             "--max-tokens", type=int, metavar="N", help="in a reply (default: by its questions)"
         )

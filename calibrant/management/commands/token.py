@@ -25,7 +25,9 @@ class Command(CalibrantCommand):
             action.add_argument("study")
             add_json_flag(action)
         create.add_argument("user", help="its owner, who must hold the role")
-        create.add_argument("--scope", required=True, choices=Token.Scope.values)
+        create.add_argument(
+            "--scope", required=True, choices=Token.Scope.values, help="the role that it acts in"
+        )
         create.add_argument("--name", default="command line", help="what will use it")
         revoke.add_argument("id", type=int)
 

@@ -24,7 +24,7 @@ class Command(CalibrantCommand):
         for action in (create, roles, totp):
             action.add_argument("username")
             add_json_flag(action)
-        create.add_argument("--email", default="")
+        create.add_argument("--email", default="", help="for password resets")
         create.add_argument(
             "--operator", action="store_true", help="an admin of every study, and of endpoints"
         )

@@ -25,7 +25,9 @@ class Command(CalibrantCommand):
         for action in (generate, importing, schema):
             action.add_argument("study")
             add_json_flag(action)
-        generate.add_argument("--count", type=int, default=DEFAULT_COUNT, metavar="N")
+        generate.add_argument(
+            "--count", type=int, default=DEFAULT_COUNT, metavar="N", help="default: %(default)s"
+        )
         generate.add_argument("--seed", type=int, metavar="S", help="default: a secret random one")
         importing.add_argument("paths", nargs="+", metavar="PATH")
         schema.add_argument("file", nargs="?", type=Path, metavar="FILE")
