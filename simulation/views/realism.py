@@ -46,7 +46,7 @@ def realism(request: StudyRequest, study: Study) -> HttpResponse:
             return HttpResponseClientRefresh()
         return render(request, "simulation/realism_progress.html", {"task": task})
     if "stop" in request.POST:
-        stop_checks(study.realism_tasks.all(), f"{request.user.username} stopped it.")
+        stop_checks(study.realism_tasks.all(), "An admin stopped it.")
         return redirect("realism", study.slug)
     form = RealismForm(posted(request), request.FILES or None)
     if form.is_valid():

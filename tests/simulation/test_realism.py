@@ -186,7 +186,7 @@ def test_an_erasure_stops_the_check_before_its_next_call(study, check, endpoint,
 
 def test_a_check_can_be_stopped_from_its_page(study, check, endpoint, lead):
     lead.post(check.url, {"stop": ""})
-    assert "lead stopped it" in check.work() and not endpoint.requests
+    assert "An admin stopped it" in check.work() and not endpoint.requests
     assert_ended_with_nothing(study)
 
 
