@@ -1,13 +1,17 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import models
 
 from analytics.models import Calibration
-from analytics.scoring.figures import RankingDetails
-from leaderboard.content import SnapshotContent
 from studies.models import Study
 from studies.transcripts.models import Configuration
+
+# Every command loads the models, and these types bring SciPy with them.
+if TYPE_CHECKING:
+    from analytics.scoring.figures import RankingDetails
+    from leaderboard.content import SnapshotContent
 
 USER = settings.AUTH_USER_MODEL
 
@@ -41,11 +45,15 @@ class Snapshot(models.Model):
     details = models.JSONField(default=dict, help_text="Slices, and the errors of paired differences.")
 
     @cached_property
-    def results(self) -> SnapshotContent:
+    def results(self) -> "SnapshotContent":
+        from leaderboard.content import SnapshotContent
+
         return SnapshotContent.read(self.content)
 
     @cached_property
-    def result_details(self) -> RankingDetails:
+    def result_details(self) -> "RankingDetails":
+        from analytics.scoring.figures import RankingDetails
+
         return RankingDetails.read(self.details)
 
 

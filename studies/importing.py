@@ -19,7 +19,7 @@ class ImportResult:
         else:
             self.revised += 1
 
-    def forecast(self, things: str) -> str:
+    def dry_run_summary(self, things: str) -> str:
         revised = f", {self.revised:,} to revise" if self.revised else ""
         return f"{things.capitalize()}: {self.added:,} to add{revised}, {self.unchanged:,} already there."
 

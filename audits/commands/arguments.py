@@ -56,8 +56,8 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
     return parsers
 
 
-def _endpoint(parser: ArgumentParser, **model: Any) -> None:
-    parser.add_argument("--model", **{"help": "the model to audit"} | model)
+def _endpoint(parser: ArgumentParser, help: str = "the model to audit", required: bool = False) -> None:
+    parser.add_argument("--model", help=help, required=required)
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint (default: OpenAI's)")
     parser.add_argument("--api-key-env", metavar="VAR", help="the environment variable that holds its key")
 

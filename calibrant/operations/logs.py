@@ -22,7 +22,10 @@ from calibrant.operations.disk import causes
 
 WITHHELD = "[withheld]"
 _LEVELS = ("DEBUG", "INFO", "WARNING", "ERROR")
-_OURS = ("analytics.", "annotate.", "audits.", "calibrant.", "judges.", "leaderboard.", "studies.")
+_OURS = (
+    *("analytics.", "annotate.", "audits.", "calibrant.", "judges."),
+    *("leaderboard.", "runs.", "simulation.", "studies."),
+)
 
 
 def logging_settings(log_format: str, level: str, *, debug: bool) -> dict[str, Any]:

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -86,3 +88,9 @@ def test_the_program_reports_a_bad_command_or_setting_without_a_traceback(site):
     assert "no command 'frobnicate'" in site.run("frobnicate", status=2).err
     site.env["DATABASE_URL"] = "mysql://nowhere"
     assert "DATABASE_URL must look like" in site.run("agreement", "x", status=2).err
+
+
+def test_starting_up_loads_no_library_that_most_commands_do_not_need(site):
+    script = "import django, sys; django.setup(); print(*{'openai', 'rich', 'scipy'} & sys.modules.keys())"
+    environment = site.env | {"DJANGO_SETTINGS_MODULE": "calibrant.settings"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""

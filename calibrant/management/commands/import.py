@@ -65,7 +65,7 @@ class Command(CalibrantCommand):
             self.note(note)
         if args.dry_run:
             return Report(
-                asdict(result) | {"dry_run": True}, f"{result.forecast(args.kind)} Nothing was stored."
+                asdict(result) | {"dry_run": True}, f"{result.dry_run_summary(args.kind)} Nothing was stored."
             )
         return Report(asdict(result), result.summary(args.kind))
 

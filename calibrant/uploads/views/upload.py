@@ -31,7 +31,7 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
             return redirect("upload", study.slug, pk)
     if upload.result:
         context["result"] = result = ImportResult(**upload.result)
-        wording = result.summary if upload.state == Upload.State.IMPORTED else result.forecast
+        wording = result.summary if upload.state == Upload.State.IMPORTED else result.dry_run_summary
         context["counts"] = wording(context["kind"])
     return render(request, "uploads/upload.html", context)
 

@@ -9,6 +9,7 @@ from judges.launch import launch
 from judges.versions import define_judge
 from runs.endpoints import define_endpoint
 from studies.transcripts.importing import store_transcripts
+from tests.shared_data import CHECKOUT
 from tests.support.endpoint import error
 from tests.support.rating import Tab, clinician
 from tests.support.sites import Site
@@ -108,3 +109,13 @@ def test_a_server_logs_even_what_python_and_celery_would_print_as_json_without_t
 def test_our_own_sentences_keep_numbers_and_kinds_of_error(value, shown):
     entry = logging.makeLogRecord({"name": "runs", "msg": "It met %s", "args": (value,)})
     assert json.loads(JsonLines().format(entry))["message"] == f"It met {shown}"
+
+
+def test_a_plain_sentence_is_shown_from_each_of_our_packages_and_from_no_library():
+    def shown(package):
+        entry = logging.makeLogRecord({"name": f"{package}.module", "msg": "It stopped"})
+        return json.loads(JsonLines().format(entry))["message"]
+
+    ours = {path.parent.name for path in CHECKOUT.glob("*/__init__.py")} - {"tests", "benchmarks"}
+    assert {shown(package) for package in ours} == {"It stopped"}
+    assert shown("kombu") == "[withheld]"

@@ -14,7 +14,17 @@ from runs.jobs import Unusable
 from studies.thresholds import Thresholds
 from studies.transcripts.blinding import BLINDING_VERSION
 
-PRODUCT = ("analytics", "annotate", "audits", "calibrant", "judges", "leaderboard", "studies")
+PRODUCT = (
+    "analytics",
+    "annotate",
+    "audits",
+    "calibrant",
+    "judges",
+    "leaderboard",
+    "runs",
+    "simulation",
+    "studies",
+)
 LATER_PARSER, LATER_BLINDING = parsing.PARSER_VERSION + 1, BLINDING_VERSION + 1
 
 
