@@ -1,6 +1,5 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
 
 from audits.datasets import SHIPPED
 from audits.gap import documents
