@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("calibrant.uploads.urls")),
     path("", include("studies.accounts.urls")),
     path("", include("studies.activity.urls")),
+    path("", include("studies.submissions.urls")),
     path("", include("runs.urls")),
     path("", include("annotate.urls")),
     path("", include("judges.urls")),

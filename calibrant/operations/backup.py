@@ -14,8 +14,8 @@ from calibrant.operations.schema import MIGRATIONS_TABLE, applied_migrations, on
 from calibrant.operations.writing import written_whole
 from studies.errors import InputError
 
-# Restoring sessions would sign people in again who had signed out.
-_LEFT_OUT = {MIGRATIONS_TABLE, "django_session"}
+# Restoring sessions would sign people in again who had signed out, and submitted forms go with them.
+_LEFT_OUT = {MIGRATIONS_TABLE, "django_session", "submissions_submission"}
 _ROWS_AT_ONCE = 100
 
 

@@ -31,7 +31,14 @@ from studies.bulk import insert_rows
 from studies.errors import InputError
 
 # A site that nobody has used has rows in these.
-_HOUSEKEEPING = {MIGRATIONS_TABLE, "django_content_type", "django_session", "auth_permission", "runs_chore"}
+_HOUSEKEEPING = {
+    MIGRATIONS_TABLE,
+    "django_content_type",
+    "django_session",
+    "auth_permission",
+    "runs_chore",
+    "submissions_submission",
+}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ if _env.str("CALIBRANT_URL", "").rstrip("/") != PUBLIC_URL:
     raise ImproperlyConfigured("CALIBRANT_URL cannot have a path: the site needs a host name of its own.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBLIC_URL).hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+CSRF_FAILURE_VIEW = "studies.submissions.views.csrf_failure"
 TRUSTED_PROXY = _env.str("CALIBRANT_TRUSTED_PROXY", "")
 
 BEHIND_TLS = PUBLIC_URL.startswith("https:")
@@ -53,7 +54,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_UNIQUE_EMAIL = False
 # A whole hospital may share one address, so the limit by address is loose and the one by account tight.
-ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/300s/key"}
+ACCOUNT_RATE_LIMITS = {"login": "120/m/ip", "login_failed": "30/m/ip,5/300s/key", "keep_form": "30/h/ip"}
 
 REQUIRE_TOTP = _env.bool("CALIBRANT_REQUIRE_TOTP", False)
 MFA_ADAPTER = "studies.accounts.adapters.TotpAdapter"

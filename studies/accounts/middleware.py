@@ -7,9 +7,12 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRefresh
+
+from studies.submissions.resending import TOKEN_FIELD, keep_for_later
 
 SIGNED_IN_AT = "signed_in_at"
 _WAY_TO_TOTP = {"account_logout", "account_reauthenticate", "logout", "mfa_activate_totp"}
@@ -46,4 +49,7 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
             return JsonResponse({"error": "Your login has expired."}, status=401)
         if request.headers.get("HX-Request"):
             return HttpResponseClientRefresh()
+        if request.method == "POST" and TOKEN_FIELD in request.POST:
+            messages.info(request, "Your login has expired. Nothing was changed. Sign in to go on.")
+            return redirect_to_login(keep_for_later(request))
         return super().handle_no_permission(request, view_func)

@@ -22,6 +22,7 @@ class ActivityMiddleware:
             response = self.get_response(request)
         finally:
             current_entry.reset(previous)
+        request.declared_action = described.fields.get("action")  # type: ignore[attr-defined]
         if not described.unlogged and (entry := _entry_for(request, response, described.fields)):
             record(**entry)
         return response

@@ -10,10 +10,15 @@ class Action(models.TextChoices):
     RATED = "rated"
     EXPORTED = "exported"
     CHANGED = "changed"
+    IMPORTED = "imported"
+    LAUNCHED = "launched"
     PUBLISHED = "published"
     REFUSED = "refused", "Was refused"
     SIGNED_IN = "signed_in", "Signed in"
     FAILED_SIGN_IN = "failed_sign_in", "Failed to sign in"
+
+
+CHANGES = {Action.RATED, Action.CHANGED, Action.IMPORTED, Action.LAUNCHED, Action.PUBLISHED}
 
 
 class Entry(models.Model):

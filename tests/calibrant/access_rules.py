@@ -18,7 +18,7 @@ _ROUTES = {
         api-slices api-comparison api-calibration api-schema api-docs api-unknown
     """,
     "anyone signed in": """
-        account account_reauthenticate password-change mfa_index mfa_reauthenticate
+        account resend-form account_reauthenticate password-change mfa_index mfa_reauthenticate
         mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes
     """,

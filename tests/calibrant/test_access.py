@@ -21,6 +21,7 @@ NOT_FOUND_FOR_ALL = {
     "mfa_view_recovery_codes",
     "openid_connect_callback",
     "openid_connect_login",
+    "resend-form",
     "setup",
 }
 

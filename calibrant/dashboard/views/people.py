@@ -33,15 +33,14 @@ class InviteForm(forms.Form):
 def people(request: StudyRequest, study: Study) -> HttpResponse:
     form, link = InviteForm(posted(request)), None
     if form.is_valid():
-        describe_request(
-            action=Action.CHANGED, what=f"an invitation as {', '.join(form.cleaned_data['roles'])}"
-        )
         roles, address = form.cleaned_data["roles"], form.cleaned_data["email"]
         link = absolute_url(request, reverse("join", args=[invite(study, roles, address)]))
         if address:
             with errors_shown_on(request):
                 mail_invitation(study, roles, address, link)
                 messages.success(request, f"The invitation was sent to {address}.")
+        # Last, because the invitation is made even if its e-mail is refused.
+        describe_request(action=Action.CHANGED, what=f"an invitation as {', '.join(roles)}")
         form = InviteForm()
     return _page(request, form, link, f"It works once, for {VALID_FOR.days} days")
 
@@ -93,4 +92,5 @@ def change_roles(request: StudyRequest, study: Study, user_id: int) -> HttpRespo
 @study_view(Role.ADMIN)
 def withdraw(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     open_invitations().filter(study=study, pk=pk).delete()
+    describe_request(what="an invitation, by withdrawing it")
     return redirect("people", study.slug)

@@ -18,6 +18,7 @@ from calibrant.operations.archive import MANIFEST
 from studies.activity.models import Entry
 from studies.immutability import forbid_deletes
 from studies.models import Study
+from studies.submissions.models import Submission
 from tests.support.studies import add_transcripts
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -122,7 +123,7 @@ def test_every_model_comes_back_with_its_counters_triggers_and_key(command, sett
 
     after = everything()
     assert after[Entry].pop()["what"] == "calibrant restore --overwrite"
-    assert after == before | {Session: []}
+    assert after == before | {Session: [], Submission: []}
     assert Group.objects.create(name="new").pk == deleted_id + 1
     assert triggers() == guards | {"activity_entry_kept"} and "activity_entry_frozen" in guards
     with pytest.raises(IntegrityError, match="cannot be deleted"):

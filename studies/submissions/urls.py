@@ -1,0 +1,5 @@
+from django.urls import path
+
+from studies.submissions import views
+
+urlpatterns = [path("accounts/resend/<str:key>/", views.resend, name="resend-form")]
