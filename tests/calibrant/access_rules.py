@@ -22,6 +22,7 @@ _ROUTES = {
         mfa_activate_totp mfa_deactivate_totp mfa_view_recovery_codes mfa_generate_recovery_codes
         mfa_download_recovery_codes
     """,
+    "a member": "study",
     "operator": "endpoints new-study site-log",
     "clinician": "desk rate-next",
     "the clinician whose rating it is": "rate rate-save rate-skip rate-correct feedback",
@@ -29,7 +30,7 @@ _ROUTES = {
     "partner": "partner",
     "partner or admin": _board("partner-snapshot"),
     "admin": f"""
-        study data export upload upload-progress discard-upload erase log
+        data export upload upload-progress discard-upload erase log
         people change-roles password-link withdraw-invitation
         panel rater panel-rules rounds round practice write-reference
         rubric rubric-preview rubric-edit rubric-item rubric-download
@@ -56,6 +57,7 @@ TOKENS = {"partner's token", "admin's token", "outsider's token"}
 LET_IN = {
     "anyone": SIGNED_IN | TOKENS | {"visitor"},
     "anyone signed in": SIGNED_IN,
+    "a member": MEMBERS,
     "operator": {"operator"},
     "clinician": {"clinician", "other clinician"},
     "the clinician whose rating it is": {"clinician"},

@@ -67,3 +67,11 @@ def test_each_page_opens_on_an_empty_study_and_is_not_cached(lead, page):
     response = lead.get(f"/studies/pilot/{page}")
     assert response.status_code == 200
     assert "no-store" in response["Cache-Control"]
+
+
+@pytest.mark.parametrize(
+    ("role", "page"), [("clinician", "rate"), ("adjudicator", "adjudicate"), ("partner", "partner")]
+)
+def test_the_studys_address_takes_each_member_to_their_own_page(study, role, page):
+    response = signed_in(member(study, "someone", role)).get("/studies/pilot/", follow=True)
+    assert (response.redirect_chain, response.status_code) == ([(f"/studies/pilot/{page}/", 302)], 200)

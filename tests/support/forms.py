@@ -104,3 +104,9 @@ def browser_of(user):
     client = Client(enforce_csrf_checks=True)
     client.force_login(user)
     return client
+
+
+def confirm(client, response, **options):
+    """Agrees to the page that asks before something is lost."""
+    assert "submissions/confirm.html" in [template.name for template in response.templates]
+    return forms_in(response)[-1].send(client, **options)

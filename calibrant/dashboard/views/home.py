@@ -5,10 +5,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from calibrant.dashboard.navigation import TABS
 from calibrant.dashboard.steps import steps_of
 from leaderboard.snapshots import history, latest_of_each_study
 from studies.accounts.access import SignedInRequest, StudyRequest, operator_view, roles_in, study_view
 from studies.accounts.first_run import needs_first_operator
+from studies.activity.recording import describe_request
 from studies.files.text import read_text
 from studies.forms import errors_shown_on, posted, uploaded_source
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study
@@ -57,12 +59,15 @@ def new_study(request: SignedInRequest) -> HttpResponse:
             study = create_study(
                 values["slug"], source, name, title=values["title"], holdout=values["holdout"]
             )
+            describe_request(study=study, what="the study, by creating it")
             return redirect("study", study.slug)
     return render(request, "dashboard/new_study.html", {"form": form})
 
 
-@study_view(Role.ADMIN)
+@study_view(*Role)
 def overview(request: StudyRequest, study: Study) -> HttpResponse:
+    if Role.ADMIN not in request.roles:
+        return redirect(next(page for _, page, role in TABS if role in request.roles), study.slug)
     steps = steps_of(study)
     next_step = next((step for step in steps if not step.done), None)
     return render(
