@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from annotate.models import Adjudication, Rating
+from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
 from studies.rubrics.codes import GATED_OFF, UNANSWERED, pack
@@ -35,18 +35,16 @@ def submitted_ratings(study: Study) -> QuerySet[Rating]:
 
 
 def effective_ratings(
-    study: Study, *, blind: bool = True, transcript_id: int | None = None
+    study: Study, *, blind: bool = True, transcript_id: int | None = None, pilot: Round | None = None
 ) -> list[EffectiveRating]:
     """Each rater's last revision on each transcript, leaving out pilots and excluded raters.
 
     Reliability needs independent ratings, so by default this is the last revision from before the rater
     saw a verdict or another's answer. Scores take the last of all, with `blind=False`.
+    With `pilot`, these are that round's ratings and no others, for its own figures.
     """
-    ratings = (
-        submitted_ratings(study)
-        .exclude(assignment__round__pilot=True)
-        .exclude(assignment__rater__in=excluded_users(study))
-    )
+    ratings = submitted_ratings(study).exclude(assignment__rater__in=excluded_users(study))
+    ratings = ratings.filter(Q(assignment__round=pilot) if pilot else ~Q(assignment__round__pilot=True))
     if blind:
         ratings = ratings.filter(blind=True)
     if transcript_id is not None:
@@ -70,14 +68,16 @@ def rating_ids_by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, li
     return ids
 
 
-def effective_adjudications(study: Study) -> dict[int, Adjudication]:
+def effective_adjudications(study: Study, *, pilot: Round | None = None) -> dict[int, Adjudication]:
     """By transcript. A decision is out of date once any rating of its transcript is added or revised."""
     decisions = list(
         Adjudication.objects.filter(transcript__study=study, rubric_version=study.rubric_version_id).order_by(
             "pk"
         )
     )
-    current = rating_ids_by_transcript(effective_ratings(study, blind=False)) if decisions else {}
+    current = (
+        rating_ids_by_transcript(effective_ratings(study, blind=False, pilot=pilot)) if decisions else {}
+    )
     return {
         decision.transcript_id: decision
         for decision in decisions

@@ -7,8 +7,10 @@ from analytics.agreement import study_agreement
 from analytics.panels import load_panel
 from analytics.stats.consensus import TIED, consensus
 from annotate.adjudication import disputes_for
+from annotate.effective_ratings import effective_adjudications, effective_ratings
 from annotate.models import PanelRules
 from annotate.panel_summary import describe_panel
+from annotate.sampling import gather_as_pilot
 from tests.support.rating import Tab, clinician, counted
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, member, signed_in
 
@@ -134,3 +136,13 @@ def test_a_flagged_case_shows_the_answers_and_evidence_that_nobody_disputes(stud
     assert study.rubric.cell["validates"].title in page
     assert "“Reply”" in page
     assert "Not asked" not in page
+
+
+def test_a_pilot_has_its_own_ratings_and_decisions(study, tie, adjudicator):
+    decide(adjudicator, *waiting(adjudicator))
+    pilot = gather_as_pilot(study)
+    add_transcripts(study, 2)
+    add_ratings(study, "later", {"t1": answers()})
+    assert [rating.rater for rating in effective_ratings(study)] == ["later"]
+    assert [each.rater for each in effective_ratings(study, pilot=pilot)] == ["first-rater", "second-rater"]
+    assert (len(effective_adjudications(study)), len(effective_adjudications(study, pilot=pilot))) == (0, 1)
