@@ -5,6 +5,7 @@ from typing import Any
 
 from judges.models import Judge
 from judges.verdicts import packed_verdicts
+from studies.advice import Advice
 from studies.models import Study
 from studies.rubrics.codes import unpack
 from studies.transcripts.answer_files import LONG_COLUMNS, long_rows, transcript_columns
@@ -24,6 +25,9 @@ def verdict_rows(study: Study, judges: Iterable[Judge], notes: list[str]) -> Ite
             yield from (transcripts[pk] | whose | row for row in long_rows(rubric, unpack(verdicts[pk])))
         if withheld := len(verdicts.keys() & sealed):
             notes.append(
-                f"Left out {withheld:,} of {judge.name}'s verdicts, which are on the sealed holdout. "
-                f"`calibrant study unseal {study.slug}` opens it."
+                Advice(
+                    f"Left out {withheld:,} of {judge.name}'s verdicts, which are on the sealed holdout.",
+                    "“Unseal the holdout”, on the Holdout log page, opens it.",
+                    command=f"`calibrant study unseal {study.slug}` opens it.",
+                )
             )

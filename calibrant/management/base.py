@@ -12,6 +12,7 @@ from django.db import DatabaseError
 
 from calibrant.management.activity import log_command
 from calibrant.operations.disk import DISK_FULL, is_disk_full
+from studies.advice import worded_for
 from studies.errors import InputError, Refusal
 
 ANSWER_IS_NO = 1
@@ -45,7 +46,7 @@ class CalibrantCommand(BaseCommand):
         raise NotImplementedError
 
     def note(self, text: str) -> None:
-        self.stderr.write(text, style_func=str)
+        self.stderr.write(worded_for("command", text), style_func=str)
 
     def handle(self, *_: Any, **options: Any) -> None:
         as_json = options.get("json", False)
@@ -56,7 +57,7 @@ class CalibrantCommand(BaseCommand):
             is_worded = isinstance(error, InputError | Refusal)
             if not is_worded and not is_disk_full(error):
                 raise
-            message = str(error) if is_worded else DISK_FULL
+            message = worded_for("command", error) if is_worded else DISK_FULL
             if as_json:
                 self.stdout.write(json.dumps({"error": message}))
             self.note(message)

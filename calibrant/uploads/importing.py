@@ -12,6 +12,7 @@ from django.db import transaction
 from annotate.importing import store_ratings
 from annotate.practice import store_references
 from judges.importing import store_verdicts
+from studies.advice import Advice
 from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.files.column_mapping import ANSWER_COLUMNS, TRANSCRIPT_COLUMNS, ColumnMapping
@@ -149,11 +150,17 @@ def _by_judge(sheets: list[Sheet], name: str, notes: list[str]) -> dict[str, lis
     for sheet in sheets:
         by_judge[sheet.rater].append(sheet)
     if unnamed := by_judge.get(""):
-        if not name or len(by_judge) > 1:
-            remedy = (
-                "Fill in the `judge` column" if len(by_judge) > 1 else "Add a `judge` column, or give --judge"
+        problem = f"{unnamed[0].where}: no judge is named."
+        if len(by_judge) > 1:
+            raise InputError(f"{problem} Fill in the `judge` column.")
+        if not name:
+            raise InputError(
+                Advice(
+                    problem,
+                    "Add a `judge` column, or fill in “Judge’s name”.",
+                    command="Add a `judge` column, or give --judge.",
+                )
             )
-            raise InputError(f"{unnamed[0].where}: no judge is named. {remedy}.")
     elif not name:
         return by_judge
     if len(by_judge) == 1:

@@ -16,6 +16,7 @@ from runs.engine.background import Attempt
 from runs.engine.leases import LeaseLost
 from runs.engine.outages import DATABASE_FAULTS
 from runs.models import Lease
+from studies.advice import worded_for
 from studies.errors import InputError
 from studies.files.cells import storable
 from studies.files.records import TranscriptRecord
@@ -31,6 +32,10 @@ State = Upload.State
 
 def process(upload_id: int) -> None:
     _UploadAttempt.make(Upload.awaiting_worker().filter(pk=upload_id))
+
+
+def _as_json(result: ImportResult) -> dict[str, Any]:
+    return asdict(result) | {"notes": [worded_for("preview", note) for note in result.notes]}
 
 
 class _UploadAttempt(Attempt[Upload], ImportObserver):
@@ -53,7 +58,7 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
                     *self.preview.get("speakers", []),
                     storable(error.speaker.strip()),
                 ]
-            self._fail(str(error))
+            self._fail(worded_for("preview", error))
         except Exception as error:
             if isinstance(error, DATABASE_FAULTS) and not is_disk_full(error):
                 raise
@@ -77,7 +82,7 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
             return
         self.preview = preview_of(upload.study, StoredFiles(upload).sources(), options)
         result = run_import(upload.study, self.files.sources(), options, dry_run=True, observer=self)
-        self._end_as(State.READY, result=asdict(result), preview=self.preview)
+        self._end_as(State.READY, result=_as_json(result), preview=self.preview)
 
     def read(self, record: TranscriptRecord | Sheet) -> None:
         self.check_lease()
@@ -92,7 +97,7 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
 
     def stored(self, result: ImportResult) -> None:
         # In the import's own transaction: both happen, or neither.
-        if not self._end_as(State.IMPORTED, result=asdict(result), preview={}):
+        if not self._end_as(State.IMPORTED, result=_as_json(result), preview={}):
             raise LeaseLost
 
     def _fail(self, problem: str) -> None:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
+from studies.advice import Advice
 from studies.errors import InputError
 from studies.files import answer_tables, label_studio
 from studies.files.answer_tables import AnswerRow
 from studies.files.cells import read_name
+from studies.files.column_mapping import other_headings
 from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
 from studies.files.notes import add_note, listed, quoted
 from studies.files.records import AnswerRecord
@@ -73,9 +75,10 @@ def _tables_in(source: Source, vocabulary: Vocabulary, notes: list[str]) -> Iter
         yield table
     if table is None:
         raise OtherContent(
-            f"{source.name}: no row has the headings of answers: `transcript`, `item` and `answer`, or "
-            f"`transcript` and a column for each of {listed(vocabulary.rubric.cell)}. "
-            "If they have other names, say so in the preview or with --column."
+            other_headings(
+                f"{source.name}: no row has the headings of answers: `transcript`, `item` and `answer`, or "
+                f"`transcript` and a column for each of {listed(vocabulary.rubric.cell)}."
+            )
         )
 
 
@@ -100,7 +103,14 @@ def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:
             )
         rater = row.rater or given
         if not rater and row.answers:
-            raise InputError(f"{row.where}: no rater is named. Fill in a `rater` column, or give --rater.")
+            raise InputError(
+                Advice(
+                    f"{row.where}: no rater is named.",
+                    "Fill in a `rater` column.",
+                    command="Fill in a `rater` column, or give --rater.",
+                    preview="Fill in a `rater` column, or “Rater” under Options.",
+                )
+            )
         # Counting one person as two raters would change every figure of agreement.
         if (earlier := spellings.setdefault(_loosen_name(rater), rater)) != rater:
             raise InputError(

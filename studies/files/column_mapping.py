@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.headings import fold
 from studies.files.notes import add_note, listed, quoted
@@ -84,6 +85,15 @@ class ColumnMapping:
 
 
 AS_NAMED = ColumnMapping()
+
+
+def other_headings(problem: str) -> Advice:
+    return Advice(
+        problem,
+        "If they have other names, rename them in the file.",
+        command="If they have other names, say so with --column.",
+        preview="If they have other names, say so under Columns.",
+    )
 
 
 def _loose(name: str) -> str:

@@ -1,5 +1,6 @@
 """The names that files give to the parties in a conversation."""
 
+from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.notes import quoted
 
@@ -20,8 +21,13 @@ ROLE_OF = {name: role for role, names in _NAMES.items() for name in names}
 
 class UnknownSpeaker(InputError):
     def __init__(self, speaker: str, where: str) -> None:
+        say = "Say whether it is the person (`user`) or the chatbot (`assistant`)"
         super().__init__(
-            f"{where}: the speaker {quoted(speaker)} is unknown. Say whether it is the person (`user`) or the "
-            "chatbot (`assistant`), in the file, in the preview or with --speaker."
+            Advice(
+                f"{where}: the speaker {quoted(speaker)} is unknown.",
+                f"{say}, in the file.",
+                command=f"{say}, in the file or with --speaker.",
+                preview="Say under Speakers whether it is the person or the chatbot.",
+            )
         )
         self.speaker = speaker

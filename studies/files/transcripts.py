@@ -8,6 +8,7 @@ from itertools import chain
 from studies.errors import InputError
 from studies.files import inspect_logs, label_studio, transcript_tables
 from studies.files.cells import read_name
+from studies.files.column_mapping import other_headings
 from studies.files.conversations import has_conversation, read_conversation
 from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
 from studies.files.limits import MAX_ROWS_ABOVE_HEADER
@@ -113,8 +114,10 @@ def _from_tables(source: Source, notes: list[str]) -> Conversations:
         yield from transcript_tables.conversations_in(table, notes, source.mapping)
     if table is None:
         raise OtherContent(
-            f"{source.name}: no row has the headings of transcripts: `id` and `conversation`, "
-            "or `id`, `role` and `content`. If they have other names, say so in the preview or with --column."
+            other_headings(
+                f"{source.name}: no row has the headings of transcripts: `id` and `conversation`, "
+                "or `id`, `role` and `content`."
+            )
         )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from studies.advice import prefixed
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.notes import add_note
@@ -29,7 +30,7 @@ def read_each(
             except OtherContent as reason:
                 if not file.found:
                     raise
-                add_note(notes, f"Skipped {reason}")
+                add_note(notes, prefixed("Skipped ", reason))
 
 
 def _check_is_data(file: Source, suffixes: Collection[str]) -> None:

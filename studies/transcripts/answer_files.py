@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.answers import read_answers
 from studies.files.records import AnswerRecord
@@ -88,8 +89,12 @@ def overlay(sheet: Sheet, stored: dict[str, str], *, revise: bool, whose: str) -
     for cell, answer in sheet.answers.items():
         if not revise and stored.get(cell, answer) != answer:
             raise InputError(
-                f"{sheet.where}: {whose} already answered {stored[cell]!r} to {cell} on transcript "
-                f"{sheet.transcript_key!r}, and the file says {answer!r}. To replace it, import with --revise."
+                Advice(
+                    f"{sheet.where}: {whose} already answered {stored[cell]!r} to {cell} on transcript "
+                    f"{sheet.transcript_key!r}, and the file says {answer!r}.",
+                    "To replace it, tick “Revise answers that differ”.",
+                    command="To replace it, import with --revise.",
+                )
             )
     return stored | sheet.answers
 

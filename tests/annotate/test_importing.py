@@ -42,7 +42,7 @@ def test_a_changed_answer_needs_revise_and_then_counts_once(study):
     add_ratings(study, "a", {"t0": answers()})
     changed = {"t1": answers(), "t0": answers(validates="no")}
     with pytest.raises(
-        InputError, match=r"rows.jsonl, line 2: a already answered 'yes' to validates.*--revise"
+        InputError, match=r"rows.jsonl, line 2: a already answered 'yes' to validates.*Revise answers"
     ):
         add_ratings(study, "a", changed)
     assert len(counted(study)) == 1

@@ -25,7 +25,7 @@ def test_an_imported_judge_is_hashed_by_its_verdicts(study):
 def test_a_changed_verdict_needs_revise_and_leaves_the_old_version_as_it_was(study):
     first = add_verdicts(study, "elsewhere", {"t0": answers()}).version
     before, changed = packed_verdicts(first), {"t0": answers(asks="no")}
-    with pytest.raises(InputError, match="--revise"):
+    with pytest.raises(InputError, match="Revise answers that differ"):
         add_verdicts(study, "elsewhere", changed)
     revised = add_verdicts(study, "elsewhere", changed, revise=True).version
     assert packed_verdicts(first) == before != packed_verdicts(revised)

@@ -3,6 +3,7 @@ from dataclasses import asdict
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.uploads.importing import ImportOptions, run_import
+from studies.advice import worded_for
 from studies.errors import InputError
 from studies.files.sources import sources_from_paths
 from studies.lifecycle import find_study
@@ -61,6 +62,7 @@ class Command(CalibrantCommand):
             **{name: value for name, value in given.items() if value},
         )
         result = run_import(study, sources, options, dry_run=args.dry_run)
+        result.notes = [worded_for("command", note) for note in result.notes]
         for note in result.notes:
             self.note(note)
         if args.dry_run:
