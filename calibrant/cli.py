@@ -1,5 +1,6 @@
 """The entry point behind both `calibrant` and `manage.py`."""
 
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -56,6 +57,8 @@ def main() -> None:
 
 def _run(command: str) -> None:
     django.setup()
+    # What is loaded by now is never garbage, and searching it at exit is a large part of a short command.
+    gc.freeze()
     if command in ("-h", "--help"):
         print(_usage())
         return
