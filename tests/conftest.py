@@ -1,5 +1,7 @@
 """Which tests run in each of CI's two passes, and in what order. docs/development.md gives the reasons."""
 
+import gc
+
 import pytest
 
 from tests.shared_data import NO_SHARED_DATA
@@ -21,16 +23,25 @@ pytest_plugins = [
 POSTGRESQL_ALONE = (
     "tests/analytics/scoring/test_breakdowns.py",
     "tests/analytics/test_judge_changes.py",
+    "tests/analytics/test_pages.py",
+    "tests/analytics/test_report.py",
     "tests/annotate/test_in_chromium.py",
     "tests/audits/test_awareness.py",
     "tests/audits/test_gap.py",
+    "tests/audits/test_pages.py",
     "tests/audits/test_preference.py",
     "tests/audits/test_replacement.py",
     "tests/calibrant/demo/test_study.py",
     "tests/calibrant/test_access.py::test_every_route_serves",
     "tests/leaderboard/test_api_over_http.py::test_schemathesis",
+    "tests/leaderboard/test_draft.py",
+    "tests/leaderboard/test_partners.py",
+    "tests/leaderboard/test_protection.py",
     "tests/simulation/test_conversations.py",
+    "tests/simulation/test_pages.py",
     "tests/simulation/test_targets.py",
+    "tests/studies/accounts/test_signing_in.py",
+    "tests/studies/files/",
     "tests/test_real_data.py",
 )
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}
@@ -55,6 +66,11 @@ def pytest_collection_modifyitems(config, items):
             items[:] = filter(is_wanted, items)
     if hasattr(config, "workerinput"):
         items.sort(key=lambda item: [name not in item.fixturenames for name in SLOW_FIXTURES])
+
+
+def pytest_collection_finish():
+    # The imported libraries are never garbage, and need not be searched again and again.
+    gc.freeze()
 
 
 def _runs_on_postgresql(item):

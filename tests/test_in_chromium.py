@@ -3,6 +3,7 @@
 import json
 import re
 
+from django.db import connection
 from playwright.sync_api import expect
 
 from tests.support.browser import serious_axe_findings
@@ -17,7 +18,9 @@ def create_account(page, name):
 
 
 def click(page, role, name):
-    assert serious_axe_findings(page) == [], page.url
+    # This takes most of the test's time, and the pages are the same on either database.
+    if connection.vendor == "sqlite":
+        assert serious_axe_findings(page) == [], page.url
     page.get_by_role(role, name=name, exact=True).first.click()
 
 
