@@ -8,7 +8,7 @@ from django.conf import settings
 
 from calibrant.progress_display import Note, progress_display
 from calibrant.workers import embedded_worker, load_client
-from runs.control import DEFAULT_CONCURRENCY
+from runs.control import DEFAULT_CONCURRENCY, NO_BUDGET
 from runs.engine import ledger
 from runs.engine.dispatch import wait_for
 from runs.engine.outages import retry_database
@@ -21,7 +21,13 @@ def add_limit_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--concurrency", type=int, metavar="N", help=f"calls at once (default: {DEFAULT_CONCURRENCY})"
     )
-    parser.add_argument("--budget", type=float, metavar="USD", help="the most that the whole run may cost")
+    parser.add_argument(
+        "--budget", type=amount, metavar="USD", help="the most that the whole run may cost; `none` lifts it"
+    )
+
+
+def amount(text: str) -> float:
+    return NO_BUDGET if text.casefold() == "none" else float(text)
 
 
 def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:

@@ -21,6 +21,8 @@ from studies.models import Study
 
 DEFAULT_CONCURRENCY = 8
 MAX_CONCURRENCY = 256
+# As a `budget`, it lifts the one in force, whereas None keeps it. The run then stores None.
+NO_BUDGET = math.inf
 
 
 @transaction.atomic
@@ -63,7 +65,7 @@ def pause_run(run: Run, reason: str = "It was paused by hand.") -> None:
 
 @transaction.atomic
 def resume_run(run: Run, *, concurrency: int | None = None, budget: float | None = None) -> None:
-    """Also changes the limits of a run that is under way. A limit that is not given stays as it was."""
+    """Also changes the limits of a run that is under way. A limit that is None stays as it was."""
     _lock_unless_cancelled(run)
     if run.state != Run.State.FINISHED or ledger.pending(run).exists():
         _start(run, concurrency, budget)
@@ -89,7 +91,7 @@ def cancel_run(run: Run) -> None:
 def check_limits(concurrency: int | None, budget: float | None) -> None:
     if concurrency is not None and not 1 <= concurrency <= MAX_CONCURRENCY:
         raise InputError(f"Concurrency runs from 1 to {MAX_CONCURRENCY}, not {concurrency}.")
-    if budget is not None and not (math.isfinite(budget) and budget >= 0):
+    if budget is not None and (math.isnan(budget) or budget < 0):
         raise InputError(f"A budget is an amount of US dollars, 0 or more, not {budget}.")
 
 
@@ -102,7 +104,9 @@ def _lock_unless_cancelled(run: Run) -> None:
 
 def _start(run: Run, concurrency: int | None, budget: float | None) -> None:
     check_limits(concurrency, budget)
-    if budget is not None:
+    if budget == NO_BUDGET:
+        run.budget = None
+    elif budget is not None:
         models = [served_model(*model) for model in job_for(run).models()]
         if unpriced := [model for model in models if not model.is_priced]:
             raise InputError(no_price(unpriced))

@@ -142,6 +142,10 @@ class Job(Generic[Subject, Result]):
     def finished(self) -> None:
         """Called in the transaction that finishes the run, and again after a retry. It may start another run."""
 
+    def follow_on(self) -> Run | None:
+        """The latest run that `finished` started. While that one is unfinished, this run's status says so."""
+        return None
+
     def page_url(self) -> str:
         """Where the run's buttons lead back to."""
         return reverse("run-page", args=[self.run.pk])

@@ -22,12 +22,24 @@ from studies.models import Role
 
 
 class RunLimitsForm(forms.Form):
-    """Its cleaned data suits `create_run`, `resume_run` and `retry_failures`."""
+    """Its cleaned data suits `create_run`, `resume_run` and `retry_failures`.
+
+    An empty budget is `NO_BUDGET`, so a form that may resume a run starts with that run's budget as `initial`.
+    """
 
     concurrency = forms.IntegerField(
         label="Calls at once", min_value=1, max_value=control.MAX_CONCURRENCY, required=False
     )
-    budget = forms.FloatField(label="Budget in US dollars", min_value=0, required=False)
+    budget = forms.FloatField(
+        label="Budget in US dollars",
+        min_value=0,
+        required=False,
+        widget=forms.NumberInput({"placeholder": "No limit"}),
+    )
+
+    def clean_budget(self) -> float | None:
+        budget: float | None = self.cleaned_data["budget"]
+        return control.NO_BUDGET if budget is None and self.add_prefix("budget") in self.data else budget
 
 
 @never_cache

@@ -112,3 +112,12 @@ def test_prices_and_limits_are_set_by_command(served, command):
     assert list(shown["models"][0].values()) == ["m", 1, 2, None, 8000, ["seed"]]
     assert "runs from 0" in command("endpoint", "model", "m", "--input-price", "nan", *where, status=2).err
     assert "8000" in command("endpoint", "list").out
+
+
+def test_an_emptied_budget_is_lifted_and_one_that_is_not_sent_is_kept(chat, served, study, lead):
+    describe_model(served, "m", input_price=1, output_price=1)
+    run = chat(study=study, budget=3)
+    press(lead, run, "resume", concurrency=2)
+    assert run.budget == 3
+    press(lead, run, "resume", concurrency=2, budget="")
+    assert run.budget is None
