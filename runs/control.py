@@ -115,5 +115,6 @@ def _start(run: Run, concurrency: int | None, budget: float | None) -> None:
     run.concurrency = concurrency or run.concurrency
     run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None
     run.resumed_at, run.settled_before = timezone.now(), progress.done + progress.failed
+    run.faults = None
     run.save()
     transaction.on_commit(lambda: enqueue(run))

@@ -82,6 +82,10 @@ class Run(models.Model):
     resumed_at = models.DateTimeField(null=True)
     settled_before = models.PositiveIntegerField(default=0, help_text="Items settled when it last resumed.")
     finished_at = models.DateTimeField(null=True)
+    answered_at = models.DateTimeField(null=True, help_text="When a model last replied.")
+    faults = models.JSONField(
+        null=True, help_text="Since then, or since it last resumed: [calls, last outcome, last problem]."
+    )
 
 
 class Lease(models.Model):

@@ -1,17 +1,31 @@
-"""A run's status, for a page or a terminal."""
+"""A run's status, for a page, a terminal or the API."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.conf import settings
 from django.utils import timezone
 
 from runs.engine.ledger import Progress, progress_of
+from runs.engine.rate_limit import REFUSED_FOR_SECONDS
 from runs.estimates import dollars
+from runs.jobs import job_for
 from runs.models import Run
+from runs.replies import Outcome
 
+# How long a run goes without a reply before its status says why: if it has no worker or its calls fail,
+# and if they are only slow.
 UNATTENDED_SECONDS = 8
+SILENT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Holdup:
+    headline: str
+    # What is happening, and what to do.
+    notice: str
 
 
 @dataclass(frozen=True)
@@ -19,11 +33,51 @@ class Status:
     run: Run
     progress: Progress
     has_worker: bool
+    calls_in_flight: int = 0
+    # Of the run that this one started on finishing, such as a simulation's judging. See `Job.follow_on`.
+    follow_on: "Status | None" = None
 
     @property
     def is_live(self) -> bool:
         """Its figures may still change."""
         return self.run.state == Run.State.RUNNING or self.has_worker
+
+    @property
+    def headline(self) -> str:
+        """A few words, to show in place of the bare state."""
+        if self.run.state != Run.State.FINISHED:
+            return self._holdup.headline if self._holdup else self.run.get_state_display()
+        if later := self._unfinished_follow_on:
+            joining = "and" if later.headline == "Running" else "but"
+            return f"Finished, {joining} run {later.run.pk} is {later.headline.lower()}"
+        return "Finished with failures" if self.progress.failed else "Finished"
+
+    @property
+    def notice(self) -> str:
+        """Why the work is not moving, and what to do. Empty if it is moving, done or cancelled."""
+        if self.run.state == Run.State.PAUSED:
+            return self.run.pause_reason
+        if (later := self._unfinished_follow_on) and later.notice:
+            return f"Run {later.run.pk} ({later.run.title}) is {later.headline.lower()}. {later.notice}"
+        return self.waiting_notice
+
+    @property
+    def waiting_notice(self) -> str:
+        """The notice of a run that is running, and gets nowhere."""
+        return self._holdup.notice if self._holdup else ""
+
+    @property
+    def tone(self) -> str:
+        """The class of its tag."""
+        if self.notice or (self.run.state == Run.State.FINISHED and self.progress.failed):
+            return "warn"
+        return "good" if self.headline == "Finished" else ""
+
+    @property
+    def pending_label(self) -> str:
+        """Only a running run promises that its pending items will be done."""
+        labels: dict[str, str] = {Run.State.PAUSED: "not yet done", Run.State.CANCELLED: "left undone"}
+        return labels.get(self.run.state, "to go")
 
     @property
     def spend(self) -> str:
@@ -34,34 +88,36 @@ class Status:
 
     @property
     def time_left(self) -> str:
-        """From the rate since it last resumed. Empty until there is one."""
+        """From the rate since it last resumed. Empty until there is one, and while it is held up."""
         settled = self.progress.done + self.progress.failed - self.run.settled_before
-        if self.run.state != Run.State.RUNNING or settled <= 0:
+        if self.run.state != Run.State.RUNNING or settled <= 0 or self._holdup:
             return ""
-        seconds = self._seconds_running() * self.progress.pending / settled
-        if seconds < 90:
-            return f"{max(1, round(seconds))} s"
-        return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-    @property
-    def waiting_notice(self) -> str:
-        if (
-            self.run.state != Run.State.RUNNING
-            or self.has_worker
-            or self._seconds_running() < UNATTENDED_SECONDS
-        ):
-            return ""
-        if settings.EMBEDDED_WORKER:
-            return "No worker has this run yet. It needs one that is free, and has the endpoint's key."
-        return (
-            "No worker has taken up this run. Check that Redis is up, and start one with `calibrant worker`."
-        )
+        return _duration(self._seconds_running() * self.progress.pending / settled)
 
     def __str__(self) -> str:
+        progress = self.progress
         counts = (
-            f"{self.progress.done:,} done, {self.progress.failed:,} failed, {self.progress.pending:,} to go"
+            f"{progress.done:,} done, {progress.failed:,} failed, {progress.pending:,} {self.pending_label}"
         )
         return f"{counts}; spend {self.spend}" + (f"; about {self.time_left} left" if self.time_left else "")
+
+    @property
+    def _unfinished_follow_on(self) -> "Status | None":
+        later = self.follow_on
+        return later if later and later.run.state != Run.State.FINISHED else None
+
+    @cached_property
+    def _holdup(self) -> Holdup | None:
+        run, silence = self.run, self._seconds_running()
+        if run.answered_at:
+            silence = min(silence, (timezone.now() - run.answered_at).total_seconds())
+        if run.state != Run.State.RUNNING or silence < UNATTENDED_SECONDS:
+            return None
+        if not self.has_worker:
+            return _no_worker()
+        if run.faults:
+            return _failing(silence, *run.faults)
+        return _silent(silence, self.calls_in_flight) if silence >= SILENT_SECONDS else None
 
     def _seconds_running(self) -> float:
         return (timezone.now() - (self.run.resumed_at or self.run.created_at)).total_seconds()
@@ -69,8 +125,55 @@ class Status:
 
 def status_of(run: Run, progress: Progress | None = None) -> Status:
     run.refresh_from_db()
-    has_worker = run.leases.filter(expires_at__gt=timezone.now()).exists()
-    return Status(run, progress or progress_of(run), has_worker)
+    held = list(run.leases.filter(expires_at__gt=timezone.now()).values_list("in_flight", flat=True))
+    later = job_for(run).follow_on() if run.state == Run.State.FINISHED else None
+    in_flight = sum(sum(calls.values()) for calls in held)
+    return Status(run, progress or progress_of(run), bool(held), in_flight, later and status_of(later))
+
+
+def _no_worker() -> Holdup:
+    return Holdup(
+        "Waiting for a worker",
+        "No worker has this run yet. It needs one that is free, and has the endpoint's key."
+        if settings.EMBEDDED_WORKER
+        else "No worker has taken up this run. Check that Redis is up, and start one with `calibrant worker`.",
+    )
+
+
+def _failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
+    failed = f"No call has succeeded for {_duration(seconds)}, and {calls:,} {'has' if calls == 1 else 'have'} failed."
+    if outcome == Outcome.RATE_LIMITED:
+        return Holdup(
+            "Held up by a rate limit",
+            f"{failed} The endpoint answers HTTP 429, too many requests. The run waits and tries again, and "
+            f"pauses after {REFUSED_FOR_SECONDS // 60} minutes of this. Check the account's rate limit and quota, "
+            "and what else uses its key.",
+        )
+    return Holdup(
+        "Held up by errors",
+        f"{failed} {problem} The run tries a few more times, and then gives up or pauses. Check the endpoint's server.",
+    )
+
+
+def _silent(seconds: float, in_flight: int) -> Holdup:
+    if not in_flight:
+        return Holdup(
+            "Waiting for its turn",
+            f"No call has been answered for {_duration(seconds)}, and none is in flight. The endpoint's limits are "
+            "shared with other runs. Wait, pause another run, or have the limits raised under Endpoints.",
+        )
+    return Holdup(
+        "Waiting for the endpoint",
+        f"No call has been answered for {_duration(seconds)}, with {in_flight:,} in flight. A call that outlasts "
+        "the endpoint's timeout is given up and sent again. If the model is not usually this slow, check its "
+        "server, or pause the run.",
+    )
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
 def model_changes(runs: Iterable[Run]) -> list[str]:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
 
-from runs.engine.item_state import ItemState, history
+from runs.engine.item_state import SERVER_FAULTS, ItemState, history
 from runs.engine.leases import lock_run
 from runs.jobs import Job, job_for
 from runs.models import Call, Run, WorkItem
@@ -78,6 +78,10 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
         run.calls_unpriced += call.cost is None
         run.prompt_tokens += call.prompt_tokens or 0
         run.completion_tokens += call.completion_tokens or 0
+        if call.outcome in (Outcome.RATE_LIMITED, *SERVER_FAULTS):
+            run.faults = [(run.faults or [0])[0] + 1, call.outcome, call.problem]
+        else:
+            run.answered_at, run.faults = timezone.now(), None
     Call.objects.bulk_create(entries.calls)
     new = sorted(list(identity) for identity in entries.answered_by if list(identity) not in run.answered_by)
     run.answered_by = (run.answered_by + new)[:_MOST_IDENTITIES]

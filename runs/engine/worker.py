@@ -191,7 +191,7 @@ class Worker:
         ):
             raise leases.LeaseLost
         if self.entries.calls:
-            run.save(update_fields=[*_RUN_TOTALS, "answered_by"])
+            run.save(update_fields=[*_RUN_TOTALS, "answered_by", "answered_at", "faults"])
         if reason := self.entries.pause_reason or ("" if admitted else limiter.stop_reason):
             ledger.pause(run, reason)
             self.is_running = False

@@ -31,6 +31,12 @@ def run_panel(run: Run, comparable: Iterable[Run] = ()) -> dict[str, Any]:
     }
 
 
+@register.inclusion_tag("runs/tag.html")
+def run_tag(run: Run) -> dict[str, Any]:
+    """Its status in a few words, for a list of runs."""
+    return {"status": status_of(run)}
+
+
 @register.filter
 def dollars(amount: float | None) -> str:
     return "–" if amount is None else estimates.dollars(amount)

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from runs import control
+from runs.engine.ledger import progress_of
 from runs.jobs import job_for
 from runs.models import Run
 from runs.status import status_of
@@ -19,6 +20,14 @@ from studies.activity.recording import describe_request, polled
 from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.models import Role
+from studies.submissions.confirming import confirmation
+
+_DONE_TO_A_RUN = {
+    "pause": "pausing it",
+    "cancel": "cancelling it",
+    "resume": "resuming it",
+    "retry": "retrying its failures",
+}
 
 
 class RunLimitsForm(forms.Form):
@@ -61,6 +70,13 @@ def figures(request: StudyRequest, run_id: int) -> HttpResponse:
 @require_POST
 def act(request: StudyRequest, run_id: int, action: str) -> HttpResponse:
     run = _run_for(request, run_id)
+    if action not in _DONE_TO_A_RUN:
+        raise Http404
+    if action == "cancel" and (
+        asking := confirmation(request, f"Cancel run {run.pk}?", _lost_by_cancelling(run), "Cancel the run")
+    ):
+        return asking
+    describe_request(what=f"run {run.pk}, by {_DONE_TO_A_RUN[action]}")
     with errors_shown_on(request):
         if action == "pause":
             control.pause_run(run, control.paused_by(request.user.username))
@@ -68,11 +84,25 @@ def act(request: StudyRequest, run_id: int, action: str) -> HttpResponse:
             control.cancel_run(run)
         elif action == "resume":
             control.resume_run(run, **_limits(request))
-        elif action == "retry":
-            control.retry_failures(run, **_limits(request))
         else:
-            raise Http404
+            control.retry_failures(run, **_limits(request))
     return redirect(job_for(run).page_url())
+
+
+def _lost_by_cancelling(run: Run) -> list[str]:
+    if run.state not in (Run.State.RUNNING, Run.State.PAUSED):
+        return []
+    progress, noun = progress_of(run), job_for(run).noun
+    # A running run's counts move, and the question would be put again each time that they did.
+    if run.state == Run.State.RUNNING:
+        undone = f"Those of its {progress.total:,} {noun} that are not yet done stay undone."
+    else:
+        undone = f"Of its {progress.total:,} {noun}, {progress.total - progress.done:,} stay undone."
+    return [
+        f"{undone} Finished ones are kept.",
+        "It cannot be resumed or retried, as a paused run can. "
+        f"A new run starts half-done {noun} from the beginning, and pays for their calls again.",
+    ]
 
 
 def _limits(request: StudyRequest) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from runs.status import model_changes, status_of
 from studies.accounts.models import User
 from tests.runs.chat import echo
 from tests.support.endpoint import completion, with_usage
+from tests.support.forms import confirm
 from tests.support.studies import member, signed_in
 
 
@@ -34,7 +35,10 @@ def test_a_run_is_paused_resumed_retried_and_cancelled(chat, endpoint, served, s
     endpoint.respond = lambda request: completion("nonsense")
     assert "2 failed: It is nonsense." in lead.get(f"/runs/{work_through(run).pk}/").text
     assert "0 done, 0 failed, 2 to go" in press(lead, run, "retry")
-    assert "2 left undone" in press(lead, run, "cancel")
+    asking = lead.post(f"/runs/{run.pk}/cancel/")
+    assert "Those of its 2 items that are not yet done stay undone" in asking.text
+    assert Run.objects.get().state == "running"
+    assert "2 left undone" in confirm(lead, asking, follow=True).text
     assert "This run was cancelled" in press(lead, run, "resume")
     assert run.state == "cancelled"
 
@@ -65,9 +69,11 @@ def test_time_left_and_the_lack_of_a_worker_are_told(chat, settings):
     run = chat(10)
     assert (status_of(run).time_left, status_of(run).waiting_notice) == ("", "")
     run.items.filter(subject_id__lt=2).update(state="done")
-    Run.objects.update(resumed_at=timezone.now() - timedelta(minutes=5))
+    Run.objects.update(resumed_at=timezone.now() - timedelta(minutes=5), answered_at=timezone.now())
     assert status_of(run).time_left == "20 min"
+    Run.objects.update(answered_at=timezone.now() - timedelta(minutes=1))
     assert "calibrant worker" in status_of(run).waiting_notice
+    assert status_of(run).time_left == ""
 
 
 def test_spend_without_a_price_is_unknown_and_not_zero(chat, work_through):
