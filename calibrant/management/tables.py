@@ -12,18 +12,24 @@ _UNLIMITED = 100_000
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Fitted to a terminal's width. Into a pipe or a file, each row stays on one line."""
     # Most commands print no table, and rich is slow to import.
+    from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
 
-    columns = [Column(_printable(heading), overflow="fold") for heading in headings]
+    lines = [[_printable(str(cell)) for cell in row] for row in [headings, *rows]]
+    # No word is split, since a key or an address must be copied whole.
+    columns = [
+        Column(cells[0], min_width=max(map(cell_len, " ".join(cells).split()), default=0))
+        for cells in zip(*lines, strict=True)
+    ]
     laid_out = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        laid_out.add_row(*(_printable(str(cell)) for cell in row))
+    for line in lines[1:]:
+        laid_out.add_row(*line)
     console = Console(
         markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else _UNLIMITED
     )
     with console.capture() as captured:
-        console.print(laid_out)
+        console.print(laid_out, crop=False)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 

@@ -17,11 +17,12 @@ def test_a_name_stays_text():
     assert table([name], [[name]]).splitlines() == ["[bold]a[/b] :smile: ?[31m"] * 2
 
 
-def test_a_row_is_one_line_in_a_pipe_and_is_wrapped_whole_at_a_terminal(monkeypatch):
-    rows = [["x" * 300, "end"]]
-    assert table(["Name", "Note"], rows).splitlines()[1] == "x" * 300 + "  end"
+def test_a_row_is_one_line_in_a_pipe_and_is_wrapped_between_words_at_a_terminal(monkeypatch):
+    address, note = "http://127.0.0.1:34905/v1", "word " * 60 + "end"
+    assert table(["Name", "Note"], [[address, note]]).splitlines()[1] == f"{address}  {note}"
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    monkeypatch.setenv("COLUMNS", "40")
-    shown = re.sub("\x1b.*?m", "", table(["Name", "Note"], rows))
-    assert max(map(len, shown.splitlines())) <= 40
-    assert shown.count("x") == 300
+    for width in (60, 20):
+        monkeypatch.setenv("COLUMNS", str(width))
+        shown = re.sub("\x1b.*?m", "", table(["Name", "Note"], [[address, note]]))
+        assert max(map(len, shown.splitlines())) <= max(width, 40)
+        assert address in shown and shown.count("word") == 60

@@ -79,7 +79,7 @@ def test_public_pages_are_not_logged(lead):
     assert Entry.objects.count() == before
 
 
-def test_the_database_refuses_to_change_or_delete_an_entry(site):
+def test_the_database_refuses_to_change_or_delete_an_entry(migrated_site):
     script = """
 from django.db import IntegrityError
 from studies.activity.models import Entry
@@ -91,7 +91,7 @@ for attempt in (lambda: Entry.objects.update(what="changed"), Entry.objects.all(
         print(error)
 print(Entry.objects.get().what)
 """
-    printed = site.run("shell", "--verbosity", 0, "--command", script).out
+    printed = migrated_site.run("shell", "--verbosity", 0, "--command", script).out
     assert "cannot be changed" in printed
     assert "cannot be deleted" in printed
     assert printed.split()[-1] == "kept"
