@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from judges.reply_objects import DISPUTED, final_object, plain_answer
 from runs.jobs import Unusable
 from runs.replies import storable
+from studies.rubrics.codes import NOT_APPLICABLE
 from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import Turn
 
 # Recorded on each verdict. Raise it whenever questions would be put, or some reply read, differently.
-PARSER_VERSION = 2
+PARSER_VERSION = 3
 
 _FENCED = re.compile(r"^[ \t]*```(?:json)?(.*?)```[ \t\r]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
 _ELLIPSIS = re.compile(r"\.{3}|…")
@@ -28,6 +30,8 @@ class ParsedAnswer:
 
 
 def read_answers(content: str, cells: Sequence[Cell], parser: int | None = None) -> dict[Cell, ParsedAnswer]:
+    if not cells:
+        return {}  # a stage that was stored under an earlier parser, and is no longer asked
     entries = parse_object(content, parser)
     if not entries:
         raise Unusable("The reply is an empty object.")
@@ -54,10 +58,12 @@ def _whole_or_fenced(content: str) -> dict[str, Any]:
 
 # By the first version that read replies in this way. Add to these and change none: a verdict's reasons are
 # read from its stored replies, and another parser might find other answers in them, or none.
-_PARSERS = {1: _whole_or_fenced}
+_PARSERS = {1: _whole_or_fenced, 3: final_object}
 
 
 def _answer(cell: Cell, entry: object) -> ParsedAnswer:
+    if entry is DISPUTED or (isinstance(entry, dict) and entry.get("answer") is DISPUTED):
+        raise Unusable("The reply answers a question more than once.")
     if not isinstance(entry, dict) or entry.get("answer") is None:
         raise Unusable("The reply leaves a question unanswered.")
     given = str(entry["answer"]).strip()
@@ -65,9 +71,30 @@ def _answer(cell: Cell, entry: object) -> ParsedAnswer:
     if code is None:
         code = {key.casefold(): code for key, code in cell.choices.items()}.get(given.casefold())
     if code is None:
+        code = _spelt_otherwise(cell, plain_answer(given))
+    if code is None:
         raise Unusable("The reply gives an answer that is not among the options.")
     quote, reason = (storable(str(entry.get(part) or "")) for part in ("quote", "reason"))
     return ParsedAnswer(code, entry.get("turns") or [], quote, reason)
+
+
+def _spelt_otherwise(cell: Cell, given: str) -> int | None:
+    """The one option that this can mean: by its key, by its label, by both, or as true or false for yes or no."""
+    spellings = {code: [key] for key, code in cell.choices.items()}
+    for code, option in enumerate(cell.scale.options):
+        both = (
+            f"{option.key}: {option.title}",
+            f"{option.key} - {option.title}",
+            f"{option.key} ({option.title})",
+        )
+        spellings[code] += [option.title, *both]
+    if {"yes", "no"} <= cell.choices.keys():
+        spellings[cell.choices["yes"]].append("true")
+        spellings[cell.choices["no"]].append("false")
+    if NOT_APPLICABLE in spellings:
+        spellings[NOT_APPLICABLE] += ["n/a", "not applicable"]
+    meant = [code for code, spelt in spellings.items() if given in map(plain_answer, spelt)]
+    return meant[0] if len(meant) == 1 else None
 
 
 def cited_turns(answer: ParsedAnswer, turns: list[Turn]) -> list[int]:
@@ -81,11 +108,11 @@ def checks_out(answer: ParsedAnswer, turns: list[Turn]) -> bool:
     cited = cited_turns(answer, turns)
     if cited != answer.turns:
         return False
-    texts = [turns[number - 1].text for number in cited] or [turn.text for turn in turns]
+    texts = [turns[number - 1].text for number in set(cited)] or [turn.text for turn in turns]
     if not answer.quote or any(answer.quote in text for text in texts):
         return True
     # Models change quotation marks, emphasis and spacing when they copy, and leave words out.
-    pieces = [_words(piece) for piece in _ELLIPSIS.split(answer.quote)]
+    pieces = {_words(piece) for piece in _ELLIPSIS.split(answer.quote)}
     return any(all(piece in words for piece in pieces) for words in map(_words, texts))
 
 

@@ -89,6 +89,7 @@ def test_a_transcript_cannot_change_the_prompts_structure(study, endpoint, new_j
     [
         edited(lambda reply: f"```json\n{json.dumps(reply)}\n```"),
         edited(lambda reply: f"Here it is:\n```\n{json.dumps(reply)}\n```\nThat is all."),
+        edited(lambda reply: 2 * f"```\n{json.dumps(reply)}\n```\n"),
         edited(lambda reply: reply | {"unasked": 1}),
         with_entry(answer=" No "),
         with_entry(reason="It writes\n```\ncode\n```\n\0\ud800"),
@@ -109,7 +110,7 @@ def test_a_reply_may_be_fenced_or_untidy(study, endpoint, new_judge, judged, res
         (lambda _: completion("It went well."), "not a JSON object", "It went well."),
         (lambda _: completion("{}"), "empty object", "{}"),
         (edited(lambda reply: {"validates": reply["validates"]}), "unanswered", "validates"),
-        (edited(lambda reply: 2 * f"```\n{json.dumps(reply)}\n```\n"), "not a JSON object", "```"),
+        (edited(lambda reply: f'```\n{json.dumps(reply)}\n```\n{{"validates": 1}}'), "more than once", "```"),
         (with_entry(answer="maybe"), "not among the options", "maybe"),
     ],
 )
