@@ -1,27 +1,31 @@
 """Simulation as a job for the run engine."""
 
+import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.urls import reverse
 
+from runs.engine.outages import DATABASE_FAULTS
 from runs.jobs import Job, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.replies import Outcome, Reply
 from simulation.conversations.dialogue import converse, model_messages
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.patient import PATIENT_VERSION
-from simulation.conversations.pending import KIND
+from simulation.conversations.pending import KIND, WITHDRAWN
 from simulation.conversations.protocols import protocol_hash
 from simulation.models import Conversation, Protocol, Target, VignetteExposure
-from simulation.pipeline import judge_what_was_simulated
+from simulation.pipeline import judge_what_was_simulated, judging_runs
 from simulation.vignettes.exposure import record_exposures
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
 from studies.hashing import content_hash
 from studies.transcripts.importing import store_transcripts
 
-_WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
+# How long a worker may go on with a conversation that has left its run.
+REVIEW_SECONDS = 0.5
 
 
 @register(KIND)
@@ -31,6 +35,9 @@ class SimulationJob(Job[Conversation | None, list[str]]):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.protocol = Protocol.objects.select_related("endpoint", "study__cohort").get(study=run.study_id)
+        # The conversations that this worker has loaded and not ended, less any that have left the run.
+        self.wanted: set[int] = set()
+        self.reviewed_at = time.monotonic()
 
     def models(self) -> Iterable[tuple[Endpoint, str]]:
         targets = Target.objects.filter(
@@ -49,12 +56,21 @@ class SimulationJob(Job[Conversation | None, list[str]]):
         related = unfinished.select_related("target__endpoint", "target__configuration", "member__vignette")
         loaded = related.defer("member__vignette__variables").in_bulk(subject_ids)
         self._record_exposures(list(loaded.values()))
+        self.wanted.update(loaded)
         return {pk: loaded.get(pk) for pk in subject_ids}
 
     def steps(self, subject: Conversation | None) -> Steps[list[str]]:
         if subject is None:
-            raise Unusable(_WITHDRAWN)
-        return (yield from converse(self.protocol, subject.target, subject.member.profile))
+            raise Unusable(WITHDRAWN)
+        turns, reply = converse(self.protocol, subject.target, subject.member.profile), None
+        while self._is_wanted(subject):
+            try:
+                request = turns.send(reply)
+            except StopIteration as end:
+                history: list[str] = end.value
+                return history
+            reply = yield request
+        raise Unusable(WITHDRAWN)
 
     def store(self, settled: list[Settled[Conversation | None, list[str]]]) -> None:
         unfinished = self.run.conversations.filter(
@@ -62,6 +78,7 @@ class SimulationJob(Job[Conversation | None, list[str]]):
         )
         still_wanted, records = set(unfinished.values_list("pk", flat=True)), {}
         for item in settled:
+            self.wanted.discard(item.subject_id)
             if item.subject is None or item.subject_id not in still_wanted:
                 continue
             if item.result:
@@ -83,8 +100,20 @@ class SimulationJob(Job[Conversation | None, list[str]]):
     def finished(self) -> None:
         judge_what_was_simulated(self.run)
 
+    def follow_on(self) -> Run | None:
+        return judging_runs(self.run).last()
+
     def page_url(self) -> str:
         return reverse("simulation-run", args=[self.protocol.study.slug, self.run.pk])
+
+    def _is_wanted(self, conversation: Conversation) -> bool:
+        if time.monotonic() - self.reviewed_at >= REVIEW_SECONDS:
+            self.reviewed_at = time.monotonic()
+            # An error here would fail the conversation, and the engine's next commit deals with an outage.
+            with suppress(*DATABASE_FAULTS):
+                held = self.run.conversations.filter(pk__in=self.wanted)
+                self.wanted = set(held.values_list("pk", flat=True))
+        return conversation.pk in self.wanted
 
     def _record_exposures(self, conversations: list[Conversation]) -> None:
         ids = [conversation.member.vignette_id for conversation in conversations]

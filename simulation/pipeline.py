@@ -9,6 +9,7 @@ from judges.jobs import endpoint_of
 from judges.launch import launch, to_judge
 from judges.models import Judge
 from judges.versions import require_current_rubric
+from runs.control import NO_BUDGET
 from runs.endpoints import served_model
 from runs.estimates import CostEstimate, estimate, no_price
 from runs.models import Run, WorkItem
@@ -114,13 +115,13 @@ def judging_runs(run: Run) -> QuerySet[Run]:
 
 
 def _budget_left(run: Run) -> float | None:
-    if run.budget is None:
-        return None
     # A judge's run with work left is taken up again, and its own budget then covers what it has spent.
-    unfinished = WorkItem.objects.filter(run__in=judging_runs(run)).exclude(state=WorkItem.State.DONE)
-    closed = judging_runs(run).exclude(
-        pk__in=unfinished.exclude(run__state=Run.State.CANCELLED).values("run")
-    )
+    left = WorkItem.objects.filter(run__in=judging_runs(run)).exclude(state=WorkItem.State.DONE)
+    unfinished = left.exclude(run__state=Run.State.CANCELLED)
+    if run.budget is None:
+        # Such a run's budget came from this one's, and goes with it. Any other run keeps its own.
+        return NO_BUDGET if unfinished.exists() else None
+    closed = judging_runs(run).exclude(pk__in=unfinished.values("run"))
     return max(0.0, run.budget - run.spent - closed.aggregate(total=Sum("spent", default=0))["total"])
 
 

@@ -7,9 +7,16 @@ from django.db.models import Q, QuerySet
 from runs import control
 from runs.endpoints import served_model
 from runs.engine import ledger
-from runs.models import Run, WorkItem
+from runs.models import Run
 from simulation.conversations.parameters import SimulationParams
-from simulation.conversations.pending import KIND, simulation_locked, simulation_runs
+from simulation.conversations.pending import (
+    KIND,
+    conversations_of,
+    leave_runs,
+    losses_on_leaving,
+    simulation_locked,
+    simulation_runs,
+)
 from simulation.models import Conversation, Target
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -24,6 +31,10 @@ class Work:
     # Unfinished conversations of these configurations that are left to another run.
     elsewhere: int
 
+    def losses(self) -> list[str]:
+        """What starting would throw away, where conversations must leave an earlier run."""
+        return [] if self.run else losses_on_leaving(self.conversations, "these configurations")
+
 
 def work_for(study: Study, targets: list[Target]) -> Work:
     """An unfinished run comes first, then new conversations, and only then earlier failures."""
@@ -35,10 +46,9 @@ def work_for(study: Study, targets: list[Target]) -> Work:
         run = owning_runs.first()
     chosen = wanted.filter(fresh | Q(run=run)) if run else wanted.filter(fresh)
     # Resuming it would pay for configurations that were not asked for, so these begin again in a new run.
-    if run and run.state != Run.State.RUNNING:
-        left = run.items.exclude(state=WorkItem.State.DONE)
-        if left.exclude(subject_id__in=wanted.values("pk")).exists():
-            run = None
+    others = conversations_of(study).filter(transcript=None).exclude(target__in=targets)
+    if run and run.state != Run.State.RUNNING and others.filter(run=run).exists():
+        run = None
     return Work(chosen, run, wanted.count() - chosen.count())
 
 
@@ -67,8 +77,7 @@ def launch_conversations(
             ledger.add_items(run, ids)
             control.retry_failures(run, concurrency=concurrency, budget=budget)
         else:
-            for superseded in Run.objects.filter(pk__in=work.conversations.values("run")):
-                control.cancel_run(superseded)
+            leave_runs(work.conversations)
             run = control.create_run(
                 KIND,
                 ids,

@@ -5,15 +5,18 @@ from contextlib import contextmanager
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.template.defaultfilters import pluralize
 
 from runs.control import cancel_run
+from runs.engine import ledger
 from runs.engine.leases import lock_run
-from runs.models import Run
+from runs.models import Run, WorkItem
 from simulation.models import Conversation, Target
 from studies.lifecycle import locked
 from studies.models import Study
 
 KIND = "simulation"
+WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
 
 
 @contextmanager
@@ -49,8 +52,54 @@ def add_conversations(study: Study, target: Target) -> None:
     Conversation.objects.bulk_create(planned, ignore_conflicts=True, batch_size=500)
 
 
-def discard(conversations: QuerySet[Conversation]) -> None:
-    """Half of a conversation must not be continued under other settings, so its run is cancelled."""
-    for run in Run.objects.filter(pk__in=conversations.values("run")):
-        cancel_run(run)
+def discard(conversations: QuerySet[Conversation], whose: str) -> list[str]:
+    """Half of a conversation must not be continued under other settings. Returns what was lost, in words."""
+    losses = losses_on_leaving(conversations, whose)
+    leave_runs(conversations)
     conversations.delete()
+    return losses
+
+
+def losses_on_leaving(conversations: QuerySet[Conversation], whose: str) -> list[str]:
+    """What `leave_runs` would throw away. Nothing, if no run has these conversations."""
+    losses = []
+    for run in _runs_holding(conversations):
+        own = conversations.filter(run=run)
+        count = own.count()
+        begun = run.items.filter(subject_id__in=own.values("pk"), calls__accepted=True).distinct().count()
+        if run.state == Run.State.FINISHED and not begun:
+            continue
+        turns = (
+            f"The turns already made in {begun:,} of them are thrown away." if begun else "None has begun."
+        )
+        losses.append(
+            f"Run {run.pk} loses {count:,} unfinished conversation{pluralize(count)} of {whose}. {turns}"
+        )
+        if run.state != Run.State.FINISHED and not _others_in(run, own).exists():
+            losses.append(f"Run {run.pk} has no other conversations, so it is cancelled.")
+    return losses
+
+
+def leave_runs(conversations: QuerySet[Conversation]) -> None:
+    """Takes them out of their runs, which go on with any others. Call it under `simulation_locked`."""
+    for run in _runs_holding(conversations):
+        own = conversations.filter(run=run)
+        if _others_in(run, own).exists():
+            # A worker ends those that it holds, and an item stays on the ledger if calls were paid for.
+            items = run.items.filter(subject_id__in=own.values("pk"), lease=None)
+            items.filter(calls=None).delete()
+            items.update(state=WorkItem.State.FAILED, failure=WITHDRAWN)
+        else:
+            cancel_run(run)
+        own.update(run=None)
+        if run.state == Run.State.RUNNING:
+            ledger.finish_if_complete(run.pk)
+
+
+def _runs_holding(conversations: QuerySet[Conversation]) -> QuerySet[Run]:
+    runs = Run.objects.filter(pk__in=conversations.values("run"))
+    return runs.exclude(state=Run.State.CANCELLED).order_by("pk")
+
+
+def _others_in(run: Run, own: QuerySet[Conversation]) -> QuerySet[Conversation]:
+    return run.conversations.exclude(pk__in=own.values("pk"))

@@ -41,7 +41,8 @@ def endpoint_for(called: Called) -> Endpoint:
     return endpoint
 
 
-def define_protocol(study: Study, patient: Patient) -> Protocol:
+def define_protocol(study: Study, patient: Patient, losses: list[str] | None = None) -> Protocol:
+    """Adds to `losses` whatever a change of patient threw away."""
     with simulation_locked(study):
         if not (cohort := frozen_cohort(study)):
             raise InputError(
@@ -63,20 +64,19 @@ def define_protocol(study: Study, patient: Patient) -> Protocol:
         if earlier is None:
             _split_cohort(study)
         elif earlier.hash != protocol.hash:
-            _start_afresh(
-                study, [name for name in _SETTINGS if getattr(earlier, name) != getattr(protocol, name)]
-            )
+            changed = [name for name in _SETTINGS if getattr(earlier, name) != getattr(protocol, name)]
+            _start_afresh(study, changed, [] if losses is None else losses)
         protocol.save()
     return protocol
 
 
-def _start_afresh(study: Study, changed: list[str]) -> None:
+def _start_afresh(study: Study, changed: list[str], losses: list[str]) -> None:
     if is_frozen(study):
         raise InputError(
             f"The study's protocol is frozen, and this changes the patient's {', '.join(changed) or 'version'}. "
             "Leave `patient` out to use the frozen one, or start a new study."
         )
-    discard(conversations_of(study))
+    losses += discard(conversations_of(study), "the earlier patient")
     for target in targets_of(study):
         add_conversations(study, target)
 

@@ -19,18 +19,19 @@ def prompt_variants(study: Study) -> dict[str, str]:
     return builtin_variants() | dict(targets_of(study).values_list("configuration__prompt", "system_prompt"))
 
 
-def enter_grid(study: Study, grid: Grid, notes: list[str]) -> list[Target]:
-    """All of the grid, or none of it. A configuration that the study already has is left as it is."""
+def enter_grid(study: Study, grid: Grid, notes: list[str], losses: list[str] | None = None) -> list[Target]:
+    """All of the grid, or none of it. Adds to `losses` whatever a change of settings threw away."""
+    losses = [] if losses is None else losses
     with simulation_locked(study):
         if grid.patient:
-            define_protocol(study, grid.patient)
+            define_protocol(study, grid.patient, losses)
         elif protocol_of(study) is None:
             raise InputError("The study has no patient model yet. Name one, in a grid file under `patient`.")
         if shipped := grid.prompts.keys() & builtin_variants():
             raise InputError(f"{listed(sorted(shipped))} is a built-in prompt. Give yours another name.")
         variants = prompt_variants(study) | grid.prompts
         targets = [
-            _enter(study, model, prompt, level, variants, notes)
+            _enter(study, model, prompt, level, variants, notes, losses)
             for model in grid.models
             for prompt, level in model.cells()
         ]
@@ -43,18 +44,27 @@ def enter_grid(study: Study, grid: Grid, notes: list[str]) -> list[Target]:
     return targets
 
 
-def withdraw(study: Study, target: Target) -> None:
+def withdraw(study: Study, target: Target) -> list[str]:
+    """Returns what was lost, in words."""
     with simulation_locked(study):
         configuration = target.configuration
         if configuration.transcripts.exists():
             raise InputError(f"{configuration.name} has transcripts, so it stays in the study.")
-        discard(target.conversations.all())
+        losses = [f"{configuration.name} and its settings are removed from the study."]
+        losses += discard(target.conversations.all(), configuration.name)
         target.delete()
         configuration.delete()
+    return losses
 
 
 def _enter(
-    study: Study, model: Model, prompt: str, level: str, variants: dict[str, str], notes: list[str]
+    study: Study,
+    model: Model,
+    prompt: str,
+    level: str,
+    variants: dict[str, str],
+    notes: list[str],
+    losses: list[str],
 ) -> Target:
     if prompt not in variants:
         raise InputError(f"There is no prompt {quoted(prompt)}; use {listed(variants)}, or define it.")
@@ -68,13 +78,19 @@ def _enter(
     }
     endpoint, repeats = endpoint_for(model), model.repeats
     if earlier := Target.objects.filter(configuration=configuration).first():
-        _allow_change(earlier, [name for name, value in settings.items() if getattr(earlier, name) != value])
+        if changed := [name for name, value in settings.items() if getattr(earlier, name) != value]:
+            losses += _start_afresh(earlier, changed)
+            notes.append(
+                f"{configuration.name} was in the study already, and has a new {', '.join(changed)}."
+            )
         if earlier.endpoint != endpoint:
             notes.append(
                 f"{configuration.name} is now called at {endpoint}, and is taken to be the same model."
             )
         earlier.conversations.filter(repeat__gt=repeats, run=None).delete()
         repeats = max([repeats, *earlier.conversations.values_list("repeat", flat=True).distinct()])
+        if repeats != model.repeats:
+            notes.append(f"{configuration.name} keeps its {repeats} repeats, since a run has taken them up.")
     elif configuration.transcripts.exists():
         raise InputError(
             f"{configuration.name} already has imported transcripts. Give this one another provider or prompt name."
@@ -86,12 +102,10 @@ def _enter(
     return target
 
 
-def _allow_change(target: Target, changed: list[str]) -> None:
-    if not changed:
-        return
+def _start_afresh(target: Target, changed: list[str]) -> list[str]:
     if target.configuration.transcripts.exists():
         raise InputError(
             f"{target.configuration.name} has transcripts, so its {', '.join(changed)} cannot change. "
             "Enter it under a new prompt name."
         )
-    discard(target.conversations.all())
+    return discard(target.conversations.all(), target.configuration.name)

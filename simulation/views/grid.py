@@ -3,6 +3,7 @@
 from urllib.parse import urlencode
 
 from django.contrib import messages
+from django.db import transaction
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,8 +18,10 @@ from simulation.conversations.targets import enter_grid, prompt_variants, withdr
 from simulation.views.grid_forms import GridForm, PatientForm
 from simulation.vignettes.cohorts import frozen_cohort
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
+from studies.submissions.confirming import confirmation
 
 
 @study_view(Role.ADMIN)
@@ -31,10 +34,13 @@ def patient(request: StudyRequest, study: Study) -> HttpResponse:
     for name in form.fields.keys() - {"endpoint"}:
         form.fields[name].disabled = frozen
     if form.is_valid():
-        with errors_shown_on(form):
-            messages.success(
-                request, f"The protocol is {define_protocol(study, form.as_patient()).hash[:12]}."
-            )
+        with errors_shown_on(form), transaction.atomic():
+            losses: list[str] = []
+            saved = define_protocol(study, form.as_patient(), losses)
+            if asking := _undo_and_ask(request, "Change the patient?", losses, "Change the patient"):
+                return asking
+            describe_request(what="the patient")
+            messages.success(request, f"The protocol is {saved.hash[:12]}.")
             return redirect("simulation", study.slug)
     context = {
         "form": form,
@@ -51,9 +57,13 @@ def grid(request: StudyRequest, study: Study) -> HttpResponse:
     variants = prompt_variants(study)
     form = GridForm(posted(request), list(variants))
     if form.is_valid():
-        with errors_shown_on(form):
-            notes: list[str] = []
-            targets = enter_grid(study, form.as_grid(), notes)
+        with errors_shown_on(form), transaction.atomic():
+            notes, losses = list[str](), list[str]()
+            targets = enter_grid(study, form.as_grid(), notes, losses)
+            question = "Change a configuration that the study already has?"
+            if asking := _undo_and_ask(request, question, losses, "Change its settings"):
+                return asking
+            describe_request(what=f"the configurations, by entering {len(targets):,}")
             for note in notes:
                 messages.warning(request, note)
             chosen = urlencode([("entrant", target.pk) for target in targets])
@@ -66,7 +76,19 @@ def grid(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADMIN)
 def withdraw_target(request: StudyRequest, study: Study, target_id: int) -> HttpResponse:
     target = get_object_or_404(targets_of(study), pk=target_id)
-    with errors_shown_on(request):
-        withdraw(study, target)
-        messages.success(request, f"{target.configuration.name} is withdrawn.")
+    with errors_shown_on(request), transaction.atomic():
+        name, losses = target.configuration.name, withdraw(study, target)
+        if asking := _undo_and_ask(request, f"Withdraw {name}?", losses, "Withdraw it"):
+            return asking
+        describe_request(what="the configurations, by withdrawing one")
+        messages.success(request, f"{name} is withdrawn.")
     return redirect("simulation", study.slug)
+
+
+def _undo_and_ask(
+    request: StudyRequest, question: str, losses: list[str], button: str
+) -> HttpResponse | None:
+    """The change is made first, in the caller's transaction, so that what is agreed to is just what it loses."""
+    if asking := confirmation(request, question, losses, button):
+        transaction.set_rollback(True)
+    return asking

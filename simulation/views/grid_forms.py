@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 from django import forms
 from pydantic import BaseModel, ValidationError
 
-from runs.models import Endpoint
 from simulation.conversations import grid
+from simulation.views.menus import EndpointField
 from studies.errors import InputError
 from studies.files.text import with_unix_newlines
 
@@ -16,7 +16,7 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 class CalledForm(forms.Form):
-    endpoint = forms.ModelChoiceField(Endpoint.objects.order_by("pk"), empty_label=None)
+    endpoint = EndpointField()
     model = forms.CharField(max_length=200, help_text="As the endpoint names it.")
     temperature = forms.FloatField(required=False, min_value=0, max_value=2)
     max_tokens = forms.IntegerField(label="Most tokens in a reply", required=False, min_value=1)

@@ -13,7 +13,9 @@ from runs.models import Endpoint
 from simulation.realism.checks import start_check, stop_checks
 from simulation.realism.results import MEASURE_WORDING, RealismResult
 from studies.accounts.access import StudyRequest, study_view
-from studies.activity.recording import polled
+from studies.activity.models import Action
+from studies.activity.recording import describe_request, polled
+from studies.errors import InputError
 from studies.forms import SourcesField, errors_shown_on, posted
 from studies.models import Role, Study
 
@@ -47,19 +49,25 @@ def realism(request: StudyRequest, study: Study) -> HttpResponse:
         return render(request, "simulation/realism_progress.html", {"task": task})
     if "stop" in request.POST:
         stop_checks(study.realism_tasks.all(), "An admin stopped it.")
+        describe_request(what="a realism check, by stopping it")
         return redirect("realism", study.slug)
     form = RealismForm(posted(request), request.FILES or None)
     if form.is_valid():
         with errors_shown_on(form):
             values, notes = form.cleaned_data, list[str]()
             # A local model is a path on the server, which is not for a study's admin to choose.
-            model = values["model"] if values["endpoint"] else ""
-            start_check(study, values["corpus"], notes, model, values["endpoint"])
+            if values["model"] and not values["endpoint"]:
+                raise InputError("Choose the endpoint that serves this model, or clear the model’s name.")
+            if task and task.is_under_way:
+                raise InputError("Another check is under way. Wait for it, or stop it.")
+            started = start_check(study, values["corpus"], notes, values["model"], values["endpoint"])
+            describe_request(action=Action.LAUNCHED, what=f"realism check {started.pk}")
             if notes:
                 messages.info(request, "\n".join(notes))
             return redirect("realism", study.slug)
     context: dict[str, Any] = {"form": form, "task": task}
-    if check := study.realism_checks.order_by("pk").last():
+    if check := (task and task.realism_check) or study.realism_checks.order_by("pk").last():
+        context["is_earlier"] = form.is_bound or bool(task and not task.realism_check)
         result = RealismResult.read(check.result)
         figures = result.measures.model_dump()
         measures = [(*wording, figures[key]) for key, wording in MEASURE_WORDING.items()]

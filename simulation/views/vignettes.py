@@ -16,6 +16,8 @@ from simulation.vignettes.exposure_report import COLUMNS, entries, models_at_pat
 from simulation.vignettes.importing import import_vignettes
 from simulation.vignettes.schema_files import replace_schema, schema_of, schema_source
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.files.text import read_text
 from studies.files.writers import write_table
 from studies.forms import SourcesField, errors_shown_on, posted, uploaded_source
@@ -30,6 +32,7 @@ def _seed_field() -> forms.IntegerField:
 
 class GenerateForm(forms.Form):
     title = "Generate vignettes"
+    logged = Action.CHANGED, "the vignettes, by generating some"
     count = forms.IntegerField(initial=generation.DEFAULT_COUNT, min_value=1, max_value=generation.MAX_COUNT)
     seed = _seed_field()
 
@@ -40,6 +43,7 @@ class GenerateForm(forms.Form):
 
 class ImportForm(forms.Form):
     title = "Import vignettes"
+    logged = Action.IMPORTED, "vignettes"
     sources = SourcesField(
         label="Files", help_text="JSON Lines, CSV or xlsx, with id, risks and any variables of your own."
     )
@@ -51,6 +55,7 @@ class ImportForm(forms.Form):
 
 class SchemaForm(forms.Form):
     title = "Replace the schema"
+    logged = Action.CHANGED, "the vignettes’ schema"
     file = forms.FileField(label="YAML file", help_text="Vignettes that the study has stay as they are.")
 
     def apply(self, study: Study) -> list[str]:
@@ -78,6 +83,7 @@ def vignettes(request: StudyRequest, study: Study) -> HttpResponse:
         if form.is_valid():
             with errors_shown_on(form):
                 messages.success(request, "\n".join(form.apply(study)))
+                describe_request(action=form.logged[0], what=form.logged[1])
                 return redirect("vignettes", study.slug)
     context = {"forms": shown, "schema": schema_of(study), "count": cohorts.playable(study).count()}
     return render(request, "simulation/vignettes.html", context)
@@ -85,6 +91,7 @@ def vignettes(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def schema_file(request: StudyRequest, study: Study) -> FileResponse:
+    describe_request(what="the vignettes’ schema")
     source = io.BytesIO(schema_source(study).encode())
     return FileResponse(source, as_attachment=True, filename=f"{study.slug}-schema.yaml")
 
@@ -95,6 +102,7 @@ def cohort(request: StudyRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             cohorts.draw_cohort(study, **form.cleaned_data)
+            describe_request(what="the cohort, by drawing it")
             return redirect("cohort", study.slug)
     members = CohortMember.objects.filter(cohort__study=study).select_related("vignette").order_by("pk")
     context = {
@@ -111,6 +119,7 @@ def cohort(request: StudyRequest, study: Study) -> HttpResponse:
 def freeze(request: StudyRequest, study: Study) -> HttpResponse:
     with errors_shown_on(request):
         cohorts.freeze_cohort(study, request.POST.get("hash", ""))
+        describe_request(what="the cohort, by freezing it")
         messages.success(request, "The cohort is frozen.")
         return redirect("simulation", study.slug)
     return redirect("cohort", study.slug)
@@ -139,6 +148,7 @@ def exposure_log(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def exposure_log_file(request: StudyRequest, study: Study) -> FileResponse:
+    describe_request(what="the exposure log")
     write_table(COLUMNS, map(asdict, entries(study)), "csv", file := io.BytesIO())
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.slug}-ledger.csv")

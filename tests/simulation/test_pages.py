@@ -10,6 +10,7 @@ from simulation.pipeline import judging_runs
 from studies.lifecycle import create_study
 from tests.simulation.samples import SMALL_SCHEMA, enter, ready, scripted
 from tests.support.endpoint import error, rule_based
+from tests.support.forms import confirm
 from tests.support.studies import RUBRIC, member, signed_in
 
 PAGES = [
@@ -42,7 +43,7 @@ def test_the_dashboard_goes_from_nothing_to_a_draft(study, lead, endpoint, work_
     bot = {"endpoint": server.pk, "model": "<b>bot</b>", "prompts": ["default"], "reasoning": ["default"]}
     own = {"own_name": "mine", "own_prompt": "Be kind.", "repeats": 1}
     estimate = lead.post(url("simulation-grid"), bot | own, follow=True)
-    assert "4 conversations to simulate, and 4 for main to judge" in estimate.text
+    assert "4 conversations to simulate." in estimate.text and "main: 4 to judge" in estimate.text
     assert endpoint.requests == []
     run_page = lead.post(estimate.redirect_chain[-1][0], {"concurrency": 2}).url
     work_through(judging_runs(work_through(study.runs.get())).get())
@@ -69,7 +70,7 @@ def test_failures_are_shown_by_cause_and_a_configuration_can_be_withdrawn(
         "<td>Model under test</td><td>The endpoint answered HTTP 400.</td>"
         in lead.get(url("simulation")).text
     )
-    lead.post(url("simulation-withdraw", target.pk))
+    confirm(lead, lead.post(url("simulation-withdraw", target.pk)))
     assert not study.configurations.exists()
 
 

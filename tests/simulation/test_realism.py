@@ -209,3 +209,20 @@ def test_a_repeated_message_makes_no_second_check(study, check):
     check.messages *= 2
     check.work()
     assert study.realism_checks.count() == 1
+
+
+def test_an_earlier_checks_figures_are_folded_away_after_a_failure_or_a_refusal(
+    check, corpus, endpoint, lead
+):
+    def send(**fields):
+        file = SimpleUploadedFile("real.jsonl", corpus.read_bytes())
+        return lead.post(check.url, {"corpus": file, "model": "e"} | fields).text
+
+    served, folded = define_endpoint(endpoint.url, None).pk, "<details><summary>An earlier check"
+    assert "Another check is under way" in send(endpoint=served)
+    assert folded not in check.work() and "against 12 real conversations" in check.page()
+    refused = send()
+    assert folded in refused and "Choose the endpoint that serves this model" in refused
+    endpoint.respond = lambda request: error(404)
+    send(endpoint=served)
+    assert folded in check.page() and folded in check.work()

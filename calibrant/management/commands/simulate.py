@@ -17,6 +17,7 @@ from runs.models import Run
 from simulation import pipeline
 from simulation.conversations import outcomes
 from simulation.conversations.grid import Grid, parse_grid
+from simulation.conversations.launch import work_for
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_runs, targets_of
 from simulation.conversations.targets import enter_grid
@@ -62,11 +63,16 @@ class Command(CalibrantCommand):
         grid = parse_grid(read_text(Source.from_path(args.grid)), str(args.grid)) if args.grid else None
         judge = None if args.no_judge else self._judge(study, args.judge)
         with transaction.atomic():
-            expected = pipeline.estimate_simulation(study, _targets(study, grid, []), judge)
+            losses: list[str] = []
+            targets = _targets(study, grid, [], losses)
+            expected = pipeline.estimate_simulation(study, targets, judge)
+            losses += work_for(study, targets).losses()
             transaction.set_rollback(True)
         summary = (
             f"To simulate: {expected.conversations:,}. To judge: {expected.to_judge:,}. {expected.estimate}"
         )
+        for loss in losses:
+            self.note(f"If this goes ahead: {loss}")
         if args.estimate:
             return Report(asdict(expected), summary)
         self.note(summary)
@@ -77,7 +83,7 @@ class Command(CalibrantCommand):
                 raise Refusal("Nothing was started.")
         notes: list[str] = []
         with transaction.atomic():
-            targets = _targets(study, grid, notes)
+            targets = _targets(study, grid, notes, [])
             run = pipeline.start(study, targets, judge, None, args.concurrency, args.budget)
         for note in notes:
             self.note(note)
@@ -110,8 +116,8 @@ class Command(CalibrantCommand):
             follow(judging, self.note)
 
 
-def _targets(study: Study, grid: Grid | None, notes: list[str]) -> list[Target]:
-    return enter_grid(study, grid, notes) if grid else list(targets_of(study))
+def _targets(study: Study, grid: Grid | None, notes: list[str], losses: list[str]) -> list[Target]:
+    return enter_grid(study, grid, notes, losses) if grid else list(targets_of(study))
 
 
 def _report(
