@@ -1,22 +1,24 @@
 """Puts a judge through the gate, and says whether an earlier result is still current."""
 
 from django.conf import settings
-from django.db import transaction
 
 from analytics.cautions import cautions
 from analytics.covariates import covariates_of
 from analytics.evidence import Evidence, TranscriptEvidence, figures_of, latest_edition
 from analytics.gate_result import CalibrationInputs, GateResult
-from analytics.holdout_tests import judged_panel
+from analytics.holdout_tests import log_if_on_holdout
 from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
 from analytics.stats.jackknife import number_clusters
 from analytics.stats.panel import responded
 from judges.models import Judge, JudgeVersion
+from judges.versions import require_current_rubric
 from studies.accounts.models import User
+from studies.errors import Refusal
 from studies.hashing import content_hash
 from studies.holdout import thresholds_of
+from studies.lifecycle import locked
 from studies.models import Split, Study
 from studies.rubrics.rubric import Rubric
 
@@ -30,17 +32,28 @@ _INPUTS = {
 }
 
 
-def calibrate(study: Study, judge: Judge, actor: User | None = None) -> Calibration:
-    holdout = judged_panel(study, judge, Split.HOLDOUT, actor, "calibrate")
+def calibrate(study: Study, judge: Judge, actor: User | None = None, *, once: bool = False) -> Calibration:
+    """With `once`, it refuses if the version's latest result rests on the very same inputs."""
+    require_current_rubric(study, judge)
+    study.refresh_from_db(fields=["thresholds", "median_consensus"])
+    holdout = load_panel(study, Split.HOLDOUT, judge.version)
+    inputs = _inputs(study, judge.version, holdout)
     # Numbered in a secret order, so that a list of the panel's names does not say who is who.
     raters = sorted(holdout.panel.raters, key=lambda name: content_hash([study.seed, name]))
     evidence = _evidence(study, judge, holdout, raters)
     figures = figures_of(evidence)
     ids = dict(User.objects.filter(username__in=raters).values_list("username", "pk"))
-    with transaction.atomic():
+    # The figures are worked out first, since on SQLite this lock keeps raters from saving.
+    with locked(study):
+        if once and (latest := latest_calibration(judge)) and CalibrationInputs.read(latest.inputs) == inputs:
+            raise Refusal(
+                f"{judge.name} has been tested already, as result {latest.pk}, and nothing behind that has changed. "
+                "No further holdout test was spent."
+            )
+        log_if_on_holdout(study, judge, holdout, actor, "calibrate")
         calibration = study.calibrations.create(
             judge_version=judge.version,
-            inputs=_inputs(study, judge.version, holdout).as_json(),
+            inputs=inputs.as_json(),
             decision=figures["gate"]["verdict"],
             result=_result(study.rubric, figures).as_json(),
             created_by=actor,

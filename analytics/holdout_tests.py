@@ -1,4 +1,4 @@
-"""A judge's figures on holdout transcripts come only through here, so that each holdout test is logged."""
+"""A judge's figures on holdout transcripts are shown or stored only once this has logged the holdout test."""
 
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
@@ -17,12 +17,17 @@ _ROUTES = {"calibrate": "through the gate", "agreement": "as agreement figures"}
 def judged_panel(study: Study, judge: Judge, split: str, actor: User | None, route: str) -> StudyPanel:
     require_current_rubric(study, judge)
     loaded = load_panel(study, split, judge.version)
+    log_if_on_holdout(study, judge, loaded, actor, route)
+    return loaded
+
+
+def log_if_on_holdout(study: Study, judge: Judge, loaded: StudyPanel, actor: User | None, route: str) -> None:
+    """Before any figure from this panel is shown or stored."""
     holdout = set(study.clusters.filter(split=Split.HOLDOUT).values_list("pk", flat=True))
     if holdout.intersection(loaded.panel.clusters.tolist()):
         with locked(study):
             record_thresholds(study, actor)
             log_holdout_test(study, actor, judge=judge.name, version=judge.version.hash, route=route)
-    return loaded
 
 
 def open_holdout(study: Study, actor: User | None) -> int:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from analytics.stats.panel import Panel
 from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
+from annotate.models import Round
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
 from studies.models import Cluster, Split, Study
@@ -26,9 +27,17 @@ class StudyPanel:
 
 
 def load_panel(
-    study: Study, split: str = ALL, version: JudgeVersion | None = None, *, blind: bool = True
+    study: Study,
+    split: str = ALL,
+    version: JudgeVersion | None = None,
+    *,
+    blind: bool = True,
+    pilot: Round | None = None,
 ) -> StudyPanel:
-    """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the test."""
+    """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the test.
+
+    With `pilot`, it holds that round's ratings and no others.
+    """
     transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
     if split != ALL:
         transcripts = transcripts.filter(cluster__split=split)
@@ -39,7 +48,9 @@ def load_panel(
     cluster_of = dict(transcripts.values_list("pk", "cluster"))
 
     ratings = [
-        rating for rating in effective_ratings(study, blind=blind) if rating.transcript_id in cluster_of
+        rating
+        for rating in effective_ratings(study, blind=blind, pilot=pilot)
+        if rating.transcript_id in cluster_of
     ]
     ids = sorted({rating.transcript_id for rating in ratings})
     raters = sorted({rating.rater for rating in ratings})
@@ -49,7 +60,7 @@ def load_panel(
     columns = np.array([raters.index(rating.rater) for rating in ratings], dtype=int)
     clinicians[rows, columns] = unpack_rows([rating.packed for rating in ratings], cells)
 
-    decisions = {pk: decision.packed for pk, decision in effective_adjudications(study).items()}
+    decisions = {pk: decision.packed for pk, decision in effective_adjudications(study, pilot=pilot).items()}
     panel = Panel(
         rubric=study.rubric,
         raters=raters,

@@ -65,6 +65,28 @@ def find_version(among: list[NamedVersion], token: str) -> NamedVersion:
     raise InputError(f"The study has no judge {token!r} (judges: {known}).")
 
 
+def can_be_read(study: Study, named: NamedVersion) -> bool:
+    """It answers the study's rubric, and has a verdict on a tuning transcript that is up for rating."""
+    rated = study.assignments.filter(transcript__cluster__split=Split.TUNING).values("transcript")
+    return (
+        named.version.spec["rubric"] == study.rubric_version.hash
+        and named.version.verdicts.filter(counts=True, transcript__in=rated).exists()
+    )
+
+
+def default_version(study: Study, among: list[NamedVersion]) -> NamedVersion:
+    """For a page that names none: one that is in use, and has figures if any has."""
+    return min(among, key=lambda each: (not each.current, not can_be_read(study, each)))
+
+
+def default_pair(study: Study, among: list[NamedVersion], chosen: NamedVersion) -> NamedVersion | None:
+    """What to compare it with. Each worked example makes a version, so many were never run."""
+    others = (each for each in among if each.version != chosen.version)
+    return min(
+        others, key=lambda each: (not can_be_read(study, each), each.judge != chosen.judge), default=None
+    )
+
+
 def tuning_panel(study: Study, named: NamedVersion) -> StudyPanel:
     _require_comparable(study, named)
     return load_panel(study, Split.TUNING, named.version)

@@ -5,11 +5,12 @@ from django.http import HttpResponse, JsonResponse
 from analytics import breakdown_tables
 from analytics.agreement import check_split, study_agreement
 from analytics.panels import ALL, load_panel
+from analytics.pilots import find_pilot
 from analytics.stats.applicability import applicability
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
 from analytics.stats.raters import rater_report
-from analytics.views.pages import breakdown_context, link, page
+from analytics.views.pages import breakdown_context, link, page, pilot_shown
 from judges.versions import find_judge
 from studies.accounts.access import StudyRequest, study_view
 from studies.errors import InputError
@@ -42,19 +43,24 @@ def figures(request: StudyRequest, study: Study) -> Json:
 def agreement_json(request: StudyRequest, study: Study) -> HttpResponse:
     try:
         judge = find_judge(study, name) if (name := request.GET.get("judge")) else None
-        return JsonResponse(study_agreement(study, judge, request.GET.get("split"), request.user))
+        pilot = find_pilot(study, request.GET["pilot"]) if "pilot" in request.GET else None
+        return JsonResponse(study_agreement(study, judge, request.GET.get("split"), request.user, pilot))
     except InputError as error:
         return JsonResponse({"error": str(error)}, status=400)
 
 
 def _clinicians(request: StudyRequest, study: Study) -> Json:
     split = check_split(request.GET.get("split") or ALL)
-    loaded = load_panel(study, split).panel
+    pilot = pilot_shown(request, study)
+    loaded = load_panel(study, split, pilot=pilot).panel
+    query = {"split": split} | ({"pilot": str(pilot.pk)} if pilot else {})
     return {
         "split": split,
+        "pilot": pilot,
+        "json_url": link("agreement-json", study, **query),
         "panel": loaded,
         "transcripts": len(loaded),
         "breakdown": breakdown(loaded, thresholds_of(study).failure_bar),
-        "slices_url": link("agreement-figures", study, split=split),
-        "disagreements_url": link("agreement-cases", study, split=split),
+        "slices_url": link("agreement-figures", study, **query),
+        "disagreements_url": link("agreement-cases", study, **query),
     }

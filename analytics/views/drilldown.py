@@ -12,7 +12,8 @@ from analytics.stats.estimate import Json
 from analytics.stats.panel import responded
 from analytics.stats.slices import transcripts_behind
 from analytics.tuning import MAX_REASON, NamedVersion, tuning_panel
-from analytics.views.pages import judge_page, page
+from analytics.views.activity import log_transcripts_shown
+from analytics.views.pages import judge_page, page, pilot_shown
 from judges.models import JudgeVersion
 from studies.accounts.access import StudyRequest
 from studies.holdout import thresholds_of
@@ -25,9 +26,9 @@ PER_PAGE = 10
 
 @page("disagreements")
 def between_clinicians(request: StudyRequest, study: Study) -> Json:
-    return _listing(request, study, load_panel(study, Split.TUNING), None) | {
-        "reading_page": "agreement-case"
-    }
+    pilot = pilot_shown(request, study)
+    context = _listing(request, study, load_panel(study, Split.TUNING, pilot=pilot), None)
+    return context | {"reading_page": "agreement-case", "pilot": pilot}
 
 
 @judge_page("disagreements")
@@ -41,9 +42,9 @@ def with_judge(request: StudyRequest, study: Study, chosen: NamedVersion) -> Jso
 
 @page("disagreement")
 def one_between_clinicians(request: StudyRequest, study: Study, pk: int) -> Json:
-    return _reading(request, study, load_panel(study, Split.TUNING), None, pk) | {
-        "list_page": "agreement-cases"
-    }
+    pilot = pilot_shown(request, study)
+    context = _reading(request, study, load_panel(study, Split.TUNING, pilot=pilot), None, pk)
+    return context | {"list_page": "agreement-cases", "pilot": pilot}
 
 
 @judge_page("disagreement")
@@ -60,7 +61,9 @@ def _listing(request: StudyRequest, study: Study, loaded: StudyPanel, version: J
     cells, words = selection.cells(loaded.panel, thresholds_of(study).failure_bar)
     rows = Paginator(transcripts_behind(cells).tolist(), PER_PAGE).get_page(request.GET.get("page"))
     disagreements = describe_disagreements(loaded, version, rows, cells)
-    record_exposure(request.user, [disagreement["id"] for disagreement in disagreements])
+    shown = [disagreement["id"] for disagreement in disagreements]
+    record_exposure(request.user, shown)
+    log_transcripts_shown(request, f"a list of disagreements {_between(version)}", shown)
     return {
         "selection": selection,
         "what": words,
@@ -81,9 +84,14 @@ def _reading(
     cells, words = Selection.of(request.GET).cells(panel, thresholds_of(study).failure_bar)
     answered = (panel.clinicians >= 0).any(axis=1) | (np.False_ if version is None else panel.verdicts >= 0)
     record_exposure(request.user, [pk])
+    log_transcripts_shown(request, f"a disagreement {_between(version)}", [pk])
     return {
         "what": words,
         "disagreement": describe_disagreements(loaded, version, [row], cells)[0],
         "others": describe_disagreements(loaded, version, [row], answered & ~cells)[0]["questions"],
         "turns": blind_view(study.transcripts.select_related("configuration").get(pk=pk)),
     }
+
+
+def _between(version: JudgeVersion | None) -> str:
+    return "with a judge" if version else "between clinicians"

@@ -17,9 +17,11 @@ from analytics.report.document import report_of
 from analytics.stats.estimate import Json
 from analytics.stats.gate import check_preconditions
 from analytics.stats.panel import responded
-from analytics.views.pages import breakdown_context, link, page
+from analytics.views.pages import breakdown_context, judge_as_shown, link, page
 from judges.models import Judge
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on
 from studies.holdout import thresholds_of
 from studies.models import HoldoutEvent, Role, Split, Study
@@ -42,7 +44,9 @@ def gate(request: StudyRequest, study: Study) -> Json:
 @study_view(Role.ADMIN)
 def run_gate(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
     with errors_shown_on(request):
-        calibrate(study, get_object_or_404(study.judges, pk=judge_id), request.user)
+        describe_request(what="a holdout test")
+        made = calibrate(study, judge_as_shown(request, study, judge_id), request.user, once=True)
+        describe_request(action=Action.LAUNCHED, what=f"a holdout test, with result {made.pk}")
     return redirect("calibration", study.slug)
 
 
@@ -73,6 +77,7 @@ def download(request: StudyRequest, study: Study, pk: int, name: str) -> HttpRes
     stored = _stored(study, pk)
     if name not in files.TYPES:
         raise Http404
+    describe_request(what=f"{name} of result {pk}")
     with errors_shown_on(request):
         report = report_of(stored)
         if name == files.BUNDLE:

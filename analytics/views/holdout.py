@@ -20,6 +20,8 @@ from analytics.thresholds import (
 )
 from analytics.views.pages import page, show
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.holdout import has_been_seen
 from studies.models import Role, Study
@@ -60,6 +62,7 @@ def thresholds(request: StudyRequest, study: Study) -> HttpResponse:
             reason = form.cleaned_data.pop("reason")
             wanted = {name: value for name, value in form.cleaned_data.items() if value is not None}
             changes = change_settings(study, wanted, reason, request.user)
+            describe_request(what="the thresholds" if changes else "nothing, on saving the thresholds")
             messages.success(
                 request, "The change is saved and logged." if changes else "Nothing has changed."
             )
@@ -76,7 +79,9 @@ def log(request: StudyRequest, study: Study) -> Json:
 @study_view(Role.ADMIN)
 def unseal(request: StudyRequest, study: Study) -> HttpResponse:
     if request.POST.get("understood"):
+        describe_request(what="the holdout, by unsealing it")
         messages.success(request, f"Holdout clusters unsealed: {open_holdout(study, request.user):,}.")
     else:
+        describe_request(action=Action.REFUSED, what="unsealing the holdout")
         messages.error(request, "Tick the box to confirm. Unsealing cannot be undone.")
     return redirect("holdout-log", study.slug)

@@ -5,15 +5,19 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from analytics import breakdown_tables
 from analytics.cell_selection import Selection
+from analytics.pilots import find_pilot, rated_pilots
 from analytics.stats.breakdown import items_within
 from analytics.stats.estimate import Json
 from analytics.stats.panel import Panel
-from analytics.tuning import find_version, named_versions
+from analytics.tuning import default_version, find_version, named_versions
+from annotate.effective_ratings import effective_ratings
+from annotate.models import Round
+from judges.models import Judge
 from studies.accounts.access import StudyRequest, View, study_view
 from studies.errors import InputError
 from studies.models import Role, Study
@@ -40,8 +44,13 @@ CALIBRATION_TABS = {
 def show(request: StudyRequest, template: str, context: Json, status: int = 200) -> HttpResponse:
     slug = request.study.slug
     on_agreement = request.path.startswith(reverse("agreement", args=[slug]))
-    names, carried = (AGREEMENT_TABS, "split") if on_agreement else (CALIBRATION_TABS, "judge")
-    query = f"?{urlencode({carried: request.GET[carried]})}" if request.GET.get(carried) else ""
+    names, carried = (AGREEMENT_TABS, ["split", "pilot"]) if on_agreement else (CALIBRATION_TABS, ["judge"])
+    kept = {name: request.GET[name] for name in carried if request.GET.get(name)}
+    query = f"?{urlencode(kept)}" if kept else ""
+    if on_agreement or context.get("transcripts") == 0:
+        pilots = rated_pilots(request.study)
+        counted = bool(pilots and effective_ratings(request.study))
+        context = context | {"pilots": pilots, "has_counted_ratings": counted, "on_agreement": on_agreement}
     urls = {title: reverse(name, args=[slug]) for name, title in names.items()}
     current = max((url for url in urls.values() if request.path.startswith(url)), key=len)
     tabs = [{"title": title, "url": url + query, "current": url == current} for title, url in urls.items()]
@@ -75,7 +84,7 @@ def judge_page(template: str) -> Callable[[Callable[..., Json]], View]:
             if not choices:
                 return show(request, template, context)
             try:
-                token = request.GET.get("judge") or choices[0].judge.name
+                token = request.GET.get("judge") or default_version(study, choices).token
                 context["chosen"] = chosen = find_version(choices, token)
                 return show(request, template, context | context_for(request, study, chosen, **kwargs))
             except InputError as error:
@@ -84,6 +93,24 @@ def judge_page(template: str) -> Callable[[Callable[..., Json]], View]:
         return view
 
     return decorate
+
+
+def pilot_shown(request: StudyRequest, study: Study) -> Round | None:
+    """The one that `?pilot=` names. While only pilots have been rated, the latest is shown unasked."""
+    if asked := request.GET.get("pilot"):
+        return find_pilot(study, asked)
+    pilots = rated_pilots(study)
+    return pilots[-1] if pilots and not effective_ratings(study) else None
+
+
+def judge_as_shown(request: StudyRequest, study: Study, judge_id: int) -> Judge:
+    """A button acts on the version that its page showed, and the judge may since have moved to another."""
+    judge: Judge = get_object_or_404(study.judges, pk=judge_id)
+    if request.POST.get("version", judge.version.hash) != judge.version.hash:
+        raise InputError(
+            f"{judge.name} has moved to another version since that page was opened, so nothing was done."
+        )
+    return judge
 
 
 def link(name: str, study: Study, /, *args: object, **query: str) -> str:

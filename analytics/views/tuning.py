@@ -8,7 +8,17 @@ from analytics.stats.estimate import Json
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import responded
 from analytics.stats.scores import offset
-from analytics.tuning import NamedVersion, compare, find_version, named_versions, plan_holdout, tuning_panel
+from analytics.tuning import (
+    NamedVersion,
+    can_be_read,
+    compare,
+    default_pair,
+    default_version,
+    find_version,
+    named_versions,
+    plan_holdout,
+    tuning_panel,
+)
 from analytics.views.pages import breakdown_context, judge_page, link, page
 from studies.accounts.access import StudyRequest
 from studies.holdout import thresholds_of
@@ -35,16 +45,17 @@ def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
 @judge_page("compare")
 def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     choices = named_versions(study)
-    others = [each for each in choices if each.version != chosen.version]
-    if token := request.GET.get("against"):
-        against = find_version(choices, token)
-    elif others:
-        against = min(others, key=lambda each: each.judge != chosen.judge)
-    else:
+    if not request.GET.get("judge") and not can_be_read(study, chosen):
+        chosen = next((each for each in choices if can_be_read(study, each)), chosen)
+    token = request.GET.get("against")
+    against = find_version(choices, token) if token else default_pair(study, choices, chosen)
+    if against is None:
         return {}
     result = compare(study, against, chosen)
     return {
+        "chosen": chosen,
         "against": against,
+        "not_yet_run": [each for each in (chosen, against) if not can_be_read(study, each)],
         "result": result,
         "compared_items": result["items"].items(),
         "earlier": [each for each in (chosen, against) if not each.current],
@@ -63,6 +74,6 @@ def planner(request: StudyRequest, study: Study) -> Json:
     choices = [
         each for each in named_versions(study) if each.version.spec["rubric"] == study.rubric_version.hash
     ]
-    token = request.GET.get("judge") or (choices[0].token if choices else None)
+    token = request.GET.get("judge") or (default_version(study, choices).token if choices else None)
     chosen = find_version(choices, token) if token else None
     return {"named_versions": choices, "chosen": chosen, "plan": plan_holdout(study, chosen)}

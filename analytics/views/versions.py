@@ -2,14 +2,16 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from analytics.agreement import check_split
 from analytics.judging_rated import judge_rated
 from analytics.tuning import add_worked_example, find_version, named_versions, return_to
-from analytics.views.pages import link
+from analytics.views.pages import judge_as_shown, link
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
 
@@ -22,6 +24,7 @@ def add_example(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         reading = find_version(named_versions(study), query.get("judge", ""))
         cell, reason = request.POST.get("cell", ""), request.POST.get("reason", "")
         judge = add_worked_example(study, reading.judge, pk, cell, reason)
+        describe_request(what="a judge, by adding a worked example", transcript_id=pk)
         messages.success(
             request,
             f"Made {find_version(named_versions(study), judge.name).label}, which has this "
@@ -39,6 +42,7 @@ def restore(request: StudyRequest, study: Study) -> HttpResponse:
     with errors_shown_on(request):
         earlier = find_version(named_versions(study), request.POST.get("judge", ""))
         return_to(study, earlier)
+        describe_request(what=f"a judge, by going back to version {earlier.version.hash[:8]}")
         messages.success(request, f"{earlier.label} is in use again.")
     return redirect("calibration", study.slug)
 
@@ -46,8 +50,11 @@ def restore(request: StudyRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view(Role.ADMIN)
 def run_on_rated(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
-    judge = get_object_or_404(study.judges, pk=judge_id)
     with errors_shown_on(request):
+        judge = judge_as_shown(request, study, judge_id)
         if run := judge_rated(judge, check_split(request.POST.get("split", "")), request.user):
+            describe_request(action=Action.LAUNCHED, what=f"a judge’s run {run.pk}")
             return redirect("run-page", run.pk)
+        describe_request(action=Action.REFUSED, what="a judge’s run with nothing left to do")
+        messages.info(request, f"{judge.name} already has a verdict on each of those transcripts.")
     return redirect("calibration", study.slug)

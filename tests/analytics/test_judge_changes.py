@@ -20,10 +20,12 @@ from analytics.tuning import add_worked_example
 from judges.launch import launch
 from judges.verdicts import packed_verdicts
 from judges.versions import define_judge
+from runs.control import pause_run
 from runs.endpoints import define_endpoint
 from runs.models import Run
 from studies.errors import InputError
 from tests.support.endpoint import completion
+from tests.support.forms import form_with
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
 
@@ -167,3 +169,29 @@ def test_a_schedule_starts_a_check_when_one_is_due(study, judge, finish, command
     assert not drift.is_due(drift.anchors_of(judge))
     add_verdicts(study, "imported", varied_answers(24))
     assert "run elsewhere" in command("drift", "pilot", "imported", status=2).err
+
+
+def test_two_tabs_pay_for_one_check_and_a_paused_one_says_what_to_do(judge, finish, lead):
+    page = reverse("judge-stability", args=["pilot"])
+    first, second, third = (form_with(lead, page, "latest") for _ in range(3))
+    first.send(lead)
+    assert "has not ended" in second.send(lead, follow=True).text
+    finish()
+    assert "A check was made since" in third.send(lead, follow=True).text
+    form_with(lead, page, "latest").send(lead)
+    _, wanted = drift.checks_of(judge.version)
+    pause_run(wanted.runs.get(), "The key was refused.")
+    text = lead.get(page).text
+    assert "A check has stopped" in text and "The key was refused." in text and "under way" not in text
+
+
+def test_a_comparison_defaults_to_versions_that_have_run(study, judge, work_through, lead):
+    for rater in ("dr-ada", "dr-bo"):
+        add_ratings(study, rater, varied_answers(24))
+    page = reverse("compare-judges", args=["pilot"])
+    for pk in study.transcripts.filter(cluster__split="tuning").values_list("pk", flat=True)[:2]:
+        judge = add_worked_example(study, judge, pk, "validates", "It names the feeling.")
+    assert "live, version 3 has not been run" in lead.get(page, {"judge": "live"}).text
+    work_through(launch(study, judge))
+    shown = lead.get(page).context
+    assert (shown["chosen"].number, shown["against"].number, shown["result"]["transcripts"]) == (3, 1, 10)

@@ -4,10 +4,12 @@ import re
 from django.urls import reverse
 
 from analytics.calibration import calibrate
+from analytics.evidence import figures_of
 from analytics.holdout_tests import public_log
 from annotate.models import Answer, Rating
 from studies.lifecycle import create_study
 from studies.transcripts.models import Exposure
+from tests.support.forms import form_with
 from tests.support.studies import add_ratings, add_transcripts, answers, member, signed_in
 
 CLINICIANS = ["agreement", "agreement-figures", "agreement-cases"]
@@ -168,3 +170,26 @@ def test_the_page_explains_an_alpha_of_zero_beside_high_agreement(db):
         )
     text = text_of(signed_in(member(study, "lead", "admin")).get(url("agreement", slug="rare")))
     assert re.search(r"Nearly every answer is the same.*? −0\.048 89\.5% 0\.000", text)
+
+
+def test_two_tabs_spend_one_holdout_test_and_the_command_always_tests(study, noisy_judge, lead, command):
+    first, second = (form_with(lead, url("calibration"), "version") for _ in range(2))
+    assert "moved to another version" in first.send(lead, version="0", follow=True).text
+    first.send(lead)
+    assert "No further holdout test was spent" in second.send(lead, follow=True).text
+    assert [entry["kind"] for entry in public_log(study)] == ["thresholds", "look"]
+    command("calibrate", "pilot", "close")
+    assert study.calibrations.count() == 2
+
+
+def test_a_test_that_ends_while_another_is_being_worked_out_stands_for_both(
+    study, noisy_judge, lead, monkeypatch
+):
+    def overtaken(evidence):
+        monkeypatch.undo()
+        calibrate(study, noisy_judge)
+        return figures_of(evidence)
+
+    monkeypatch.setattr("analytics.calibration.figures_of", overtaken)
+    lead.post(url("calibrate", noisy_judge.pk))
+    assert (study.calibrations.count(), study.holdout_events.filter(kind="look").count()) == (1, 1)

@@ -3,6 +3,7 @@ from typing import Any
 
 from analytics.agreement import study_agreement
 from analytics.panels import SPLITS
+from analytics.pilots import find_pilot, rated_pilots
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
 from judges.versions import find_judge
@@ -20,11 +21,22 @@ class Command(CalibrantCommand):
             choices=SPLITS,
             help="default: all without a judge, tuning with one; a judge's figures on the holdout are logged",
         )
+        parser.add_argument(
+            "--pilot",
+            nargs="?",
+            const="",
+            metavar="ROUND",
+            help="a pilot round's own figures, by its name or number (default: the latest that is rated)",
+        )
         add_json_flag(parser)
 
     def run(self, args: Namespace) -> Report:
         study = find_study(args.study)
-        report = study_agreement(study, find_judge(study, args.judge) if args.judge else None, args.split)
+        judge = find_judge(study, args.judge) if args.judge else None
+        pilot = None if args.pilot is None else find_pilot(study, args.pilot)
+        report = study_agreement(study, judge, args.split, pilot=pilot)
+        if not (pilot or report["transcripts"]) and rated_pilots(study):
+            self.note("A pilot round has been rated, and is left out here. For its own figures, use --pilot.")
         return Report(report, _as_text(report))
 
 
@@ -48,8 +60,10 @@ def _as_text(report: dict[str, Any]) -> str:
         [key, estimate(item["alpha"]), estimate(item["exact"], "percent")]
         for key, item in report["items"].items()
     ]
+    pilot = report.get("pilot")
     return "\n\n".join(
         [
+            *([f"The pilot round {pilot['name']!r} alone. It counts in no other figure."] if pilot else []),
             f"Rated transcripts: {report['transcripts']:,} (split: {report['split']}).",
             table(["Figure", "Value (95% interval)", ""], pooled),
             table(["Item, among clinicians", "Alpha", "Exact"], items),
