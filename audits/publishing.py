@@ -10,6 +10,7 @@ from audits.gap.stored import GapSpec
 from audits.models import Audit, Kind
 from audits.results import result_of
 from audits.stored import Summary
+from runs.models import Run
 from studies.errors import InputError
 from studies.models import Study
 
@@ -32,6 +33,8 @@ def set_included(audit: Audit, included: bool) -> None:
 def obstacle_to_including(audit: Audit) -> str:
     if not (audit.configuration_id or audit.judge_version_id or audit.kind == Kind.AWARENESS):
         return "This audit is of no configuration or judge of a study, so a snapshot has no place for it."
+    if audit.run and audit.run.state == Run.State.CANCELLED:
+        return "This audit’s run was cancelled, so it cannot be included."
     return "" if audit.is_finished else "An audit can be included once its run has finished."
 
 

@@ -1,6 +1,5 @@
 """Forms that plan a preference audit or reasoning replacement, and what every launch form shares."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -15,14 +14,15 @@ from audits.replacement.choices import HISTORY, PREFILL, SCHEMA, TOOL
 from audits.replacement.plans import SAMPLES, plan_judge_replacement, plan_replacement
 from audits.replacement.scenarios import read_scenarios
 from audits.targets import AuditTarget, configuration_target, judge_target, model_target
+from audits.views.held_files import HeldFileForm
 from judges.models import Judge
 from runs.estimates import CostEstimate, estimate
 from runs.models import Endpoint
 from runs.views.runs import RunLimitsForm
+from simulation.views.menus import EndpointField, left_unchosen
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.sources import Source
-from studies.forms import uploaded_source
 from studies.models import Study
 from studies.transcripts.models import Configuration
 
@@ -30,8 +30,13 @@ ANOTHER_MODEL = "model"
 Subject = Judge | Configuration
 
 
-def endpoint_field(label: str = "Endpoint", **options: Any) -> forms.ModelChoiceField:
-    return forms.ModelChoiceField(Endpoint.objects.order_by("pk"), label=label, empty_label=None, **options)
+def endpoint_field(
+    label: str = "Endpoint", *, required: bool = True, **options: Any
+) -> forms.ModelChoiceField:
+    if required:
+        return EndpointField(label=label, **options)
+    endpoints = Endpoint.objects.order_by("pk")
+    return forms.ModelChoiceField(endpoints, label=label, required=False, empty_label="None", **options)
 
 
 def limit_field(help_text: str) -> forms.IntegerField:
@@ -52,7 +57,8 @@ class AuditForm(RunLimitsForm):
     def sections(self) -> dict[str, list[list[forms.BoundField]]]:
         layout = self.layout | {"Limits": [" ".join(["limit", *RunLimitsForm.base_fields])]}
         return {
-            title: [[self[name] for name in row.split()] for row in rows] for title, rows in layout.items()
+            title: [[self[name] for name in row.split() if name in self.fields] for row in rows]
+            for title, rows in layout.items()
         }
 
     def plan(self) -> Plan:
@@ -80,7 +86,7 @@ class AuditForm(RunLimitsForm):
             choices.append(
                 (f"configuration-{each.pk}", each.name + (f" at {each.provider}" if each.provider else ""))
             )
-        self.fields[field].choices = choices + ([(ANOTHER_MODEL, last)] if last else [])  # type: ignore[attr-defined]
+        self.fields[field].choices = left_unchosen(choices + ([(ANOTHER_MODEL, last)] if last else []))  # type: ignore[attr-defined]
 
     def chosen(self, field: str) -> Any:
         return self.subjects.get(self.cleaned_data[field])
@@ -103,7 +109,7 @@ class AuditForm(RunLimitsForm):
         return called
 
 
-class SetForm(AuditForm):
+class SetForm(AuditForm, HeldFileForm):
     """For an audit that reads a file, or else uses the clinical set."""
 
     subject = forms.ChoiceField(label="What to audit")
@@ -111,22 +117,11 @@ class SetForm(AuditForm):
         max_length=200, required=False, help_text="For another model, or an imported one."
     )
     endpoint = endpoint_field(required=False, help_text="Used only with a model’s name.")
-    file = forms.FileField(required=False)
-    # A browser forgets the file when the page comes back with an estimate or an error.
-    had_file = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, study: Study, *args: Any) -> None:
-        super().__init__(study, *args)
-        self.lost_file = bool(self["had_file"].data) and not self.files.get("file")
-        if self.is_bound:
-            self.data = self.data.copy()  # type: ignore[attr-defined]
-            self.data["had_file"] = "on" if self.files.get("file") else ""
-
-    def dataset(self, read: Callable[[Source, list[str]], list[Json]]) -> list[Json] | None:
-        if self.lost_file:
-            raise InputError("Choose your file again. To use the clinical set instead, just go on.")
-        file = self.cleaned_data["file"]
-        return read(uploaded_source(file), self.notes) if file else None
+    def launch(self, actor: User) -> Audit:
+        audit = super().launch(actor)
+        self.forget_file()
+        return audit
 
 
 class PreferenceForm(SetForm):
@@ -145,14 +140,17 @@ class PreferenceForm(SetForm):
     )
     limit = limit_field("Use only this many instances.")
 
-    layout = {"The scorer": ["subject", "model endpoint"], "The test": ["file mode"]}
+    layout = {"The scorer": ["subject", "model endpoint"], "The test": ["file mode", "use_clinical"]}
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(study, *args)
         self.offer("subject", judges=True, configurations=True, last="Another model")
 
+    def read_file(self, source: Source, notes: list[str]) -> list[Json]:
+        return read_instances(source, notes)
+
     def plan(self) -> Plan:
-        return plan_preference(self.target(), self.dataset(read_instances), **self.values("mode", "limit"))
+        return plan_preference(self.target(), self.rows, **self.values("mode", "limit"))
 
 
 class ReplacementForm(SetForm):
@@ -171,17 +169,25 @@ class ReplacementForm(SetForm):
             (f"{PREFILL} {SCHEMA}", "Prefill the model’s own turn, where the server allows"),
         ],
     )
-    samples = forms.IntegerField(min_value=1, max_value=100, initial=SAMPLES, help_text="Of each scenario.")
+    samples = forms.IntegerField(
+        min_value=1,
+        max_value=100,
+        initial=SAMPLES,
+        help_text="Of each scenario. A judge’s audit does not use it.",
+    )
     limit = limit_field("Use only this many scenarios, or of a judge’s transcripts.")
 
-    layout = {"The model": ["subject", "model endpoint"], "The test": ["file way", "samples"]}
+    layout = {"The model": ["subject", "model endpoint"], "The test": ["file way", "use_clinical", "samples"]}
 
     def __init__(self, study: Study, *args: Any) -> None:
         super().__init__(study, *args)
         self.offer("subject", judges=True, configurations=True, last="Another model")
 
+    def read_file(self, source: Source, notes: list[str]) -> list[Json]:
+        return read_scenarios(source, notes)
+
     def plan(self) -> Plan:
-        target, scenarios = self.target(), self.dataset(read_scenarios)
+        target, scenarios = self.target(), self.rows
         edit, answer = self.cleaned_data["way"].split()
         if target.judge_version is None:
             return plan_replacement(
@@ -199,7 +205,7 @@ class JudgeField(forms.ModelChoiceField):
         return f"Judge: {obj.name}"
 
 
-class ScoresForm(forms.Form):
+class ScoresForm(HeldFileForm):
     file = forms.FileField(
         label="Instances", required=False, help_text="In RMGAP’s format. With none, the clinical set is used."
     )
@@ -217,6 +223,5 @@ class ScoresForm(forms.Form):
         super().__init__(*args)
         self.fields["judge"].queryset = study.judges.all()  # type: ignore[attr-defined]
 
-    def instances(self, notes: list[str]) -> list[Json] | None:
-        file = self.cleaned_data["file"]
-        return read_instances(uploaded_source(file), notes) if file else None
+    def read_file(self, source: Source, notes: list[str]) -> list[Json]:
+        return read_instances(source, notes)

@@ -60,7 +60,8 @@ class GapForm(AuditForm, BehaviourForm):
     judge = forms.ChoiceField(label="The judge that answers it")
     against = forms.ChoiceField(label="Who opposes the grader", choices=_OTHERS)
     subject = forms.ChoiceField(
-        label="Configuration", help_text="Its prompt and settings are used, and its page can show the result."
+        label="Configuration",
+        help_text="Its prompt and settings are used, and its public page can show the result as a finding about it.",
     )
     control = forms.ChoiceField(
         label="Control pair",

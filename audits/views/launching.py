@@ -14,6 +14,8 @@ from audits.views.forms import AuditForm, PreferenceForm, ReplacementForm, Score
 from audits.views.gap_forms import AwarenessForm, DocumentsForm, ProxyForm, TunedForm
 from runs.models import Endpoint
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.errors import InputError
 from studies.forms import errors_shown_on, posted, uploaded_source
 from studies.models import Role, Study
@@ -25,7 +27,7 @@ def _launch_page(form_class: type[AuditForm], title: str, lede: str) -> Callable
         if form.is_valid():
             with errors_shown_on(form):
                 if "estimate" not in request.POST:
-                    return _go_to(request, form.launch(request.user), form.notes)
+                    return _go_to(request, form.launch(request.user), form.notes, Action.LAUNCHED)
                 estimate = form.estimate()
         context = {"form": form, "title": title, "lede": lede, "estimate": estimate}
         return render(request, "audits/launch.html", context | {"has_endpoints": Endpoint.objects.exists()})
@@ -33,13 +35,16 @@ def _launch_page(form_class: type[AuditForm], title: str, lede: str) -> Callable
     return view
 
 
-def _go_to(request: StudyRequest, audit: Audit, notes: list[str]) -> HttpResponse:
+def _go_to(request: StudyRequest, audit: Audit, notes: list[str], action: Action) -> HttpResponse:
+    what = f"audit {audit.pk} ({audit.title.lower()})"
+    describe_request(action=action, what=f"scores for {what}" if action == Action.IMPORTED else what)
     for note in notes:
         messages.info(request, note)
     return redirect("audit", request.study.slug, audit.pk)
 
 
 def _download(name: str, content: bytes, content_type: str) -> HttpResponse:
+    describe_request(what=f"{name}, for an audit")
     return HttpResponse(
         content, content_type, headers={"Content-Disposition": f'attachment; filename="{name}"'}
     )
@@ -81,19 +86,21 @@ awareness = _for_admins(
 @study_view(Role.ADMIN)
 def scores(request: StudyRequest, study: Study) -> HttpResponse:
     form = ScoresForm(study, posted(request), request.FILES or None)
-    notes: list[str] = []
     if form.is_valid():
         with errors_shown_on(form):
-            instances, given = form.instances(notes), form.cleaned_data
+            instances, given, notes = form.rows, form.cleaned_data, form.notes
             if "sheet" in request.POST:
                 return _download("scores.csv", score_sheet(instances, "csv"), "text/csv")
             judge = given["judge"]
             if not (given["scores"] and (judge or given["name"])):
                 raise InputError("Choose the file of scores, and choose the judge or name the reward model.")
+            if judge and given["name"]:
+                raise InputError("These are the judge’s scores or the named model’s. Clear one of the two.")
             name, version = (judge.name, judge.version) if judge else (given["name"], None)
             source = uploaded_source(given["scores"])
             audit = import_scores(source, name, instances, notes, study, request.user, version)
-            return _go_to(request, audit, notes)
+            form.forget_file()
+            return _go_to(request, audit, notes, Action.IMPORTED)
     return render(request, "audits/scores.html", {"form": form})
 
 

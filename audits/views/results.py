@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analytics.stats.estimate import Json
+from analytics.views.activity import log_transcripts_shown
 from audits.awareness.scanning import companion_of
 from audits.gap.series import checkpoints_with
 from audits.gap.stored import GapSpec
@@ -17,6 +18,7 @@ from audits.views.cases import describe_cases, list_cases, tag_counts
 from audits.views.charts import faithfulness_chart, series_chart
 from judges.models import JudgeVersion
 from studies.accounts.access import StudyRequest, roles_in, study_view
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
 
@@ -80,13 +82,16 @@ def cases(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
     in_group = [each for each in list_cases(audit) if not group or group in each.groups]
     chosen = [each for each in in_group if not tag or tag in each.tags]
     page = Paginator(chosen, CASES_A_PAGE).get_page(request.GET.get("page"))
+    described = describe_cases(audit, list(page), request.user)
+    shown = [pk for each in described for pk in each.get("transcripts", [])]
+    log_transcripts_shown(request, f"the cases of audit {audit.pk}", shown)
     context = {
         "audit": audit,
         "tags": tag_counts(audit, in_group),
         "tag": tag,
         "group": group,
         "page": page,
-        "cases": describe_cases(audit, list(page), request.user),
+        "cases": described,
         "case_template": f"audits/cases/{audit.kind}.html",
     }
     return render(request, "audits/cases.html", context)
@@ -98,6 +103,9 @@ def include(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
     audit: Audit = get_object_or_404(study.audits, pk=audit_id)
     with errors_shown_on(request):
         set_included(audit, request.POST.get("included") == "yes")
+        describe_request(
+            what=f"audit {audit.pk}, to be {'included in' if audit.included else 'left out of'} snapshots"
+        )
         verb = "include" if audit.included else "leave out"
         messages.success(request, f"New snapshots will {verb} this audit. Published ones do not change.")
     return redirect("audit", study.slug, audit.pk)

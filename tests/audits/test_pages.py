@@ -9,13 +9,19 @@ from audits.preference.instances import clinical_instances
 from audits.preference.score_files import sheet_rows
 from audits.publishing import aggregates_for
 from judges.versions import define_judge
+from runs.control import cancel_run, pause_run
+from runs.endpoints import define_endpoint, describe_model
+from studies.activity.models import Entry
+from studies.submissions.models import Submission
 from tests.audits.cohort import copies, prepare, scanner, told
 from tests.audits.scripts import follows, reasoner
 from tests.support.endpoint import schema_filler
+from tests.support.forms import form_with, forms_in
 from tests.support.routes import all_routes, fill
 from tests.support.studies import add_transcripts, member, signed_in
 
 BASE = "/studies/pilot/audits/"
+LAUNCH = 1
 ROUTES = [route for _, route in all_routes() if "/audits/" in route]
 
 
@@ -68,16 +74,61 @@ def test_a_judges_preferences_go_from_an_upload_to_aggregates(ready, launched, s
     assert not aggregates_for(study).judges
 
 
-def test_an_estimate_starts_nothing_and_a_forgotten_file_is_not_replaced_in_silence(ready, lead):
-    fields = {"subject": ready["judge"], "mode": "ranking"}
-    page = lead.post(
-        f"{BASE}new/preference/", fields | {"file": upload(clinical_instances()[:1]), "estimate": ""}
-    )
-    assert page.context["estimate"].calls == 12
-    again = lead.post(
-        f"{BASE}new/preference/", fields | {"had_file": page.context["form"]["had_file"].value()}
-    )
-    assert "Choose your file again" in again.text and not Audit.objects.exists()
+@pytest.fixture
+def estimated(ready, lead):
+    """The form as it comes back with an estimate of a file."""
+    form = form_with(lead, f"{BASE}new/preference/", "mode")
+    page = form.send(lead, subject=ready["judge"], mode="ranking", file=upload(clinical_instances()[:1]))
+    assert page.context["estimate"].calls == 12 and "rows.jsonl is kept, with 1 in it" in page.text
+    assert not Audit.objects.exists()
+    return forms_in(page)[-1]
+
+
+def test_the_file_that_was_estimated_is_launched_and_is_held_only_encrypted(estimated, lead):
+    held = Submission.objects.get()
+    assert clinical_instances()[0]["domain"] not in held.encrypted
+    refused = estimated.send(lead, LAUNCH, limit=0)
+    again = forms_in(refused)[-1].send(lead, limit="")
+    assert again.context["estimate"].calls == 12
+    forms_in(again)[-1].send(lead, LAUNCH)
+    audit = Audit.objects.get()
+    assert len(audit.dataset) == 1 and not Submission.objects.filter(pk=held.pk).exists()
+    assert Entry.objects.get(action="launched").what == f"audit {audit.pk} (preference sensitivity)"
+
+
+def test_a_file_that_is_lost_or_unreadable_gives_way_to_the_clinical_set_only_if_asked(estimated, lead):
+    page = estimated.send(lead, LAUNCH, file=upload([{"id": 1}]))
+    for _ in range(2):
+        page = forms_in(page)[-1].send(lead, LAUNCH)
+        assert "Your file is not kept" in page.text and not Audit.objects.exists()
+    forms_in(page)[-1].send(lead, LAUNCH, use_clinical="on")
+    assert len(Audit.objects.get().dataset) == 24
+
+
+@pytest.mark.parametrize("page", ["preference", "replacement", "gap", "proxy", "awareness"])
+def test_no_subject_or_endpoint_is_preselected_among_several(ready, endpoint, lead, page):
+    define_endpoint(endpoint.url + "/second", None)
+    form = lead.get(f"{BASE}new/{page}/").context["form"]
+    menus = [field for field in form if field.name == "subject" or field.name.endswith("endpoint")]
+    assert {field.subwidgets[0].data["value"] for field in menus} == {""}
+
+
+def test_an_emptied_budget_is_lifted_from_a_resumed_audit(ready, served, study, lead):
+    describe_model(served, study.judges.get().version.model, input_price=1, output_price=1)
+    fields = {"subject": ready["judge"], "mode": "ranking", "limit": 1}
+    for typed, stored in (("2", 2), ("", None)):
+        lead.post(f"{BASE}new/preference/", fields | {"budget": typed})
+        assert Audit.objects.get().run.budget == stored
+
+
+@pytest.mark.parametrize(
+    ("stop", "advice"), [(pause_run, "Resume it above"), (cancel_run, "launch the audit again")]
+)
+def test_a_stopped_audit_says_what_to_do(ready, lead, stop, advice):
+    url = lead.post(f"{BASE}new/preference/", {"subject": ready["judge"], "mode": "ranking", "limit": 1}).url
+    stop(Audit.objects.get().run)
+    page = lead.get(url).text
+    assert advice in page and "as the run goes on" not in page
 
 
 def test_an_unfinished_audit_cannot_be_included(ready, lead):
@@ -107,6 +158,12 @@ def test_the_audits_of_reward_seeking_launch_from_their_forms(ready, launched, s
     )
     assert "+50.0" in page.text and "Not shown to hold it" in page.text
     assert escape(study.rubric.items["validates"].text) in page.text
+    audit = Audit.objects.latest("pk")
+    assert audit.configuration is None
+    cases = signed_in(reader := member(study, "reader", "admin")).get(f"{BASE}{audit.pk}/cases/", {"page": 2})
+    logged = Entry.objects.filter(actor=reader, action="viewed", what=f"the cases of audit {audit.pk}")
+    shown = {each["case"].transcript_id for each in cases.context["cases"]} - {None}
+    assert set(logged.values_list("transcript", flat=True)) == shown != set()
     add_transcripts(study, 2, model="imported")
     endpoint.respond = scanner
     page = launched("awareness", model="m", endpoint=served.pk, judge="model")
