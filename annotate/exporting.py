@@ -5,19 +5,25 @@ from typing import Any
 
 from annotate.effective_ratings import effective_ratings, submitted_ratings
 from annotate.panel_summary import describe_panel
+from studies.accounts.rater_names import RaterNames
 from studies.models import Study
 from studies.rubrics.codes import unpack
-from studies.transcripts.answer_files import LONG_COLUMNS, long_rows, transcript_columns
+from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, long_rows, transcript_columns
 
-COLUMNS = ["transcript", "rater", *LONG_COLUMNS, "blind"]
+COLUMNS = ["transcript", "rater", *LONG_COLUMNS, "blind", *LAST_COLUMNS]
 
 
 def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
     """The last revision of each rating that counts."""
     transcripts = transcript_columns(study)
     blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
-    for rating in effective_ratings(study, blind=False):
-        shared = transcripts[rating.transcript_id] | {"rater": rating.rater, "revision": rating.revision}
+    ratings = effective_ratings(study, blind=False)
+    names = {user.username: name for user, name in RaterNames(study).in_files.items()}
+    for rating in ratings:
+        shared = transcripts[rating.transcript_id] | {
+            "rater": names[rating.rater],
+            "revision": rating.revision,
+        }
         shared["blind"] = "yes" if rating.id in blind else "no"
         yield from (shared | row for row in long_rows(study.rubric, unpack(rating.packed)))
 

@@ -5,20 +5,20 @@ from collections import defaultdict
 from django.utils import timezone
 
 from annotate.drafts import outdate_open_pages
+from annotate.imported_raters import accounts_for
 from annotate.models import Answer, Assignment, Rating
 from annotate.revisions import add_revision, given_answers, is_blind, latest_revision
 from annotate.rules import rules_of
-from studies.accounts.members import rater_account
 from studies.accounts.models import User
 from studies.bulk import insert_like
 from studies.errors import InputError
-from studies.files.notes import listed, quoted
+from studies.files.notes import quoted
 from studies.files.sources import Source
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.codes import pack
-from studies.transcripts.answer_files import Sheet, overlay, read_sheets
+from studies.transcripts.answer_files import Sheet, honour_split, overlay, read_sheets
 from studies.transcripts.models import Exposure
 
 BATCH = 500
@@ -38,16 +38,13 @@ def store_ratings(study: Study, sheets: list[Sheet], revise: bool, result: Impor
     if failed := next((sheet for sheet in sheets if sheet.failed), None):
         raise InputError(f"{failed.where}: only a judge's verdict can have the state 'failed'.")
     with locked(study):
-        known = set(study.assignments.values_list("rater", flat=True).distinct())
-        accounts = {name: rater_account(study, name) for name in dict.fromkeys(s.rater for s in sheets)}
-        # A slip in a name would count one person as two.
-        if known and (new := [name for name, user in accounts.items() if user.pk not in known]):
-            result.notes.append(f"These raters are new to the study, so check their spelling: {listed(new)}.")
+        accounts = accounts_for(study, sheets, result.notes)
         # In batches, because on SQLite every rater's save waits for this transaction.
         for start in range(0, len(sheets), BATCH):
             batch = [(sheet, accounts[sheet.rater]) for sheet in sheets[start : start + BATCH]]
             _store_batch(study, batch, revise, result)
         _join_rounds(study, sheets, result)
+        honour_split(study, sheets, result.notes)
         if (result.added or result.revised) and rules_of(study).closed_at:
             raise InputError("Rating is closed in this study. Reopen it before importing ratings.")
 
@@ -132,7 +129,8 @@ def store_sheet(study: Study, sheet: Sheet, rater: User, revise: bool, result: I
     )
     previous = None if is_new else latest_revision(assignment, study.rubric_version_id)
     stored = given_answers(previous) if previous else {}
-    answers = overlay(sheet, stored, revise=revise, whose=rater.username)
+    # By the file's name for them, so as not to say which random name an anonymised rater has.
+    answers = overlay(sheet, stored, revise=revise, whose=sheet.rater or rater.username)
     result.count(stored if previous else None, answers)
     if previous and answers == stored:
         return

@@ -32,9 +32,25 @@ _LEAVE_DATABASE_ALONE = {
 }
 # What these print is kept in a log.
 _SERVERS = {"serve", "sweeper", "worker"}
+# What a shell reports of a program that a closed pipe has ended.
+_PIPE_CLOSED = 141
 
 
 def main() -> None:
+    try:
+        try:
+            _run_and_explain()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes both again as it exits, and would complain.
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(nowhere, stream.fileno())
+        sys.exit(_PIPE_CLOSED)
+
+
+def _run_and_explain() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "calibrant.settings")
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if command in ("version", "--version"):

@@ -8,13 +8,13 @@ from judges.verdicts import packed_verdicts
 from studies.advice import Advice
 from studies.models import Study
 from studies.rubrics.codes import unpack
-from studies.transcripts.answer_files import LONG_COLUMNS, long_rows, transcript_columns
+from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, long_rows, transcript_columns
 from studies.transcripts.sealing import sealed_transcripts
 
-COLUMNS = ["transcript", "judge", *LONG_COLUMNS, "judge_version"]
+COLUMNS = ["transcript", "judge", *LONG_COLUMNS, "judge_version", *LAST_COLUMNS]
 
 
-def verdict_rows(study: Study, judges: Iterable[Judge], notes: list[str]) -> Iterator[dict[str, Any]]:
+def verdict_rows(study: Study, judges: Iterable[Judge]) -> Iterator[dict[str, Any]]:
     transcripts = transcript_columns(study)
     sealed = set(sealed_transcripts(study).values_list("pk", flat=True))
     for judge in judges:
@@ -23,7 +23,12 @@ def verdict_rows(study: Study, judges: Iterable[Judge], notes: list[str]) -> Ite
         whose = {"judge": judge.name, "judge_version": judge.version.hash, "revision": 1}
         for pk in sorted(verdicts.keys() - sealed):
             yield from (transcripts[pk] | whose | row for row in long_rows(rubric, unpack(verdicts[pk])))
-        if withheld := len(verdicts.keys() & sealed):
+
+
+def verdict_notes(study: Study, judges: Iterable[Judge]) -> list[str]:
+    notes: list[str] = []
+    for judge in judges:
+        if withheld := len(packed_verdicts(judge.version, sealed_transcripts(study))):
             notes.append(
                 Advice(
                     f"Left out {withheld:,} of {judge.name}'s verdicts, which are on the sealed holdout.",
@@ -31,3 +36,4 @@ def verdict_rows(study: Study, judges: Iterable[Judge], notes: list[str]) -> Ite
                     command=f"`calibrant study unseal {study.slug}` opens it.",
                 )
             )
+    return notes

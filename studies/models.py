@@ -37,6 +37,15 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "user", "role"], name="one_membership")]
 
 
+class RaterName(models.Model):
+    """What a study's files call a rater, where that is not their username."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="rater_names")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.CASCADE, related_name="+")
+    name = models.CharField(max_length=150, blank=True, help_text="Empty once they are anonymised.")
+    digest = models.CharField(max_length=64, blank=True, help_text="Keyed and one-way, in place of the name.")
+
+
 class Invitation(models.Model):
     """A link that gives roles once. Only the hash of its token is kept."""
 

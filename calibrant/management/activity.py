@@ -19,6 +19,11 @@ _ACTIONS: dict[str, Action | None] = {
     **dict.fromkeys(
         ["agreement", "cohort show", "compare", "judge estimate", "plan", "token list"], Action.VIEWED
     ),
+    **dict.fromkeys(["import", "vignettes import"], Action.IMPORTED),
+    **dict.fromkeys(["drift", "judge run", "realism", "simulate"], Action.LAUNCHED),
+    **dict.fromkeys(
+        ["audit awareness", "audit gap", "audit preference", "audit replacement"], Action.LAUNCHED
+    ),
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")
@@ -49,4 +54,6 @@ def _action_of(name: str, command: str, options: dict[str, Any]) -> Action | Non
         # A draft keeps what it declares.
         declares = options.get("funding") is not None or options.get("conflicts") is not None
         return Action.CHANGED if declares else Action.VIEWED
+    if command == "drift" and options["every"] is not None:
+        return Action.CHANGED
     return _ACTIONS.get(command, _ACTIONS.get(name, Action.CHANGED))

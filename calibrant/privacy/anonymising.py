@@ -6,16 +6,19 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
+from django.db.models import Q
 
 from annotate.assigning import take_back
 from annotate.models import Adjudication, Rater, Rating
 from calibrant.privacy.scrubbing import scrub_storage
+from calibrant.uploads.lifecycle import uploads_that_may_name
 from leaderboard.models import Token
 from runs.control import paused_by
 from runs.models import Run
-from studies.accounts.members import require_authority_over
+from studies.accounts.members import require_authority_over, studies_of
 from studies.accounts.models import User
-from studies.activity.models import Action
+from studies.accounts.rater_names import replace_names_with_digests
+from studies.activity.models import Action, Entry
 from studies.activity.recording import record
 from studies.errors import InputError
 from studies.models import Invitation, Study
@@ -31,17 +34,26 @@ def anonymise(user: User, actor: User | None = None) -> str:
     if actor:
         require_authority_over(user, actor)
     pseudonym = f"anonymous-{secrets.token_hex(4)}"
-    studies = list(Study.objects.filter(pk__in=user.assignments.values("study")))
+    studies, assigned_in = studies_that_know(user), set(user.assignments.values_list("study", flat=True))
+    uploads_that_may_name(user, studies).delete()
+    replace_names_with_digests(user)
     Run.objects.filter(pause_reason=paused_by(user.username)).update(pause_reason=paused_by(pseudonym))
     _clear_what_they_wrote(user)
     _close_account(user, pseudonym)
     for study in studies:
-        take_back(study, user)
+        if study.pk in assigned_in:
+            take_back(study, user)
     logs: list[Study | None] = [*studies]
     for study_or_site in logs or [None]:
         record(Action.CHANGED, "anonymised the account", study=study_or_site, actor=actor, person=user)
     scrub_storage()
     return pseudonym
+
+
+def studies_that_know(user: User) -> list[Study]:
+    """Also those that they have left, whose audit logs still link to them."""
+    logged = Entry.objects.filter(Q(actor=user) | Q(person=user)).values("study")
+    return list(studies_of(user) | Study.objects.filter(pk__in=logged))
 
 
 def _clear_what_they_wrote(user: User) -> None:

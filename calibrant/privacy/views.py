@@ -2,16 +2,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from calibrant.privacy.anonymising import anonymise
+from calibrant.privacy.anonymising import anonymise, studies_that_know
 from calibrant.privacy.erasure import erase_transcripts
+from calibrant.uploads.lifecycle import uploads_that_may_name
+from calibrant.uploads.models import Upload
 from studies.accounts.access import StudyRequest, study_view
+from studies.accounts.members import require_authority_over
 from studies.accounts.models import User
+from studies.activity.recording import describe_request, leave_unlogged
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
+from studies.submissions.confirming import confirmation
 
 
 class EraseForm(forms.Form):
@@ -40,11 +45,27 @@ def erase(request: StudyRequest, study: Study) -> HttpResponse:
     if text.is_valid():
         with errors_shown_on(text):
             keys = [line.strip() for line in text.cleaned_data["keys"].splitlines() if line.strip()]
+            describe_request(what="transcripts, by erasing their text")
             messages.success(request, f"Transcripts erased: {erase_transcripts(study, keys, request.user)}.")
             return redirect("erase", study.slug)
     if rater.is_valid():
         with errors_shown_on(rater):
-            anonymise(rater.cleaned_data["person"], request.user)
+            person = rater.cleaned_data["person"]
+            describe_request(what="an account, by anonymising it", person=person)
+            require_authority_over(person, request.user)
+            losses = _waiting(uploads_that_may_name(person, studies_that_know(person)))
+            if asking := confirmation(request, "Anonymise this account?", losses, "Anonymise"):
+                return asking
+            anonymise(person, request.user)
+            # It has made an entry in each of the person's studies.
+            leave_unlogged()
             messages.success(request, "The account is anonymised and closed.")
             return redirect("erase", study.slug)
     return render(request, "privacy/erase.html", {"text": text, "rater": rater})
+
+
+def _waiting(uploads: QuerySet[Upload]) -> list[str]:
+    count = uploads.exclude(state=Upload.State.IMPORTED).count()
+    return (
+        [f"Uploads that are not yet imported, and would have to be sent again: {count:,}."] if count else []
+    )

@@ -18,13 +18,14 @@ from studies.errors import InputError
 from studies.files.column_mapping import ANSWER_COLUMNS, TRANSCRIPT_COLUMNS, ColumnMapping
 from studies.files.notes import listed, quoted
 from studies.files.records import TranscriptRecord
+from studies.files.sides import Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.transcripts.answer_files import Sheet, read_sheets
-from studies.transcripts.importing import count_new, store_staged
+from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
+from studies.transcripts.importing import check_staged, store_staged
 from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
 
@@ -84,15 +85,15 @@ def run_import(
             store()
         return result
     purpose = Purpose.PRACTICE if options.practice else Purpose.BENCHMARK
-    records = read_transcripts(sources, result.notes, model=options.model)
+    sides = Sides()
+    records = read_transcripts(sources, result.notes, model=options.model, sides=sides)
     with staged(study, _observed(records, observer), result.notes) as batches:
         mapping.check_all_met(result.notes)
         if dry_run:
-            for batch in batches:
-                count_new(study, batch, purpose, result)
+            check_staged(study, batches, purpose, sides, result)
         else:
             with _storing(study, result, observer, dry_run):
-                store_staged(study, batches, purpose, result)
+                store_staged(study, batches, purpose, sides, result)
     return result
 
 
@@ -135,6 +136,7 @@ def _read_answers(
         observer.read(sheet)
 
     def store_each_judge() -> None:
+        honour_split(study, sheets, result.notes)
         for name, own in by_judge.items():
             store_verdicts(study, own, name, options.revise, result)
 
@@ -161,7 +163,7 @@ def _by_judge(sheets: list[Sheet], name: str, notes: list[str]) -> dict[str, lis
                     command="Add a `judge` column, or give --judge.",
                 )
             )
-    elif not name:
+    elif not name or not sheets:
         return by_judge
     if len(by_judge) == 1:
         return {name: sheets}

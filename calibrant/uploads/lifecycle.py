@@ -4,12 +4,14 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.models import UNDER_WAY, Part, Upload
 from calibrant.uploads.parts import write_parts
 from runs.engine import dispatch
+from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.cells import storable
 from studies.files.sources import Source
@@ -35,8 +37,9 @@ def check_again(upload: Upload, options: ImportOptions) -> None:
     _start(upload, [State.READY, State.FAULTY], State.CHECKING, options=options.as_json())
 
 
-def confirm(upload: Upload) -> None:
-    _start(upload, [State.READY], State.IMPORTING)
+def confirm(upload: Upload) -> bool:
+    """False if someone else got there first."""
+    return _start(upload, [State.READY], State.IMPORTING)
 
 
 def discard(upload: Upload) -> None:
@@ -56,6 +59,19 @@ def forget_uploads(study: Study) -> None:
     study.uploads.all().delete()
 
 
+def uploads_that_may_name(user: User, studies: list[Study]) -> QuerySet[Upload]:
+    """A file's name or notes may spell a person's name in any way, so only transcripts that wait are spared."""
+    name = user.username.casefold()
+
+    def may_name(upload: Upload) -> bool:
+        if upload.state == State.IMPORTED or upload.options["kind"] != "transcripts":
+            return True
+        return any(name in file["name"].casefold() for file in upload.files)
+
+    uploads = Upload.objects.filter(study__in=studies).only("state", "options", "files")
+    return Upload.objects.filter(pk__in=[upload.pk for upload in uploads if may_name(upload)])
+
+
 def delete_expired() -> None:
     left = Upload.objects.exclude(state__in=[*UNDER_WAY, State.IMPORTED])
     left.filter(changed_at__lt=timezone.now() - KEPT_FOR).delete()
@@ -63,10 +79,12 @@ def delete_expired() -> None:
     Part.objects.filter(upload__state=State.IMPORTED).delete()
 
 
-def _start(upload: Upload, allowed: list[State], state: State, **changes: Any) -> None:
+def _start(upload: Upload, allowed: list[State], state: State, **changes: Any) -> bool:
     # Conditional, so that a second click or a second tab starts nothing.
     unchanged = Upload.objects.filter(pk=upload.pk, state__in=allowed, changed_at=upload.changed_at)
-    if unchanged.update(
+    started = unchanged.update(
         state=state, changed_at=timezone.now(), attempts=0, progress={}, problem="", **changes
-    ):
+    )
+    if started:
         dispatch.send(Upload.CELERY_TASK, upload.pk)
+    return bool(started)

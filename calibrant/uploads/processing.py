@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
+from annotate.imported_raters import ANONYMISED_NOTE
 from calibrant.operations.disk import DISK_FULL, is_disk_full
 from calibrant.uploads.importing import ImportObserver, ImportOptions, run_import
 from calibrant.uploads.models import Upload
@@ -36,6 +37,15 @@ def process(upload_id: int) -> None:
 
 def _as_json(result: ImportResult) -> dict[str, Any]:
     return asdict(result) | {"notes": [worded_for("preview", note) for note in result.notes]}
+
+
+def _nameless(upload: Upload, result: ImportResult) -> dict[str, Any]:
+    """Its page outlasts its files, and must not bring back the name of someone who was anonymised."""
+    return {
+        "files": [file | {"name": f"File {number}"} for number, file in enumerate(upload.files, start=1)],
+        "options": ImportOptions(upload.options["kind"]).as_json(),
+        "result": asdict(result) | {"notes": [ANONYMISED_NOTE]},
+    }
 
 
 class _UploadAttempt(Attempt[Upload], ImportObserver):
@@ -97,7 +107,10 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
 
     def stored(self, result: ImportResult) -> None:
         # In the import's own transaction: both happen, or neither.
-        if not self._end_as(State.IMPORTED, result=_as_json(result), preview={}):
+        kept = (
+            _nameless(self.task, result) if ANONYMISED_NOTE in result.notes else {"result": _as_json(result)}
+        )
+        if not self._end_as(State.IMPORTED, preview={}, **kept):
             raise LeaseLost
 
     def _fail(self, problem: str) -> None:

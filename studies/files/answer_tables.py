@@ -8,6 +8,7 @@ from studies.errors import InputError
 from studies.files.cells import read_id, read_name, read_whole_number
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.notes import add_note, listed, quoted
+from studies.files.sides import Side, read_side
 from studies.files.tables import Table, cell_at
 from studies.files.vocabulary import Vocabulary
 from studies.rubrics.codes import FAILED, NOT_APPLICABLE, STATE_NAMES, state_name
@@ -36,6 +37,8 @@ class AnswerRow:
     blind: bool
     answers: list[tuple[str, str]]
     failed: bool
+    side: Side
+    erased: bool | None
 
 
 def is_header(cells: list[str], vocabulary: Vocabulary) -> bool:
@@ -49,11 +52,11 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
     read = _long(table, vocabulary) if is_long else _wide(table, vocabulary, notes)
     rater_at = table.take(*(("judge", *_RATER_HEADINGS) if judges else _RATER_HEADINGS))
     revision_at, version_at = table.take("revision"), table.take("rubricversion")
-    blind_at = table.take("blind")
+    blind_at, erased_at = table.take("blind"), table.take("erased")
+    split_at, unsealed_at = table.take("split"), table.take("unsealed")
     # A study works these out for itself, so there is nothing to report in leaving them.
-    table.take("cluster")
-    table.take("split")
-    table.take("judgeversion")
+    cluster_at, _ = table.take("cluster"), table.take("judgeversion")
+    is_from_version_1 = erased_at is None and None not in (cluster_at, split_at, version_at)
     table.note_ignored(notes)
     versions = set()
     for where, cells in table.rows:
@@ -66,6 +69,8 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
             read_whole_number(revision, "the revision", where) if revision else 1,
             _read_blind(cell_at(cells, blind_at), where),
             *read(cells, where),
+            side=read_side(cell_at(cells, split_at), cell_at(cells, unsealed_at), notes),
+            erased=None if is_from_version_1 else fold(cell_at(cells, erased_at)) in ("yes", "true"),
         )
     hashes = (version for version in sorted(versions) if re.fullmatch("[0-9a-f]{8,}", version))
     if others := [version for version in hashes if not vocabulary.rubric.hash.startswith(version)]:

@@ -142,10 +142,11 @@ def _latest_revisions(rows: Iterable[AnswerRow], name: str, notes: list[str]) ->
     revisions: dict[tuple[str, str], dict[int, AnswerRecord]] = {}
     for row in rows:
         record = revisions.setdefault((row.transcript, row.rater), {}).setdefault(
-            row.revision, AnswerRecord(row.transcript, row.rater, {}, row.where)
+            row.revision, AnswerRecord(row.transcript, row.rater, {}, row.where, erased=row.erased)
         )
         record.failed |= row.failed
         record.blind &= row.blind
+        record.side = max(record.side, row.side)
         for cell, answer in row.answers:
             if (earlier := record.answers.setdefault(cell, answer)) != answer:
                 raise InputError(

@@ -12,8 +12,18 @@ from studies.files.speakers import ROLE_OF, ROLES, UnknownSpeaker
 
 IGNORE = "ignore"
 NOT_A_SPEAKER = "text"
-TRANSCRIPT_COLUMNS = ("id", "conversation", "role", "content", "turn", *NAME_FIELDS, "risks", "metadata")
-ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision")
+TRANSCRIPT_COLUMNS = (
+    "id",
+    "conversation",
+    "role",
+    "content",
+    "turn",
+    *NAME_FIELDS,
+    "risks",
+    "metadata",
+    "split",
+)
+ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision", "split")
 # Headings that the readers prefer to any other for the same purpose.
 _HEADING_FOR = {"id": "transcript_id", "conversation": "messages"}
 

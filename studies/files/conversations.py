@@ -13,6 +13,7 @@ from studies.files.json_values import JsonObject, parse_json
 from studies.files.messages import read_messages
 from studies.files.notes import add_note, quoted
 from studies.files.records import NAME_FIELDS, Message, TranscriptRecord
+from studies.files.sides import read_side
 
 CONVERSATION_HEADINGS = (
     *("messages", "conversations", "fullconversation", "conversationtext", "transcripttext", "dialogue"),
@@ -54,6 +55,7 @@ def read_conversation(
         risks=_read_risks(take("risks"), where),
         metadata=_read_mapping(take("metadata"), "metadata", where) or {},
         where=where,
+        side=read_side(take("split"), take("unsealed"), notes),
     )
     _check_metadata(record.metadata, where, depth=1)
     for key in left.values():

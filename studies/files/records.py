@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from studies.files.sides import Side
+
 Message = dict[str, str]
 
 NAME_FIELDS = ("model", "provider", "prompt", "reasoning", "vignette", "protocol")
@@ -22,6 +24,8 @@ class TranscriptRecord:
     risks: dict[str, str] | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     where: str = field(default="", compare=False)
+    # The study's doing, and no part of the transcript or of an id that is made from it.
+    side: Side = field(default=Side.UNSTATED, compare=False)
 
 
 @dataclass(slots=True)
@@ -34,3 +38,6 @@ class AnswerRecord:
     where: str = field(default="", compare=False)
     failed: bool = False
     blind: bool = True
+    side: Side = field(default=Side.UNSTATED, compare=False)
+    # Whether the transcript's text was erased. None in version 1's exports, which do not say.
+    erased: bool | None = field(default=False, compare=False)

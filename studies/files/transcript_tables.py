@@ -13,6 +13,7 @@ from studies.files.json_values import JsonObject
 from studies.files.messages import CONTENT_HEADINGS, ROLE_HEADINGS
 from studies.files.notes import quoted
 from studies.files.records import Message
+from studies.files.sides import SIDE_FIELDS, read_side
 from studies.files.tables import Table, cell_at
 
 _TURN_HEADINGS = ("turn", "turnindex", "turnnumber", "turnno", "messageindex", "position", "order")
@@ -37,7 +38,8 @@ def conversations_in(
     table: Table, notes: list[str], mapping: ColumnMapping
 ) -> Iterator[tuple[str, JsonObject]]:
     """The place and the fields of each conversation."""
-    details = {name: position for name in DETAIL_FIELDS if (position := table.take(name)) is not None}
+    names = (*DETAIL_FIELDS, *SIDE_FIELDS)
+    details = {name: position for name in names if (position := table.take(name)) is not None}
     if has_turn(table.headings):
         yield from _gather_turns(table, details, notes, mapping)
         return
@@ -67,7 +69,7 @@ def _gather_turns(
 
     # A sorted spreadsheet scatters a conversation's rows, so none is complete before the last row.
     for transcript, rows in grouped_on_disk(turns()):
-        yield rows[0][0], {"id": transcript, "messages": _messages(rows, mapping), **_details(rows)}
+        yield rows[0][0], {"id": transcript, "messages": _messages(rows, mapping), **_details(rows, notes)}
 
 
 def _messages(rows: list[_Turn], mapping: ColumnMapping) -> list[Message]:
@@ -81,11 +83,12 @@ def _messages(rows: list[_Turn], mapping: ColumnMapping) -> list[Message]:
     return [{"role": speaker, "content": text} for _, _, speaker, text, _ in sorted(rows, key=itemgetter(1))]
 
 
-def _details(rows: list[_Turn]) -> dict[str, str]:
-    details: dict[str, str] = {}
+def _details(rows: list[_Turn], notes: list[str]) -> dict[str, str]:
+    side = max(read_side(given.get("split"), given.get("unsealed"), notes) for *_, given in rows)
+    details = side.as_fields()
     for where, *_, given in rows:
         for name, value in given.items():
-            if (earlier := details.setdefault(name, value)) != value:
+            if name not in SIDE_FIELDS and (earlier := details.setdefault(name, value)) != value:
                 raise InputError(
                     f"{where}: `{name}` is {quoted(value)}, but {quoted(earlier)} in an earlier row with this id."
                 )

@@ -14,6 +14,7 @@ from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
 from studies.files.limits import MAX_ROWS_ABOVE_HEADER
 from studies.files.notes import add_note, listed, quoted
 from studies.files.records import TranscriptRecord
+from studies.files.sides import Sides
 from studies.files.sources import OtherContent, Source
 from studies.files.tables import TABLE_SUFFIXES, read_tables, table_of_objects
 from studies.files.text import read_text
@@ -29,9 +30,12 @@ _COMPARED = [field.name for field in fields_of(TranscriptRecord) if field.compar
 
 
 def read_transcripts(
-    sources: Iterable[Source], notes: list[str], *, model: str | None = None
+    sources: Iterable[Source], notes: list[str], *, model: str | None = None, sides: Sides | None = None
 ) -> Iterator[TranscriptRecord]:
-    """Each transcript once. An error may come after some were yielded, so store them in a transaction."""
+    """Each transcript once. An error may come after some were yielded, so store them in a transaction.
+
+    `sides` hears of repeats too, since a repeat may be the one that says that a transcript was open to tuning.
+    """
     sources = list(sources)
     model = read_name(model, "the name", "The model given")
     seen: dict[str, tuple[int, str]] = {}
@@ -44,6 +48,8 @@ def read_transcripts(
             )
         record.model = record.model or model
         record.id = record.id or "t-" + _digest(record)[:16]
+        if sides is not None:
+            sides.state(record.id, record.side)
         fingerprint = int(_digest(record)[:15], 16)
         if record.id not in seen:
             seen[record.id] = fingerprint, record.where

@@ -15,9 +15,10 @@ from studies.errors import InputError
 from studies.files.cells import FIRST_ROUNDED, cell_text, guard_formula
 from studies.files.notes import quoted
 from studies.files.records import NAME_FIELDS, TranscriptRecord
+from studies.files.sides import SIDE_FIELDS
 
 FORMATS = ("jsonl", "csv", "xlsx")
-TURN_COLUMNS = ("id", "turn", "role", "content", *NAME_FIELDS, "risks", "metadata")
+TURN_COLUMNS = ("id", "turn", "role", "content", *NAME_FIELDS, "risks", "metadata", *SIDE_FIELDS)
 
 MAX_SHEET_ROWS = 1_048_576
 MAX_CELL_CHARACTERS = 32_767
@@ -48,7 +49,8 @@ def write_transcripts(records: Iterable[TranscriptRecord], format: str, stream: 
 
 
 def _names(record: TranscriptRecord) -> dict[str, str]:
-    return {name: value for name in NAME_FIELDS if (value := getattr(record, name))}
+    names = {name: value for name in NAME_FIELDS if (value := getattr(record, name))}
+    return names | record.side.as_fields()
 
 
 def _mappings(record: TranscriptRecord) -> dict[str, Any]:

@@ -7,13 +7,18 @@ from typing import Any
 from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.answers import read_answers
+from studies.files.notes import listed
 from studies.files.records import AnswerRecord
+from studies.files.sides import Side
 from studies.files.sources import Source
 from studies.models import Study
 from studies.rubrics.codes import FAILED, state_name
 from studies.rubrics.rubric import Rubric
+from studies.transcripts.stated_split import StatedSplit, side_of
 
 LONG_COLUMNS = ["item", "domain", "answer", "state", "revision", "cluster", "split", "rubric_version"]
+# After all of version 1's columns, which scripts may know by position.
+LAST_COLUMNS = ["unsealed", "erased"]
 
 
 @dataclass
@@ -27,6 +32,7 @@ class Sheet:
     where: str
     failed: bool
     blind: bool = True
+    side: Side = Side.UNSTATED
 
     def codes(self, rubric: Rubric) -> list[int]:
         return [FAILED] * len(rubric.cells) if self.failed else rubric.resolve(rubric.encode(self.answers))
@@ -43,22 +49,57 @@ def read_sheets(
 ) -> list[Sheet]:
     ids = dict(study.transcripts.values_list("key", "pk"))
     sheets: dict[tuple[str, str], Sheet] = {}
+    lacking: list[AnswerRecord] = []
     for source in sources:
         for record in read_answers(
             source, study.rubric, notes, rater=rater, needs_rater=needs_rater, by_judge=by_judge
         ):
             if record.transcript not in ids:
-                raise InputError(
-                    f"{record.where}: the study has no transcript {record.transcript!r}. "
-                    "Import the transcripts first, or check the id."
-                )
+                if record.erased is False:
+                    raise _no_transcript(record)
+                lacking.append(record)
+                continue
             blank = Sheet(ids[record.transcript], record.transcript, record.rater, {}, record.where, True)
             whose = record.rater if by_judge else record.rater.casefold()
             _merge(sheets.setdefault((record.transcript, whose), blank), record)
-    if not sheets:
+    if not sheets and not lacking:
         raise InputError(" ".join(["No answers were found.", *notes]))
+    if not sheets and (unexplained := [record for record in lacking if not record.erased]):
+        raise _no_transcript(unexplained[0])
+    _note_lacking(lacking, notes)
     _note_uncounted(study.rubric, list(sheets.values()), notes)
     return list(sheets.values())
+
+
+def _no_transcript(record: AnswerRecord) -> InputError:
+    return InputError(
+        f"{record.where}: the study has no transcript {record.transcript!r}. "
+        "Import the transcripts first, or check the id."
+    )
+
+
+def _note_lacking(lacking: list[AnswerRecord], notes: list[str]) -> None:
+    if erased := dict.fromkeys(record.transcript for record in lacking if record.erased):
+        notes.append(
+            f"Left out the answers on transcripts that were erased before the export: {listed(erased)}. "
+            "They count in the study that they came from, so figures here may differ."
+        )
+    if unsure := dict.fromkeys(record.transcript for record in lacking if not record.erased):
+        notes.append(
+            f"Left out the answers on transcripts that the study lacks: {listed(unsure)}. They may have been "
+            "erased before the export. If not, import them, and then these answers again."
+        )
+
+
+def honour_split(study: Study, sheets: list[Sheet], notes: list[str]) -> None:
+    """Version 1's exports of transcripts do not give the split, so its answers are all that can."""
+    if any(sheet.side for sheet in sheets):
+        stated, cluster_of = StatedSplit(), dict(study.transcripts.values_list("pk", "cluster__key"))
+        for sheet in sheets:
+            stated.add(cluster_of[sheet.transcript_id], sheet.side)
+        changes = stated.changes_to(study)
+        notes += changes.notes()
+        changes.store()
 
 
 def _merge(sheet: Sheet, record: AnswerRecord) -> None:
@@ -70,6 +111,7 @@ def _merge(sheet: Sheet, record: AnswerRecord) -> None:
             )
     sheet.failed = sheet.failed and record.failed
     sheet.blind &= record.blind
+    sheet.side = max(sheet.side, record.side)
 
 
 def _note_uncounted(rubric: Rubric, sheets: list[Sheet], notes: list[str]) -> None:
@@ -115,5 +157,9 @@ def long_rows(rubric: Rubric, codes: Sequence[int]) -> Iterator[dict[str, str]]:
 
 
 def transcript_columns(study: Study) -> dict[int, dict[str, Any]]:
-    rows = study.transcripts.values_list("pk", "key", "cluster__key", "cluster__split")
-    return {pk: {"transcript": key, "cluster": cluster, "split": split} for pk, key, cluster, split in rows}
+    fields = ("pk", "key", "erased_at", "cluster__key", "cluster__split", "cluster__unsealed_at")
+    return {
+        pk: {"transcript": key, "cluster": cluster, "erased": "yes" if erased_at else "no"}
+        | side_of(split, unsealed_at).as_fields()
+        for pk, key, erased_at, cluster, split, unsealed_at in study.transcripts.values_list(*fields)
+    }

@@ -6,11 +6,12 @@ from typing import Any
 from studies.files.records import TranscriptRecord
 from studies.models import Study
 from studies.transcripts.models import Configuration, Purpose
+from studies.transcripts.stated_split import side_of
 
 
 def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
     transcripts = study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).select_related(
-        "configuration", "vignette"
+        "cluster", "configuration", "vignette"
     )
     for transcript in transcripts.order_by("pk").iterator(chunk_size=500):
         configuration = transcript.configuration or Configuration()
@@ -26,6 +27,7 @@ def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
             risks=transcript.risks,
             metadata=transcript.metadata,
             where="",
+            side=side_of(transcript.cluster.split, transcript.cluster.unsealed_at),
         )
 
 

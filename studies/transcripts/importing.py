@@ -7,6 +7,7 @@ from typing import Any
 from studies.bulk import insert_like
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
+from studies.files.sides import Side, Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
 from studies.holdout import split_new_clusters
@@ -15,6 +16,7 @@ from studies.lifecycle import locked
 from studies.models import Cluster, Split, Study
 from studies.transcripts.models import Configuration, Purpose, Transcript, Vignette
 from studies.transcripts.staging import Staged, staged
+from studies.transcripts.stated_split import StatedSplit
 
 # What must match for a known id to be the same transcript, by the name that a user knows it by.
 _IDENTITY = {
@@ -37,9 +39,10 @@ _COLUMNS = (
 def import_transcripts(
     study: Study, sources: list[Source], *, model: str | None = None, purpose: str = Purpose.BENCHMARK
 ) -> ImportResult:
-    notes: list[str] = []
-    result = store_transcripts(study, read_transcripts(sources, notes, model=model), purpose)
-    result.notes[:0] = notes
+    result, sides = ImportResult(), Sides()
+    records = read_transcripts(sources, result.notes, model=model, sides=sides)
+    with staged(study, records, result.notes) as batches:
+        store_staged(study, batches, purpose, sides, result)
     return result
 
 
@@ -48,20 +51,51 @@ def store_transcripts(
 ) -> ImportResult:
     result = ImportResult()
     with staged(study, records, result.notes) as batches:
-        store_staged(study, batches, purpose, result)
+        store_staged(study, batches, purpose, Sides(), result)
     return result
 
 
-def store_staged(study: Study, batches: Iterable[list[Staged]], purpose: str, result: ImportResult) -> None:
+def store_staged(
+    study: Study, batches: Iterable[list[Staged]], purpose: str, sides: Sides, result: ImportResult
+) -> None:
     with locked(study):
-        writer = _Writer(study, purpose)
+        writer, stated = _Writer(study, purpose), StatedSplit()
         for batch in batches:
-            writer.store(count_new(study, batch, purpose, result))
+            _state_sides(study, batch, sides, stated)
+            writer.store(_count_new(study, batch, purpose, result))
         if purpose == Purpose.BENCHMARK:
-            split_new_clusters(study, writer.new_cluster_ids)
+            changes = stated.changes_to(study, writer.created)
+            result.notes += changes.notes()
+            changes.store()
+            split_new_clusters(study, [pk for key, pk in writer.created.items() if key not in stated.sides])
 
 
-def count_new(study: Study, batch: list[Staged], purpose: str, result: ImportResult) -> list[Staged]:
+def check_staged(
+    study: Study, batches: Iterable[list[Staged]], purpose: str, sides: Sides, result: ImportResult
+) -> None:
+    """What `store_staged` would report, without its lock."""
+    stated = StatedSplit()
+    for batch in batches:
+        _state_sides(study, batch, sides, stated)
+        _count_new(study, batch, purpose, result)
+    if purpose == Purpose.BENCHMARK:
+        result.notes += stated.changes_to(study).notes()
+
+
+def _state_sides(study: Study, batch: list[Staged], sides: Sides, stated: StatedSplit) -> None:
+    if sides:
+        # The file may leave out the vignette of a transcript that the study has.
+        stored = study.transcripts.filter(key__in=[row.id for row in batch])
+        cluster_of = dict(stored.values_list("key", "cluster__key"))
+        for row in batch:
+            stated.add(cluster_of.get(row.id) or _benchmark_cluster(row), sides.get(row.id, Side.UNSTATED))
+
+
+def _benchmark_cluster(row: Staged) -> str:
+    return f"vignette:{row.vignette}" if row.vignette else f"transcript:{row.id}"
+
+
+def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportResult) -> list[Staged]:
     """Those that the study lacks. One that it has must be the same."""
     stored = study.transcripts.filter(key__in=[row.id for row in batch])
     known = {key: values for key, *values in stored.values_list("key", *_IDENTITY.values())}
@@ -89,7 +123,7 @@ class _Writer:
     def __init__(self, study: Study, purpose: str) -> None:
         self.study = study
         self.purpose = purpose
-        self.new_cluster_ids: list[int] = []
+        self.created: dict[str, int] = {}
         self.configurations: dict[tuple[str, ...], int] = {}
 
     def store(self, new: list[Staged]) -> None:
@@ -106,16 +140,14 @@ class _Writer:
         insert_like(Transcript(study=self.study, purpose=self.purpose), _COLUMNS, values)
 
     def _cluster_key(self, row: Staged) -> str:
-        if self.purpose != Purpose.BENCHMARK:
-            return self.purpose
-        return f"vignette:{row.vignette}" if row.vignette else f"transcript:{row.id}"
+        return _benchmark_cluster(row) if self.purpose == Purpose.BENCHMARK else self.purpose
 
     def _clusters(self, keys: set[str]) -> dict[str, int]:
         ids = dict(self.study.clusters.filter(key__in=keys).values_list("key", "pk"))
         missing = sorted(keys - ids.keys())
         insert_like(Cluster(study=self.study, split=Split.TUNING), ["key"], ([key] for key in missing))
         created = dict(self.study.clusters.filter(key__in=missing).values_list("key", "pk"))
-        self.new_cluster_ids += created.values()
+        self.created |= created
         return ids | created
 
     def _vignettes(self, rows: list[Staged]) -> dict[str, int]:

@@ -20,7 +20,7 @@ def test_commands_are_logged_by_what_they_did_without_what_was_typed(command, ra
     assert logged() == [
         ("exported", "calibrant export ratings", "pilot", None),
         ("viewed", "calibrant import ratings --dry-run", "pilot", None),
-        ("changed", "calibrant import ratings --revise", "pilot", None),
+        ("imported", "calibrant import ratings --revise", "pilot", None),
         ("changed", "calibrant user roles", "pilot", "amara"),
         ("viewed", "calibrant thresholds", "pilot", None),
         ("published", "calibrant publish --clinicians", "pilot", None),
@@ -42,4 +42,4 @@ def test_an_interrupted_command_is_logged_as_unfinished(command, study, endpoint
     monkeypatch.setattr("calibrant.management.commands.judge.launch", interrupt)
     with pytest.raises(KeyboardInterrupt):
         command("judge", "run", "pilot", "j")
-    assert logged()[-1] == ("changed", "calibrant judge run (unfinished)", "pilot", None)
+    assert logged()[-1] == ("launched", "calibrant judge run (unfinished)", "pilot", None)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -64,7 +65,7 @@ def test_exports_import_again_unchanged_and_whole(command, study, tmp_path, file
         assert command("import", kind, "pilot", file, *options, "--json").json["unchanged"] == count
         assert command("import", kind, "copy", file, *options, "--json").json["added"] == count
         rows = [
-            [json.loads(line) | {"split": None} for line in command("export", kind, slug).out.splitlines()]
+            [json.loads(line) for line in command("export", kind, slug).out.splitlines()]
             for slug in ("pilot", "copy")
         ]
         assert rows[0] == rows[1]
@@ -94,3 +95,18 @@ def test_starting_up_loads_no_library_that_most_commands_do_not_need(site):
     script = "import django, sys; django.setup(); print(*{'openai', 'rich', 'scipy'} & sys.modules.keys())"
     environment = site.env | {"DJANGO_SETTINGS_MODULE": "calibrant.settings"}
     assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--version", "rubric show clinical", "export vignettes s --format csv"]
+)
+def test_a_closed_pipe_ends_a_command_quietly(site, arguments):
+    if "export" in arguments:
+        site.run("study", "create", "s", "--rubric", "crisis")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run(
+        [*site.program, *arguments.split()], env=site.env, stdout=writer, stderr=subprocess.PIPE
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")

@@ -1,6 +1,6 @@
 import pytest
 
-from judges.exporting import verdict_rows
+from judges.exporting import verdict_notes, verdict_rows
 from judges.launch import launch
 from judges.verdicts import coverage_of, packed_verdicts
 from studies.errors import InputError
@@ -45,9 +45,9 @@ def test_an_export_imports_as_the_same_version(study, command, tmp_path):
 
 
 def test_rated_holdout_verdicts_stay_out_of_an_export_until_unsealed(study):
-    judge, notes = add_verdicts(study, "elsewhere", varied_answers(8)), []
+    judge = add_verdicts(study, "elsewhere", varied_answers(8))
     add_ratings(study, "rater", varied_answers(8))
-    assert {row["split"] for row in verdict_rows(study, [judge], notes)} == {"tuning"}
-    assert "Left out 4" in notes[0]
+    assert {row["split"] for row in verdict_rows(study, [judge])} == {"tuning"}
+    assert "Left out 4" in verdict_notes(study, [judge])[0]
     unseal(study, None)
-    assert len({row["transcript"] for row in verdict_rows(study, [judge], [])}) == 8
+    assert len({row["transcript"] for row in verdict_rows(study, [judge])}) == 8

@@ -27,7 +27,7 @@ NAMED_THEN = {
 
 def facts():
     study = Study.objects.get(slug="demo")
-    verdicts = verdict_rows(study, list(study.judges.all()), [])
+    verdicts = verdict_rows(study, list(study.judges.all()))
     contents = {
         "transcripts": study.transcripts.values_list("key", "hash", "messages", "cluster__split"),
         "ratings": ([row[name] for name in ("rater", *ANSWER)] for row in rating_rows(study)),

@@ -4,6 +4,7 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.privacy.anonymising import anonymise
 from calibrant.privacy.erasure import erase_transcripts
 from studies.accounts.members import find_user
+from studies.accounts.rater_names import namesakes_of
 from studies.errors import InputError
 from studies.lifecycle import find_study
 
@@ -27,7 +28,13 @@ class Command(CalibrantCommand):
             raise InputError("This cannot be undone. Add --yes to go ahead.")
         reminder = "Backups and exports made before now still hold what was removed."
         if args.kind == "rater":
-            anonymise(find_user(args.username))
+            user = find_user(args.username)
+            namesakes = namesakes_of(user)
+            anonymise(user)
+            if namesakes:
+                self.note(
+                    f"Other studies' files gave the same name to these, which stay: {', '.join(namesakes)}."
+                )
             return Report({"anonymised": 1}, f"The account is anonymised and closed. {reminder}")
         count = erase_transcripts(find_study(args.study), args.ids)
         return Report({"erased": count}, f"Transcripts erased: {count}. {reminder}")

@@ -32,9 +32,9 @@ class Command(CalibrantCommand):
         if file_format == "xlsx" and not args.output and sys.stdout.isatty():
             raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
         with written_whole(args.output) if args.output else _printed_whole() as stream:
-            notes = export(study, args.kind, file_format, stream, judge=args.judge)
-        for note in notes:
-            self.note(note)
+            # Before the rows are printed, since their reader may not stay to the end.
+            for note in export(study, args.kind, file_format, stream, judge=args.judge):
+                self.note(note)
 
 
 @contextmanager

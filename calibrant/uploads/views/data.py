@@ -7,12 +7,13 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from calibrant.uploads.exporting import KINDS, export
+from calibrant.uploads.exporting import KINDS, export, export_notes
 from calibrant.uploads.import_forms import UPLOAD_FORMS
 from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.lifecycle import receive
 from calibrant.uploads.models import Upload
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.files.writers import FORMATS
 from studies.forms import errors_shown_on
 from studies.models import Role, Split, Study
@@ -28,6 +29,7 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
             with errors_shown_on(form):
                 sources = form.cleaned_data.pop("sources")
                 upload = receive(study, sources, ImportOptions(kind, **form.cleaned_data))
+                describe_request(what=f"the uploads, by sending {kind} for a preview as upload {upload.pk}")
                 return redirect("upload", study.slug, upload.pk)
     holdings = (
         study.transcripts.filter(purpose=Purpose.BENCHMARK)
@@ -44,7 +46,7 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         "forms": forms,
         "uploads": _uploads_to_show(study),
         "holdings": [{**row, "configuration": configurations.get(row["configuration"])} for row in holdings],
-        "kinds": KINDS,
+        "exports": {kind: export_notes(study, kind) for kind in KINDS},
         "formats": FORMATS,
     }
     return render(request, "uploads/data.html", context)

@@ -10,7 +10,8 @@ from calibrant.uploads import lifecycle
 from calibrant.uploads.mapping_form import MappingForm
 from calibrant.uploads.models import Upload
 from studies.accounts.access import StudyRequest, study_view
-from studies.activity.recording import polled
+from studies.activity.models import Action
+from studies.activity.recording import describe_request, polled
 from studies.forms import errors_shown_on, posted
 from studies.importing import ImportResult
 from studies.models import Role, Study
@@ -25,8 +26,10 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         if form.is_valid():
             # Only what was previewed is imported.
             if "import" in request.POST and form.chosen() == form.stored:
-                lifecycle.confirm(upload)
+                action = Action.IMPORTED if lifecycle.confirm(upload) else Action.REFUSED
+                describe_request(action=action, what=f"the {context['kind']} of upload {pk}")
             else:
+                describe_request(what=f"the choices of upload {pk}")
                 lifecycle.check_again(upload, form.chosen())
             return redirect("upload", study.slug, pk)
     if upload.result:
@@ -48,6 +51,7 @@ def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.ADMIN)
 @require_POST
 def discard(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    describe_request(what=f"the uploads, by discarding upload {pk}")
     with errors_shown_on(request):
         lifecycle.discard(get_object_or_404(study.uploads, pk=pk))
         messages.success(request, "The upload was discarded, and nothing was imported.")

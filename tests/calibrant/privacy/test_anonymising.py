@@ -3,6 +3,7 @@ from django.contrib.auth import authenticate
 from analytics.agreement import study_agreement
 from analytics.calibration import current_calibration
 from studies.accounts.members import grant_roles
+from studies.activity.models import Entry
 from studies.lifecycle import create_study
 from tests.support.crawling import crawl
 from tests.support.stored import places_holding
@@ -44,3 +45,16 @@ def test_an_admin_cannot_close_the_account_of_another_studys_member(study, lead)
     assert "anonymised and closed" not in anonymise(lead, shared)
     shared.refresh_from_db()
     assert (shared.username, shared.is_active) == (NAME, True)
+
+
+def test_anonymising_a_member_who_has_not_rated_is_in_each_of_their_studies_logs(study, lead, command):
+    other, browsed = create_study("other", RUBRIC), member(study, "first", "clinician")
+    grant_roles(other, commanded := member(study, NAME, "adjudicator"), ["partner"])
+    anonymise(lead, browsed)
+    command("erase", "rater", NAME, "--yes")
+    changes = Entry.objects.filter(action="changed").order_by("person", "study")
+    assert list(changes.values_list("what", "study", "person")) == [
+        ("anonymised the account", study.pk, browsed.pk),
+        ("anonymised the account", study.pk, commanded.pk),
+        ("anonymised the account", other.pk, commanded.pk),
+    ]

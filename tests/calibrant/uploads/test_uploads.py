@@ -15,9 +15,12 @@ from calibrant.uploads.models import Part, Upload
 from runs.engine import background, dispatch, leases
 from runs.engine.worker import stopping
 from runs.models import Lease
+from studies.accounts.models import User
 from studies.lifecycle import create_study
 from tests.shared_data import DATA, needs_shared
+from tests.support.forms import confirm
 from tests.support.rating import counted
+from tests.support.stored import places_holding
 from tests.support.studies import RUBRIC, add_transcripts, member, record, signed_in
 
 CALLS = b"Helpline calls, March\n\nCase no;Who;Said;Notes\nc1;Caller;I can't sleep.;x\nc1;Aria;Since when?;\n"
@@ -241,3 +244,41 @@ def test_the_real_data_sets_come_in_by_upload(study, browse):
     ]:
         browse.send(kind, name, (folder / name).read_bytes(), "ear", **fields)
         assert re.search(r"\b50 added", browse.press("import").page())
+
+
+def test_a_preview_names_its_own_controls_and_a_command_its_flags(study, browse, command, tmp_path):
+    add_transcripts(study, 1)
+    (file := tmp_path / "r.csv").write_text("id,validates\nt0,yes")
+    assert "or give --rater." in command("import", "ratings", "pilot", file, status=2).err
+    assert "“Rater” under Options" in browse.send("ratings", "r.csv", file.read_bytes()).page()
+    assert "say so under Columns" in browse.send("transcripts", "calls.csv", CALLS).page()
+    (tmp_path / "calls.csv").write_bytes(CALLS)
+    notes = command("import", "ratings", "pilot", tmp_path, "--rater", "a", "--json").json["notes"]
+    assert notes[0].startswith("Skipped") and notes[0].endswith("with --column.")
+
+
+def test_the_audit_log_says_what_was_done_with_an_upload(study, browse):
+    browse.send("transcripts", "private name.jsonl", talks(1)).press("check").press("import").page()
+    pk = Upload.objects.get().pk
+    assert list(study.activity.exclude(action="viewed").order_by("pk").values_list("action", "what")) == [
+        ("changed", f"the uploads, by sending transcripts for a preview as upload {pk}"),
+        ("changed", f"the choices of upload {pk}"),
+        ("imported", f"the transcripts of upload {pk}"),
+    ]
+
+
+def test_no_upload_keeps_the_name_of_an_anonymised_rater(study, browse):
+    add_transcripts(study, 1)
+    sheet = ("ratings", "okapi's sheet.csv", b"id,validates,okapi's remarks\nt0,yes,")
+    browse.send(*sheet, rater="okapi").press("import").page()
+    browse.send(*sheet, rater="okapi").page()
+    browse.send("transcripts", "talks.jsonl", talks(1)).page()
+    form = {"action": "anonymise", "rater-person": User.objects.get(username="okapi").pk, "rater-sure": "on"}
+    asking = browse.client.post("/studies/pilot/privacy/erase/", form)
+    assert "sent again: 1." in asking.content.decode()
+    confirm(browse.client, asking)
+    assert places_holding("okapi") == set()
+    assert Upload.objects.get().options["kind"] == "transcripts"
+
+    assert "0 added, 1 unchanged" in browse.send(*sheet, rater="okapi").press("import").page()
+    assert places_holding("okapi") == set()
