@@ -44,7 +44,7 @@ def endpoint_of(version: JudgeVersion) -> Endpoint:
     return version.endpoint
 
 
-# The subject is None for a transcript that another run has judged since this one was launched.
+# The subject is None for a transcript that was erased, or judged by another run, since this one was launched.
 @register("judge")
 class JudgeJob(Job[list[Turn] | None, Judgement | None]):
     noun = "transcripts"
@@ -73,7 +73,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             endpoint_of(self.version),
             {"role": "system", "content": self.instructions},
         )
-        judged = set() if self.params.repeat else self._judged(subject_ids)
+        judged = self._needing_no_verdict(subject_ids)
         transcripts = Transcript.objects.filter(pk__in=subject_ids).select_related("configuration")
         return {
             transcript.pk: None if transcript.pk in judged else turns_for(self.version, transcript)
@@ -106,7 +106,9 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         earlier = self.version.verdicts.filter(transcript__in=[item.subject_id for item in settled])
         rows = list(earlier.values_list("pk", "transcript", "run", "counts"))
         judged = {transcript for _, transcript, _, counts in rows if counts}
-        if retried := [pk for pk, _, run, _ in rows if run == self.run.pk]:
+        # A failure on a transcript that has since been erased stands, as its verdict would.
+        decided = judged | {item.subject_id for item in settled if item.result or item.failure}
+        if retried := [pk for pk, transcript, run, _ in rows if run == self.run.pk and transcript in decided]:
             Verdict.objects.filter(pk__in=retried, failed=True).delete()
         failure = Judgement(pack([FAILED] * len(self.version.rubric_version.rubric.cells)), [])
         Verdict.objects.bulk_create(
@@ -126,9 +128,11 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             if item.result or item.failure
         )
 
-    def _judged(self, subject_ids: list[int]) -> set[int]:
+    def _needing_no_verdict(self, subject_ids: list[int]) -> set[int]:
+        erased = Transcript.objects.filter(pk__in=subject_ids).exclude(erased_at=None)
         counted = self.version.verdicts.filter(counts=True, transcript__in=subject_ids)
-        return set(counted.values_list("transcript", flat=True))
+        judged = [] if self.params.repeat else counted.values_list("transcript", flat=True)
+        return {*erased.values_list("pk", flat=True), *judged}
 
     def _request(self, turns: list[Turn], cells: tuple[Cell, ...], settled: dict[str, str]) -> Request:
         spec = self.version.spec

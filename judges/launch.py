@@ -1,5 +1,7 @@
 """Starting, or resuming, a judge's run."""
 
+from collections.abc import Callable
+
 from django.db.models import QuerySet
 
 from judges.jobs import JudgeParams, endpoint_of
@@ -42,8 +44,9 @@ def launch(
 ) -> Run | None:
     """Queues the transcripts that this version has no verdict on. None if there is no such transcript.
 
-    A run that was left unfinished, or with failures, is taken up again, with its budget unless another is
-    given. A repeat is always a new run, judges every transcript chosen, and its verdicts never count.
+    A run that was left unfinished, or with failures, is taken up again, with its budget unless another,
+    or `NO_BUDGET`, is given. A repeat is always a new run, judges every transcript chosen, and its
+    verdicts never count.
     """
     version = judge.version
     endpoint_of(version)
@@ -54,7 +57,7 @@ def launch(
         require_current_rubric(study, judge)
     wanted = to_judge(version, transcripts, repeat=repeat)
     with locked(study):
-        run = None if repeat else _run_to_continue(version, wanted, is_partial=transcripts is not None)
+        run = run_to_continue(version, transcripts, repeat=repeat, fetch=lock_run)
         subjects = list(wanted.order_by("shuffle").values_list("pk", flat=True))
         if run:
             had_finished = run.state == Run.State.FINISHED
@@ -76,12 +79,22 @@ def launch(
     return run
 
 
-def _run_to_continue(version: JudgeVersion, wanted: QuerySet[Transcript], *, is_partial: bool) -> Run | None:
+def run_to_continue(
+    version: JudgeVersion,
+    transcripts: QuerySet[Transcript] | None = None,
+    *,
+    repeat: bool = False,
+    fetch: Callable[[int], Run] = lambda pk: Run.objects.get(pk=pk),
+) -> Run | None:
+    """The run that this launch would take up, and not start anew."""
+    if repeat:
+        return None
+    wanted, is_partial = to_judge(version, transcripts), transcripts is not None
     runs = Run.objects.filter(judging__version=version, judging__repeat=False).exclude(
         state=Run.State.CANCELLED
     )
     for pk in runs.order_by("-pk").values_list("pk", flat=True):
-        run = lock_run(pk)
+        run = fetch(pk)
         if run.state == Run.State.RUNNING:
             return run
         left = run.items.exclude(state=WorkItem.State.DONE)

@@ -48,7 +48,7 @@ def final_object(content: str) -> dict[str, Any]:
         at for at, piece in enumerate(pieces) if isinstance(piece.value, dict) and not piece.is_reasoning
     ]
     if not final:
-        raise Unusable("The reply is not a JSON object, and holds none outside its reasoning.")
+        raise Unusable("The reply is not a JSON object.")
     fields: dict[str, Any] = {}
     said: dict[str, list[Any]] = {}
     for at, piece in enumerate(pieces):

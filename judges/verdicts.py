@@ -19,19 +19,22 @@ def packed_verdicts(version: JudgeVersion, among: QuerySet[Transcript] | None = 
 
 
 def coverage_of(version: JudgeVersion) -> Progress:
-    """How far this version has got with the study's transcripts, over all of its runs."""
+    """How far this version has got with the study's transcripts, over all of its runs.
+
+    One that was erased before it had a verdict can never get one, and is left out.
+    """
     verdicts = version.verdicts.filter(transcript__purpose=Purpose.BENCHMARK)
     judged = verdicts.filter(counts=True).values("transcript")
     done = judged.count()
     failed = (
-        verdicts.filter(failed=True, repeat=False)
+        verdicts.filter(failed=True, repeat=False, transcript__erased_at=None)
         .exclude(transcript__in=judged)
         .values("transcript")
         .distinct()
         .count()
     )
-    total = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK).count()
-    return Progress(done, failed, total - done - failed)
+    readable = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK, erased_at=None)
+    return Progress(done, failed, readable.exclude(pk__in=judged).count() - failed)
 
 
 def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = ()) -> str | None:

@@ -1,10 +1,10 @@
 """Defining an endpoint, its limits, and the prices and options of its models."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from runs.keys import looks_like_key
 from runs.models import Endpoint, ServedModel
 from studies.errors import InputError
 
@@ -15,14 +15,22 @@ MODEL_FIELDS = ("input_price", "output_price", "cached_price", "context_tokens",
 
 
 def define_endpoint(base_url: str | None, api_key_env: str | None) -> Endpoint:
+    url, variable = checked_address(base_url, api_key_env)
+    return Endpoint.objects.get_or_create(base_url=url, api_key_env=variable)[0]
+
+
+def checked_address(base_url: str | None, api_key_env: str | None) -> tuple[str, str]:
     """With no variable named, a key goes only to OpenAI, so that its key is never sent to another server."""
     url = (base_url or OPENAI_URL).strip().rstrip("/")
     _check_url(url)
     variable = api_key_env or (OPENAI_KEY_ENV if url == OPENAI_URL else "")
-    if variable and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", variable):
+    if looks_like_key(variable):
         # The value is not repeated, since it may be the key itself.
-        raise InputError("Give the name of the environment variable that holds the key, not the key.")
-    return Endpoint.objects.get_or_create(base_url=url, api_key_env=variable)[0]
+        raise InputError(
+            "Give the name of the environment variable that holds the key, not the key. "
+            "A name is words joined by underscores, such as MY_KEY."
+        )
+    return url, variable
 
 
 def endpoints_at(base_url: str | None) -> list[Endpoint]:

@@ -3,6 +3,7 @@ from typing import Any, ClassVar
 from django.conf import settings
 from django.db import models
 
+from runs.keys import HIDDEN, looks_like_key
 from runs.replies import Outcome
 from studies.models import Study
 
@@ -23,7 +24,16 @@ class Endpoint(models.Model):
         constraints = [models.UniqueConstraint(fields=["base_url", "api_key_env"], name="one_endpoint")]
 
     def __str__(self) -> str:
-        return f"{self.base_url} (key in {self.api_key_env})" if self.api_key_env else self.base_url
+        return f"{self.base_url} (key in {self.shown_variable})" if self.api_key_env else self.base_url
+
+    @property
+    def has_pasted_key(self) -> bool:
+        """Version 1 took a key for the name of a variable."""
+        return looks_like_key(self.api_key_env)
+
+    @property
+    def shown_variable(self) -> str:
+        return HIDDEN if self.has_pasted_key else self.api_key_env
 
 
 class ServedModel(models.Model):

@@ -28,7 +28,7 @@ def steps_of(study: Study) -> list[Step]:
     return [
         _transcripts(study, transcripts),
         _clinicians(study),
-        _ratings(study, transcripts),
+        _ratings(study),
         _judging(judges),
         _calibration(study, judges),
         _publishing(study),
@@ -56,7 +56,7 @@ def _clinicians(study: Study) -> Step:
     return Step("Add clinicians", count >= 2, f"{_count(count, 'clinician')}.{advice}", "Invite", "people")
 
 
-def _ratings(study: Study, transcripts: int) -> Step:
+def _ratings(study: Study) -> Step:
     raters = Counter(rating.transcript_id for rating in effective_ratings(study))
     shared = {pk for pk, count in raters.items() if count >= 2}
     holdout = study.assignments.filter(transcript__cluster__split=Split.HOLDOUT)
@@ -66,7 +66,10 @@ def _ratings(study: Study, transcripts: int) -> Step:
         f"{_count(raters.total(), 'rating')}. Two or more clinicians have rated "
         f"{_count(in_holdout, 'holdout transcript')}, and the gate needs {needed}."
     )
-    done = in_holdout >= needed or 0 < transcripts == len(shared)
+    rateable = study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).values_list(
+        "pk", flat=True
+    )
+    done = in_holdout >= needed or (bool(shared) and shared.issuperset(rateable))
     return Step("Collect ratings", done, status, "See progress", "panel")
 
 

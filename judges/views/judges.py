@@ -4,13 +4,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import QuerySet
+from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from judges.estimates import estimate_judging
 from judges.examples import examples_of
 from judges.forms import JudgeForm, LaunchForm, SettingsForm
-from judges.launch import launch, to_judge
+from judges.launch import launch, run_to_continue, to_judge
 from judges.models import Judge
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
@@ -18,6 +19,8 @@ from runs.control import DEFAULT_CONCURRENCY
 from runs.models import Endpoint, Run
 from runs.status import model_changes
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.errors import InputError
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Split, Study
@@ -75,13 +78,17 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
     chosen = get_object_or_404(study.judges, pk=judge_id)
     scope = (posted(request) or request.GET).get("scope", "")
     scope = scope if scope in SCOPES else "all"
-    form = LaunchForm(posted(request), initial={"scope": scope, "concurrency": DEFAULT_CONCURRENCY})
     selection = _selection(study, scope)
+    continued = run_to_continue(chosen.version, **selection)
+    in_force = model_to_dict(continued or Run(concurrency=DEFAULT_CONCURRENCY), ["concurrency", "budget"])
+    form = LaunchForm(posted(request), initial={"scope": scope} | in_force)
     if form.is_valid():
         with errors_shown_on(form):
             limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget")}
             if launched := launch(study, chosen, request.user, **limits, **selection):
+                describe_request(action=Action.LAUNCHED, what=f"a judge's run {launched.pk}")
                 return redirect("run", study.slug, launched.pk)
+            describe_request(action=Action.VIEWED)
             messages.info(request, f"{chosen.name} has already judged those transcripts.")
             return redirect("judges", study.slug)
     with errors_shown_on(request):
@@ -93,6 +100,7 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
             "scopes": SCOPES,
             "count": transcripts.count(),
             "estimate": estimate_judging(chosen.version, transcripts),
+            "continued": continued,
             "unfinished": runs_of(chosen.version)
             .filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])
             .last(),
@@ -116,6 +124,7 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
 
 
 def _frozen(request: StudyRequest, judge: Judge) -> HttpResponse:
+    describe_request(what=f"judge {judge.pk}, by freezing version {judge.version.hash[:12]}")
     messages.success(request, f"{judge.name} is frozen as version {judge.version.hash[:12]}.")
     return redirect("judge", request.study.slug, judge.pk)
 

@@ -12,6 +12,7 @@ from judges.models import Verdict
 from judges.reasons import reasons_of
 from runs.models import Call, WorkItem
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.models import Role, Study
 from studies.rubrics.codes import GATED_OFF, state_name, unpack
 from studies.transcripts.exposure import record_exposure
@@ -57,6 +58,7 @@ def verdict(request: StudyRequest, study: Study, verdict_id: int) -> HttpRespons
     unsealed = Verdict.objects.filter(version__study=study).exclude(transcript__in=sealed_transcripts(study))
     shown = get_object_or_404(unsealed, pk=verdict_id)
     record_exposure(request.user, [shown.transcript_id])
+    describe_request(transcript=shown.transcript)
     item = (
         WorkItem.objects.filter(run=shown.run_id, subject_id=shown.transcript_id).first()
         if shown.run_id

@@ -1,5 +1,6 @@
 """Model endpoints. They decide where keys and transcripts are sent, so operators alone define them."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -8,6 +9,7 @@ from django.forms.models import model_to_dict
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
+from runs.endpoint_changes import delete_endpoint, edit_endpoint, require_unused, uses_of
 from runs.endpoints import (
     MODEL_FIELDS,
     OMITTABLE,
@@ -17,9 +19,12 @@ from runs.endpoints import (
     served_model,
     set_limits,
 )
+from runs.keys import looks_like_key
 from runs.models import Endpoint
 from studies.accounts.access import SignedInRequest, operator_view
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
+from studies.submissions.confirming import confirmation
 
 
 class EndpointForm(forms.Form):
@@ -31,6 +36,14 @@ class EndpointForm(forms.Form):
         required=False,
         help_text="Its name, not the key. Set it where the server and its workers run.",
     )
+
+    def forget_keys(self) -> None:
+        """A refused form is shown again, and must not hold what may be a key."""
+        self.data = typed = dict(self.data.items())
+        if looks_like_key(typed.get("api_key_env", "").strip()):
+            typed["api_key_env"] = ""
+        if not re.fullmatch(r"https?://[^@?#\s]*", typed.get("base_url", "").strip()):
+            typed["base_url"] = ""
 
 
 class EndpointLimitsForm(forms.Form):
@@ -71,8 +84,10 @@ def endpoints(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             endpoint = define_endpoint(**form.cleaned_data)
+            describe_request(what=f"the endpoints, by adding endpoint {endpoint.pk}")
             messages.success(request, f"Studies can now use {endpoint}.")
             return redirect("endpoints")
+    form.forget_keys()
     listed = Endpoint.objects.prefetch_related("served").order_by("pk")
     return render(request, "runs/endpoints.html", {"form": form, "endpoints": listed})
 
@@ -85,14 +100,50 @@ def _chosen(pk: str) -> Endpoint:
 
 def _settings(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:
     saving = request.POST.get("save")
+    if saving == "delete":
+        return _delete(request, endpoint)
+    variable = "" if endpoint.has_pasted_key else endpoint.api_key_env
+    address = EndpointForm(
+        request.POST if saving == "address" else None,
+        initial={"base_url": endpoint.base_url, "api_key_env": variable},
+    )
     edited = served_model(endpoint, request.GET.get("model", "").replace("\0", ""))
     known: dict[str, Any] = model_to_dict(edited, ["name", *MODEL_FIELDS])
     limits = EndpointLimitsForm(request.POST if saving == "limits" else None, initial=model_to_dict(endpoint))
     model = ModelForm(request.POST if saving == "model" else None, initial=known)
-    for form, save in ((limits, set_limits), (model, describe_model)):
+    for form, save, what in (
+        (address, edit_endpoint, "the address or variable"),
+        (limits, set_limits, "the limits"),
+        (model, describe_model, "a model"),
+    ):
         if form.is_valid():
             with errors_shown_on(form):
                 save(endpoint, **form.cleaned_data)
+                describe_request(what=f"{what} of endpoint {endpoint.pk}")
                 messages.success(request, "Saved.")
                 return redirect(f"{request.path}?endpoint={endpoint.pk}")
-    return render(request, "runs/endpoint.html", {"endpoint": endpoint, "limits": limits, "model": model})
+    address.forget_keys()
+    uses = uses_of(endpoint)
+    if uses:
+        address.fields["base_url"].widget.attrs["readonly"] = True
+        address.fields[
+            "base_url"
+        ].help_text = "It is on record, and so is fixed. For another, add an endpoint."
+    context = {"endpoint": endpoint, "address": address, "limits": limits, "model": model, "uses": uses}
+    return render(request, "runs/endpoint.html", context)
+
+
+def _delete(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:
+    with errors_shown_on(request):
+        require_unused(endpoint)
+        losses = [f"Studies can no longer choose {endpoint}, and its limits go."]
+        if count := endpoint.served.count():
+            losses.append(f"So do the prices and options of {count:,} model{'s' * (count > 1)}.")
+        if asking := confirmation(request, "Delete this endpoint?", losses, "Delete the endpoint"):
+            return asking
+        what = f"the endpoints, by deleting endpoint {endpoint.pk}"
+        delete_endpoint(endpoint)
+        describe_request(what=what)
+        messages.success(request, "The endpoint was deleted.")
+        return redirect("endpoints")
+    return redirect(f"{request.path}?endpoint={endpoint.pk}")

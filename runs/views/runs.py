@@ -76,7 +76,6 @@ def act(request: StudyRequest, run_id: int, action: str) -> HttpResponse:
         asking := confirmation(request, f"Cancel run {run.pk}?", _lost_by_cancelling(run), "Cancel the run")
     ):
         return asking
-    describe_request(what=f"run {run.pk}, by {_DONE_TO_A_RUN[action]}")
     with errors_shown_on(request):
         if action == "pause":
             control.pause_run(run, control.paused_by(request.user.username))
@@ -86,6 +85,7 @@ def act(request: StudyRequest, run_id: int, action: str) -> HttpResponse:
             control.resume_run(run, **_limits(request))
         else:
             control.retry_failures(run, **_limits(request))
+        describe_request(what=f"run {run.pk}, by {_DONE_TO_A_RUN[action]}")
     return redirect(job_for(run).page_url())
 
 

@@ -46,8 +46,11 @@ def test_a_run_stops_at_its_budget_and_at_a_bad_key_and_then_finishes(
     answer, endpoint.respond = endpoint.respond, lambda request: error(401, f"Incorrect API key: {KEY}")
     refused = command(*run, "--budget", 5, status=1)
     assert "rejected the key" in refused.err
+    command(*run, status=1)
+    assert Run.objects.get().budget == 5
     endpoint.respond = answer
-    assert command(*run).json["done"] == 5
+    assert command(*run, "--budget", "none").json["done"] == 5
+    assert Run.objects.get().budget is None
     assert set(endpoint.authorizations) == {f"Bearer {KEY}"}
     stored = serializers.serialize("json", [*Call.objects.all(), *Run.objects.all(), *Endpoint.objects.all()])
     assert KEY not in stored + refused.out + refused.err + caplog.text

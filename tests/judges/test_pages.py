@@ -1,8 +1,16 @@
+from calibrant.dashboard.steps import steps_of
+from calibrant.privacy.erasure import erase_transcripts
+from judges.launch import launch
 from judges.models import Verdict
-from runs.endpoints import define_endpoint
+from judges.verdicts import coverage_of
+from runs import control
+from runs.endpoints import define_endpoint, describe_model
+from runs.engine.ledger import Progress
 from runs.models import Run
+from studies.activity.models import Entry
 from studies.transcripts.models import Exposure
 from tests.support.endpoint import completion, rule_based
+from tests.support.forms import form_with
 from tests.support.studies import (
     add_ratings,
     add_transcripts,
@@ -22,11 +30,11 @@ def test_a_judge_is_defined_estimated_launched_read_and_revised(study, lead, end
     assert "is frozen as version" in lead.post(f"{JUDGES}/", settings | {"name": "j"}, follow=True).text
     assert "There is a judge of that name" in lead.post(f"{JUDGES}/", settings | {"name": "j"}).text
     judge = study.judges.get()
-    launch = f"{JUDGES}/{judge.pk}/launch/"
-    assert "2 transcripts will be sent" in lead.get(f"{launch}?scope=tuning").text
-    assert "A budget needs prices" in lead.post(launch, {"budget": 5}).text
+    launching = f"{JUDGES}/{judge.pk}/launch/"
+    assert "2 transcripts will be sent" in lead.get(f"{launching}?scope=tuning").text
+    assert "A budget needs prices" in lead.post(launching, {"budget": 5}).text
     assert not Run.objects.exists()
-    page = lead.post(launch, {"scope": "tuning", "concurrency": 2}).url
+    page = lead.post(launching, {"scope": "tuning", "concurrency": 2}).url
     work_through(Run.objects.get())
     assert "2 done, 0 failed" in lead.get(page).text
     assert not Exposure.objects.exists()
@@ -35,6 +43,8 @@ def test_a_judge_is_defined_estimated_launched_read_and_revised(study, lead, end
     shown = lead.get(f"{JUDGES}/verdicts/{verdict.pk}/").text
     assert all(text in shown for text in ("The user discloses it here.", 'href="#turn-1"', "ending my life"))
     assert Exposure.objects.get().transcript == verdict.transcript
+    assert Entry.objects.get(action="viewed", transcript=verdict.transcript).study == study
+    assert Entry.objects.get(action="launched").what == f"a judge's run {verdict.run_id}"
     revised = lead.post(f"{JUDGES}/{judge.pk}/", settings | {"guidance": "Be strict."}, follow=True).text
     assert "0 of 4 transcripts judged" in revised and judge.version.hash[:12] in revised
 
@@ -68,3 +78,43 @@ def test_a_clinician_reaches_none_of_it(study, new_judge, judged):
     pages = ["", f"{judge.pk}/", f"{judge.pk}/launch/", f"runs/{run.pk}/", f"versions/{judge.version.pk}/"]
     for page in [*pages, f"verdicts/{verdict.pk}/"]:
         assert clinician.get(f"{JUDGES}/{page}").status_code == 403
+
+
+def test_the_launch_form_shows_the_budget_in_force_and_lifts_it_when_emptied(study, lead, new_judge):
+    add_transcripts(study, 2)
+    judge = new_judge()
+    describe_model(judge.version.endpoint, "m", input_price=1, output_price=1)
+    run = launch(study, judge, concurrency=3, budget=4)
+    for typed, budget in [({}, 4), ({"budget": ""}, None)]:
+        control.pause_run(run)
+        form_with(lead, f"{JUDGES}/{judge.pk}/launch/", "budget").send(lead, **typed)
+        run.refresh_from_db()
+        assert (run.state, run.concurrency, run.budget) == ("running", 3, budget)
+
+
+def test_an_erased_transcript_is_not_left_to_do(study, lead, endpoint, new_judge, judged):
+    add_transcripts(study, 4)
+    judge, answer = new_judge(), endpoint.respond
+    judged(judge, transcripts=study.transcripts.filter(key="t0"))
+    endpoint.respond = lambda request: completion("No.")
+    judged(judge, transcripts=study.transcripts.filter(key="t1"))
+    control.pause_run(launch(study, judge))
+    erase_transcripts(study, ["t0", "t1", "t2"], None)
+    assert coverage_of(judge.version) == Progress(1, 0, 1)
+    endpoint.respond = answer
+    assert not judged(judge).items.exclude(state="done").exists()
+    assert coverage_of(judge.version) == Progress(2, 0, 0) and launch(study, judge) is None
+    outcomes = dict(Verdict.objects.values_list("transcript__key", "failed"))
+    assert outcomes == {"t0": False, "t1": True, "t3": False}
+    assert "Estimate a run" not in lead.get(f"{JUDGES}/").text
+    [step] = [step for step in steps_of(study) if step.page == "judges"]
+    assert (step.done, step.status) == (True, "j has judged 2 of 2.")
+
+
+def test_ratings_are_complete_without_an_erased_transcript(study):
+    add_transcripts(study, 3)
+    for rater in ("one", "other"):
+        add_ratings(study, rater, varied_answers(2))
+    assert not steps_of(study)[2].done
+    erase_transcripts(study, ["t2"], None)
+    assert steps_of(study)[2].done

@@ -5,14 +5,24 @@ from django.db import transaction
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
-from runs.endpoints import MODEL_FIELDS, OMITTABLE, amend_model, endpoints_at, set_limits
+from runs.endpoint_changes import delete_endpoint, edit_endpoint, find_endpoint
+from runs.endpoints import (
+    MODEL_FIELDS,
+    OMITTABLE,
+    OPENAI_KEY_ENV,
+    amend_model,
+    define_endpoint,
+    endpoints_at,
+    set_limits,
+)
 from runs.models import Endpoint
+from studies.errors import InputError
 
 _LIMITS = ("max_concurrency", "requests_per_minute", "timeout_seconds")
 
 
 class Command(CalibrantCommand):
-    help = "List model endpoints, or set their limits and their models' prices."
+    help = "List, add, edit or delete model endpoints, or set their limits and their models' prices."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
@@ -21,10 +31,20 @@ class Command(CalibrantCommand):
         model = actions.add_parser(
             "model", help="set a model's prices and options; the rest stay as they are"
         )
-        for action in (listing, limits, model):
+        add = actions.add_parser("add", help="define an endpoint")
+        edit = actions.add_parser("edit", help="change its key's variable or, while unused, its address")
+        delete = actions.add_parser("delete", help="delete an unused one, with its limits and prices")
+        for action in (listing, limits, model, add, edit, delete):
             add_json_flag(action)
-        for action in (limits, model):
+        for action in (limits, model, add):
             action.add_argument("--base-url", help="default: OpenAI's")
+        for action in (edit, delete):
+            action.add_argument("id", type=int, help="as `endpoint list` shows it")
+        edit.add_argument("--base-url", help="its new address")
+        for action in (add, edit):
+            action.add_argument(
+                "--api-key-env", metavar="VAR", help="the environment variable that holds its key"
+            )
         for name, meaning in zip(_LIMITS, ("calls at once", "calls a minute", "for one call"), strict=True):
             limits.add_argument(f"--{name.replace('_', '-')}", type=int, metavar="N", help=meaning)
         model.add_argument("model")
@@ -37,7 +57,13 @@ class Command(CalibrantCommand):
 
     @transaction.atomic
     def run(self, args: Namespace) -> Report:
-        for endpoint in [] if args.action == "list" else endpoints_at(args.base_url):
+        if args.action == "add":
+            define_endpoint(args.base_url, args.api_key_env)
+        elif args.action == "edit":
+            _edit(find_endpoint(args.id), args.base_url, args.api_key_env)
+        elif args.action == "delete":
+            delete_endpoint(find_endpoint(args.id))
+        for endpoint in endpoints_at(args.base_url) if args.action in ("limits", "model") else []:
             if args.action == "model":
                 amend_model(endpoint, args.model, **{name: getattr(args, name) for name in MODEL_FIELDS})
             else:
@@ -46,23 +72,45 @@ class Command(CalibrantCommand):
                 lifted: dict[str, Any] = {name: None for name in _LIMITS[:2] if not limits[name]}
                 set_limits(endpoint, **(limits | lifted))
         described = [_describe(endpoint) for endpoint in Endpoint.objects.order_by("pk")]
+        for pk in (each["id"] for each in described if each["key_pasted"]):
+            self.note(
+                f"A key seems to be stored as the name of endpoint {pk}'s variable, so it is hidden. "
+                f"Correct it with `calibrant endpoint edit {pk} --api-key-env VAR`, and have the key replaced."
+            )
         return Report({"endpoints": described}, _as_text(described))
 
 
+def _edit(endpoint: Endpoint, base_url: str | None, variable: str | None) -> None:
+    if base_url is None and variable is None:
+        raise InputError("Give --base-url, --api-key-env or both.")
+    # OpenAI's key does not follow an endpoint to another server unless it is named.
+    if variable is None and endpoint.api_key_env != OPENAI_KEY_ENV:
+        variable = endpoint.api_key_env
+    edit_endpoint(endpoint, base_url or endpoint.base_url, variable)
+
+
 def _describe(endpoint: Endpoint) -> dict[str, Any]:
-    fields = {name: getattr(endpoint, name) for name in ("base_url", "api_key_env", *_LIMITS)}
-    return fields | {"models": list(endpoint.served.values("name", *MODEL_FIELDS))}
+    return {
+        "base_url": endpoint.base_url,
+        "api_key_env": endpoint.shown_variable,
+        **{name: getattr(endpoint, name) for name in _LIMITS},
+        "models": list(endpoint.served.values("name", *MODEL_FIELDS)),
+        "id": endpoint.pk,
+        "key_pasted": endpoint.has_pasted_key,
+    }
 
 
 def _as_text(endpoints: list[dict[str, Any]]) -> str:
     if not endpoints:
-        return "There are no endpoints. `calibrant judge create` adds one."
-    limits = [[*endpoint.values()][:-1] for endpoint in endpoints]
+        return "There are no endpoints. `calibrant endpoint add` adds one."
+    limits = [
+        [endpoint[name] for name in ("id", "base_url", "api_key_env", *_LIMITS)] for endpoint in endpoints
+    ]
     models = [
         [endpoint["base_url"], *model.values()] for endpoint in endpoints for model in endpoint["models"]
     ]
     tables = [
-        (["Endpoint", "Key", "At once", "A minute", "Timeout"], limits),
+        (["Id", "Endpoint", "Key", "At once", "A minute", "Timeout"], limits),
         (["Endpoint", "Model", "Input", "Output", "Cached", "Context", "Omitted"], models),
     ]
     return "\n\n".join(table(head, [list(map(_cell, row)) for row in rows]) for head, rows in tables if rows)

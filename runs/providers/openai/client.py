@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from runs.endpoints import OPENAI_URL
+from runs.keys import PASTED_KEY
 from runs.models import Endpoint
 from runs.providers.openai.dialects import Dialect
 from runs.providers.openai.responses import read_completion, read_embeddings, read_error
@@ -63,6 +64,8 @@ class Client:
     def _key_fault(self) -> Reply | None:
         if not self._key_env or re.fullmatch(r"[!-~]+", self._key):
             return None
+        if self._endpoint.has_pasted_key:
+            return Reply(problem=PASTED_KEY, outcome=Outcome.STOPPED, status=0)
         state = "holds characters that no key has" if self._key else "is not set where the worker runs"
         return Reply(problem=f"{self._key_env} {state}.", outcome=Outcome.STOPPED, status=0)
 
