@@ -22,7 +22,8 @@ def accounts_for(study: Study, sheets: list[Sheet], notes: list[str]) -> dict[st
     by_name: dict[str, list[Sheet]] = defaultdict(list)
     for sheet in sheets:
         by_name[sheet.rater].append(sheet)
-    names, accounts, added = RaterNames(study), {}, {}
+    names, accounts = RaterNames(study), {}
+    added: dict[str, User] = {}
     raters = set(study.assignments.values_list("rater", flat=True).distinct())
     new = []
     for name, own in by_name.items():

@@ -1,5 +1,6 @@
 """Tables of conversations, with a row for each conversation or a row for each turn."""
 
+import unicodedata
 from collections.abc import Iterator
 from operator import itemgetter
 
@@ -88,7 +89,9 @@ def _details(rows: list[_Turn], notes: list[str]) -> dict[str, str]:
     details = side.as_fields()
     for where, *_, given in rows:
         for name, value in given.items():
-            if name not in SIDE_FIELDS and (earlier := details.setdefault(name, value)) != value:
+            if name in SIDE_FIELDS or (earlier := details.setdefault(name, value)) == value:
+                continue
+            if unicodedata.normalize("NFC", earlier) != unicodedata.normalize("NFC", value):
                 raise InputError(
                     f"{where}: `{name}` is {quoted(value)}, but {quoted(earlier)} in an earlier row with this id."
                 )

@@ -1,5 +1,8 @@
+from argparse import Namespace
+
 import pytest
 
+from calibrant.management.activity import log_command
 from studies.activity.models import Entry
 from tests.support.studies import add_transcripts, member
 
@@ -43,3 +46,20 @@ def test_an_interrupted_command_is_logged_as_unfinished(command, study, endpoint
     with pytest.raises(KeyboardInterrupt):
         command("judge", "run", "pilot", "j")
     assert logged()[-1] == ("launched", "calibrant judge run (unfinished)", "pilot", None)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "action"),
+    [
+        ("simulate", {}, "launched"),
+        ("simulate", {"estimate": True}, "viewed"),
+        ("audit", {"action": "gap"}, "launched"),
+        ("audit", {"action": "include"}, "changed"),
+        ("drift", {"every": None}, "launched"),
+        ("drift", {"every": 0}, "changed"),
+        ("vignettes", {"action": "import"}, "imported"),
+    ],
+)
+def test_a_command_is_logged_as_a_launch_only_when_it_starts_a_run(db, name, options, action):
+    log_command(name, Namespace(**options))
+    assert logged()[0][0] == action

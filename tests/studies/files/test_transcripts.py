@@ -4,6 +4,8 @@ import pytest
 
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
+from studies.files.sources import Source
+from studies.files.transcripts import read_transcripts
 from tests.studies.files.samples import TURNS, jsonl, transcripts, workbook, zipped
 
 NATIVE = {"id": "7", "messages": TURNS, "model": "m"}
@@ -131,3 +133,9 @@ def test_inspect_attachments_epochs_and_failed_samples():
     assert "sample 2, epoch 1: it ended in an error" in notes[-1]
     with pytest.raises(InputError, match="attachment://f, which is not in the log"):
         transcripts("a.json", jsonl({**log, "samples": [sample]}))
+
+
+def test_a_name_is_the_same_in_each_row_however_its_accent_is_encoded():
+    table = "id,role,content,model\nt,user,Hi,Zoe\u0308\nt,assistant,Hello,Zo\u00eb"
+    [read] = read_transcripts([Source.from_bytes("turns.csv", table.encode())], [])
+    assert read.model == "Zo\u00eb"
