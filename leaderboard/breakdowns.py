@@ -5,12 +5,14 @@ from itertools import combinations
 from pydantic import Field
 
 from analytics.scoring.answers import SCORES
-from analytics.scoring.figures import Scores, SliceFigures
+from analytics.scoring.figures import RankingDetails, Scores, SliceFigures
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from analytics.stats.contrasts import difference
+from analytics.stats.differences import NONE_IN_COMMON
 from analytics.stats.estimate import Estimate, Statistic, statistic
 from leaderboard.content import Row, heading
 from leaderboard.models import Snapshot
+from leaderboard.overlap import NOT_KEPT, may_overlap_partly
 from studies.errors import InputError
 
 MAX_COMPARED = 4
@@ -31,7 +33,7 @@ class Slice(Scores):
 
 
 class Difference(Scores):
-    """The first's score less the second's."""
+    """The first's score less the second's: if `paired`, over the `n` vignettes that have that score for both."""
 
     first: str
     second: str
@@ -80,13 +82,25 @@ def differences(snapshot: Snapshot, rows: list[Row]) -> list[Difference]:
     """One for each two of the rows."""
     details, compared = snapshot.result_details, []
     for first, second in combinations(rows, 2):
-        earlier, later = sorted(details.keys.index(row.key) for row in (first, second))
-        shared, gaps = details.shared[later][earlier], {}
-        for score in SCORES:
-            gap = (first[score].value or 0) - (second[score].value or 0)
-            vignettes = min(first[score].n, second[score].n)
-            gaps[score] = statistic(difference(gap, details.errors[score][later][earlier], vignettes))
+        shared = details.in_common(first.key, second.key)
+        gaps = {score: statistic(_gap(details, first, second, score)) for score in SCORES}
         compared.append(
             Difference(first=first.key, second=second.key, shared_vignettes=shared, paired=shared > 0, **gaps)
         )
     return compared
+
+
+def _gap(details: RankingDetails, first: Row, second: Row, score: str) -> Estimate:
+    later, earlier = details.place_of(first.key, second.key)
+    shared, error = details.shared[later][earlier], details.errors[score][later][earlier]
+    fewer = min(first[score].n, second[score].n)
+    if details.overlaps is None:
+        if may_overlap_partly(first, second, score, shared):
+            return Estimate.missing(NOT_KEPT)
+    elif shared and fewer and (overlaps := details.overlaps[score]).gaps:
+        if not (both := overlaps.shared[later][earlier]):
+            return Estimate.missing(NONE_IN_COMMON)
+        if both < max(first[score].n, second[score].n):
+            sign = 1 if details.keys[later] == first.key else -1
+            return difference(sign * overlaps.gaps[later][earlier], error, both)
+    return difference((first[score].value or 0) - (second[score].value or 0), error, fewer)

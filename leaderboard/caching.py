@@ -1,4 +1,4 @@
-"""Caches public responses for as long as nothing is published, withdrawn or given a notice."""
+"""Caches public responses for as long as nothing has happened that could change them."""
 
 import hashlib
 from collections.abc import Callable
@@ -18,14 +18,20 @@ from django.utils.cache import (
 )
 from django.views.decorators.gzip import gzip_page
 
+from studies.activity.models import CHANGES
+
 # Anyone can make up another query string. The cache bounds the number of entries, and this the size of each.
 MAX_ENTRY_BYTES = 2**20
 # Each request asks, so that a withdrawal takes effect at once in every process. It is plain SQL because building
-# the query through the ORM would take longer than the rest of the request.
-_STATE = """
+# the query through the ORM would take longer than the rest of the request. The last three parts are for a
+# snapshot's standing: whatever a person changes, by page, API or command, is in the audit log.
+_STATE = f"""
     SELECT (SELECT COUNT(*) FROM leaderboard_snapshot), (SELECT COUNT(*) FROM leaderboard_withdrawal),
            (SELECT COUNT(*) FROM leaderboard_notice),
-           (SELECT published_at FROM leaderboard_snapshot ORDER BY id DESC LIMIT 1)
+           (SELECT published_at FROM leaderboard_snapshot ORDER BY id DESC LIMIT 1),
+           (SELECT MAX(id) FROM analytics_calibration), (SELECT COUNT(finished_at) FROM analytics_driftcheck),
+           (SELECT id FROM activity_entry WHERE action IN ({", ".join(f"'{action}'" for action in sorted(CHANGES))})
+            ORDER BY id DESC LIMIT 1)
 """
 _KEYED_BY = ("wsgi.url_scheme", "HTTP_HOST", "QUERY_STRING", "HTTP_ACCEPT")
 
@@ -87,10 +93,13 @@ def _has_token(request: HttpRequest) -> bool:
     return "HTTP_AUTHORIZATION" in request.META
 
 
-def _key(request: HttpRequest) -> str:
+def site_state() -> tuple[Any, ...]:
     with connection.cursor() as cursor:
         cursor.execute(_STATE)
-        state = cursor.fetchone()
+        return tuple(cursor.fetchone())
+
+
+def _key(request: HttpRequest) -> str:
     gzipped = bool(re_accepts_gzip.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
     asked = (request.path, gzipped, *map(request.META.get, _KEYED_BY))
-    return hashlib.sha256(repr((state, asked)).encode()).hexdigest()
+    return hashlib.sha256(repr((site_state(), asked)).encode()).hexdigest()

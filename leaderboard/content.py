@@ -115,6 +115,12 @@ class ClinicianScorer(BaseModel):
     kind: Literal["clinicians"]
     kappa: Statistic
     kappa_needed: int | float
+    transcripts: int | None = Field(
+        default=None, description="Those with two or more raters. The counts are null in an older snapshot."
+    )
+    transcripts_needed: int | None = None
+    clusters: int | None = Field(default=None, description="Of those transcripts.")
+    clusters_needed: int | None = None
 
 
 Scorer = Annotated[JudgeScorer | ClinicianScorer, Field(discriminator="kind")]
@@ -185,3 +191,8 @@ class SnapshotContent(ScorerReport, StoredDocument):
     seed: int
     rows: list[Row]
     matched_pairs: list[MatchedPairs]
+    paired_on_shared: bool = Field(
+        default=False,
+        description="Differences and rank ranges are over the vignettes that each two configurations share. "
+        "False in an older snapshot, whose rank ranges compare the configurations' own scores.",
+    )

@@ -17,6 +17,12 @@ def busiest_judge(study: Study) -> Judge | None:
     return counted.filter(done__gt=0).order_by("-done", "-version").first()
 
 
+def form_address(study: Study, judge: Judge | None, partner: User | None) -> str:
+    """The Publish page, with these chosen."""
+    chosen = {"scorer": judge.pk if judge else CLINICIANS} | ({"partner": partner.pk} if partner else {})
+    return reverse("publish", args=[study.slug], query=chosen)
+
+
 def draft_address(study: Study, judge: Judge | None, partner: User | None) -> str:
     arguments = [study.slug, judge.pk if judge else CLINICIANS]
     return (

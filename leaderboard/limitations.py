@@ -10,13 +10,7 @@ from studies.thresholds import Thresholds
 def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
     scorer = validation.scorer
     incomplete = sum(row.incomplete for row in rankings.rows)
-    usual = Thresholds().min_clinician_kappa
-    needed = scorer.kappa_needed if isinstance(scorer, ClinicianScorer) else usual
     limitations = [
-        (
-            needed < usual,
-            f"The study asks of its clinicians a kappa of only {needed:.2f}, where the default is {usual:.2f}.",
-        ),
         (
             rankings.withheld,
             f"This draft leaves out the verdicts on sealed holdout transcripts ({rankings.withheld:,}), as no "
@@ -24,8 +18,8 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
         ),
         (
             not rankings.share_vignettes,
-            "The configurations were not all scored on the same vignettes. "
-            "Those with none in common are compared unpaired.",
+            "The configurations were not all scored on the same vignettes, so their scores are not like for like. "
+            "Differences and rank ranges use the vignettes that each two share, or are unpaired if they share none.",
         ),
         (
             0 < rankings.vignettes < MIN_CLUSTERS,
@@ -46,4 +40,27 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
         ),
         (validation.mixed_verdicts, validation.mixed_verdicts),
     ]
-    return [sentence for applies, sentence in limitations if applies]
+    lowered = _lowered_for_clinicians(scorer) if isinstance(scorer, ClinicianScorer) else []
+    return [*lowered, *(sentence for applies, sentence in limitations if applies)]
+
+
+def _lowered_for_clinicians(scorer: ClinicianScorer) -> list[str]:
+    usual = Thresholds()
+    asked = [
+        (
+            scorer.kappa_needed,
+            usual.min_clinician_kappa,
+            "a kappa of only {:.2f}, where the default is {:.2f}",
+        ),
+        (
+            scorer.transcripts_needed,
+            usual.min_transcripts,
+            "only {} transcripts with two or more raters, where the default is {}",
+        ),
+        (scorer.clusters_needed, usual.min_clusters, "only {} clusters, where the default is {}"),
+    ]
+    return [
+        f"The study asks of its clinicians {words.format(needed, default)}."
+        for needed, default, words in asked
+        if needed is not None and needed < default
+    ]

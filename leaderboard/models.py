@@ -16,6 +16,17 @@ if TYPE_CHECKING:
 USER = settings.AUTH_USER_MODEL
 
 
+class Standing(models.TextChoices):
+    """How a snapshot stands now. Its label is for the middle of a sentence."""
+
+    VALIDATED = "validated", "validated"
+    PROVISIONAL = "provisional", "provisional"
+    OUT_OF_DATE = "out_of_date", "out of date"
+    DRIFTED = "drifted", "judge drifted"
+    WITHDRAWN = "withdrawn", "withdrawn"
+    DRAFT = "draft", "draft"
+
+
 class Snapshot(models.Model):
     """A published leaderboard. The database refuses to change one, and public views read nothing else."""
 
@@ -47,8 +58,22 @@ class Snapshot(models.Model):
     @cached_property
     def results(self) -> "SnapshotContent":
         from leaderboard.content import SnapshotContent
+        from leaderboard.overlap import withhold_doubtful_gains
 
-        return SnapshotContent.read(self.content)
+        content = SnapshotContent.read(self.content)
+        withhold_doubtful_gains(content, lambda: self.result_details)
+        return content
+
+    @cached_property
+    def standing(self) -> Standing:
+        """What to show in place of `status`, which stays as it was published."""
+        from leaderboard.standing import standing_of
+
+        return standing_of(self)
+
+    @property
+    def is_no_longer_validated(self) -> bool:
+        return self.standing in (Standing.OUT_OF_DATE, Standing.DRIFTED)
 
     @cached_property
     def result_details(self) -> "RankingDetails":

@@ -5,12 +5,13 @@ from collections import defaultdict
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from analytics.calibration import PASS, current_calibration
+from analytics.calibration import PASS
 from analytics.drift import drifted_at
 from analytics.models import Calibration
-from judges.models import Judge, JudgeVersion
+from judges.models import JudgeVersion
 from leaderboard.content import PublishedGateResult
 from leaderboard.models import Notice, Snapshot
+from leaderboard.standing import current_pass
 from leaderboard.validation import count_holdout_tests, holdout_log
 from studies.lifecycle import locked
 
@@ -29,9 +30,7 @@ def run_due() -> None:
         if snapshot.calibration:
             by_version[snapshot.calibration.judge_version_id].append(snapshot)
     for version in JudgeVersion.objects.filter(pk__in=by_version).select_related("study"):
-        # The judge's name may have moved on to a later version, and it is this one that was published.
-        current = current_calibration(version.study, Judge(study=version.study, version=version))
-        passed, drift = current if current and current.decision == PASS else None, drifted_at(version)
+        passed, drift = current_pass(version), drifted_at(version)
         with locked(version.study):
             for snapshot in by_version[version.pk]:
                 _note_pass(snapshot, passed)

@@ -39,13 +39,18 @@ def publish(
     provisional_reason: str | None = None,
     actor: User | None = None,
     partner: User | None = None,
+    *,
+    rankings: Rankings | None = None,
 ) -> Snapshot:
-    """Publishes the judge's scores, or with no judge the clinicians': to everyone, or to one partner."""
+    """Publishes the judge's scores, or with no judge the clinicians': to everyone, or to one partner.
+
+    A caller that has looked at `rankings_for` first passes them on, so that what it saw is what goes out.
+    """
     if provisional_reason is not None:
         provisional_reason = public_text(
             provisional_reason, "A provisional leaderboard needs a written reason."
         )
-    rankings = _score(study, judge, partner)
+    rankings = rankings or rankings_for(study, judge, partner)
     if judge:
         calibration = current_calibration(study, judge) or calibrate(study, judge, actor)
         validation = judge_validation(study, judge, calibration, partner)
@@ -66,14 +71,14 @@ def draft(study: Study, judge: Judge | None, partner: User | None = None) -> Sna
     """What publishing would give, unsaved. It makes no holdout test: unless there is a current calibration, whose
     test is in the log already, it has no figure of the gate and none from a sealed transcript."""
     if judge is None:
-        return _assemble(study, _score(study, None, partner), clinician_validation(study), partner)
+        return _assemble(study, rankings_for(study, None, partner), clinician_validation(study), partner)
     calibration = current_calibration(study, judge)
     sealed = [] if calibration else list(sealed_transcripts(study).values_list("pk", flat=True))
-    rankings = _score(study, judge, partner, sealed)
+    rankings = rankings_for(study, judge, partner, sealed)
     return _assemble(study, rankings, judge_validation(study, judge, calibration, partner), partner)
 
 
-def _score(
+def rankings_for(
     study: Study, judge: Judge | None, partner: User | None, withheld: Collection[int] = ()
 ) -> Rankings:
     if judge:
@@ -127,6 +132,7 @@ def _assemble(
             for row in rankings.rows
         ],
         matched_pairs=rankings.matched_pairs,
+        paired_on_shared=True,
         second_judges=rankings.second_judges,
         judge_audits=[PublishedAudit(**each) for each in of_judge],
     )

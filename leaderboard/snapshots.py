@@ -6,7 +6,7 @@ from django.utils.dateformat import format as format_date
 from pydantic import BaseModel, Field
 
 from leaderboard.content import SnapshotContent, Timestamp
-from leaderboard.models import Notice, Snapshot
+from leaderboard.models import Notice, Snapshot, Standing
 
 
 class PublishedNotice(BaseModel):
@@ -24,7 +24,14 @@ class LeaderboardSummary(BaseModel):
     snapshot: int | None = Field(description="Null for a draft.")
     study: str
     title: str
-    status: str = Field(json_schema_extra={"enum": [*Snapshot.Status.values, Snapshot.DRAFT]})
+    standing: str = Field(
+        description="How it stands now. `out_of_date` and `drifted` were published as validated, and no longer are.",
+        json_schema_extra={"enum": list(Standing.values)},
+    )
+    status: str = Field(
+        description="What it was published as. This never changes, so go by `standing`.",
+        json_schema_extra={"enum": [*Snapshot.Status.values, Snapshot.DRAFT]},
+    )
     synthetic: bool
     private: bool
     published_at: Timestamp
@@ -84,6 +91,7 @@ def summary(snapshot: Snapshot) -> LeaderboardSummary:
         snapshot=snapshot.pk,
         study=snapshot.slug,
         title=snapshot.title,
+        standing=snapshot.standing.value,
         status=snapshot.status,
         synthetic=snapshot.synthetic,
         private=snapshot.partner_id is not None,
@@ -100,13 +108,18 @@ def document(snapshot: Snapshot) -> Leaderboard:
     return Leaderboard(**dict(summary(snapshot)), **dict(snapshot.results))
 
 
+def standing_in_words(snapshot: Snapshot) -> str:
+    words = snapshot.standing.label.capitalize()
+    if snapshot.is_no_longer_validated:
+        return f"{words}: no longer validated"
+    return f"{words}: not validated" if snapshot.standing == Standing.PROVISIONAL else words
+
+
 def caption(snapshot: Snapshot) -> str:
     """What must travel with any figure that is taken off the page."""
     day = format_date(timezone.localtime(snapshot.published_at), "j F Y")
     parts = [
-        "Provisional: not validated"
-        if snapshot.status == Snapshot.Status.PROVISIONAL
-        else snapshot.status.title(),
+        standing_in_words(snapshot),
         "See its notices" if getattr(snapshot, "has_notices", False) else "",
         "Private" if snapshot.partner_id else "",
         "Synthetic data" if snapshot.synthetic else "",

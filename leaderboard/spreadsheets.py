@@ -1,4 +1,4 @@
-"""A snapshot's tables as CSV. Every line says which snapshot it is from, and whether that is validated."""
+"""A snapshot's tables as CSV. Every line says which snapshot it is from, and whether that is validated now."""
 
 import io
 from collections.abc import Iterator, Sequence
@@ -35,7 +35,7 @@ def slices_csv(snapshot: Snapshot, slices: list[Slice]) -> HttpResponse:
 
 
 def file_name(snapshot: Snapshot, subject: str, extension: str) -> str:
-    parts = [snapshot.slug, snapshot.pk, subject, snapshot.status]
+    parts = [snapshot.slug, snapshot.pk, subject, snapshot.standing.replace("_", "-")]
     return f"{'-'.join(str(part) for part in parts if part)}.{extension}"
 
 
@@ -53,7 +53,7 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel]) -> HttpResponse:
     about = summary(snapshot)
-    first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "synthetic")}
+    first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "standing", "synthetic")}
     last = {"notices": " ".join(f"{notice.at[:10]}: {notice.text}" for notice in about.notices)}
     file = io.BytesIO()
     write_table(

@@ -1,16 +1,18 @@
 """Why a snapshot's scorer may be trusted, or the objections to it."""
 
 from dataclasses import dataclass
+from math import ceil
 
 from pydantic import TypeAdapter
 
-from analytics.agreement import study_agreement
 from analytics.calibration import PASS
 from analytics.drift import drifted_at
 from analytics.holdout_tests import public_log
 from analytics.models import Calibration
 from analytics.panels import load_panel
+from analytics.stats.agreement import agreement_report
 from analytics.stats.estimate import Statistic
+from analytics.stats.gate import check_preconditions
 from analytics.stats.scores import offset
 from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning
@@ -78,14 +80,34 @@ def judge_validation(
 
 
 def clinician_validation(study: Study) -> Validation:
-    kappa = Statistic(**study_agreement(study)["clinicians"]["kappa"])
-    needed = thresholds_of(study).min_clinician_kappa
+    panel, thresholds = load_panel(study).panel, thresholds_of(study)
+    kappa, needed = (
+        Statistic(**agreement_report(panel)["clinicians"]["kappa"]),
+        thresholds.min_clinician_kappa,
+    )
+    checks = {check["name"]: check for check in check_preconditions(panel, thresholds)}
+    transcripts, clusters = checks["transcripts"], checks["clusters"]
     objections = []
     if kappa.value is None:
         objections.append(f"The clinicians' agreement cannot be estimated. {kappa.reason}")
     elif kappa.value < needed:
         objections.append(f"The clinicians' kappa is {kappa.value:.3f}, and it must be {needed:.2f} or more.")
-    return Validation(ClinicianScorer(kind="clinicians", kappa=kappa, kappa_needed=needed), objections)
+    if not (transcripts["holds"] and clusters["holds"]):
+        objections.append(
+            f"Too few transcripts have two or more raters: {transcripts['value']:,} of the "
+            f"{transcripts['threshold']:,} needed, in {clusters['value']:,} of the {clusters['threshold']:,} "
+            "clusters needed."
+        )
+    scorer = ClinicianScorer(
+        kind="clinicians",
+        kappa=kappa,
+        kappa_needed=needed,
+        transcripts=transcripts["value"],
+        transcripts_needed=ceil(transcripts["threshold"]),
+        clusters=clusters["value"],
+        clusters_needed=ceil(clusters["threshold"]),
+    )
+    return Validation(scorer, objections)
 
 
 def _offset(study: Study, judge: Judge, result: PublishedGateResult | None) -> JudgeOffset:

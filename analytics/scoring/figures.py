@@ -135,6 +135,13 @@ class Slices(BaseModel):
     scores: ByScore[list[list[SliceFigures]]]  # configurations x groups
 
 
+class Overlaps(BaseModel):
+    """Below the diagonal, for one score. Both are empty if no two configurations share only some vignettes."""
+
+    gaps: list[list[float]] = []  # the later one's score less the earlier one's, over the vignettes in common
+    shared: list[list[int]] = []
+
+
 class RankingDetails(StoredDocument):
     """What is too large for the main table: slices, and what any two rows' difference needs."""
 
@@ -142,3 +149,14 @@ class RankingDetails(StoredDocument):
     slices: Slices
     errors: ByScore[list[list[float]]]  # of each difference, below the diagonal
     shared: list[list[int]]  # vignettes in common, likewise
+    # None in an older snapshot, whose `errors` are those of the gap between two configurations' own scores.
+    overlaps: ByScore[Overlaps] | None = None
+
+    def place_of(self, key: str, other: str) -> tuple[int, int]:
+        """Of two configurations, below the diagonal: the later one and the earlier one."""
+        earlier, later = sorted(map(self.keys.index, (key, other)))
+        return later, earlier
+
+    def in_common(self, key: str, other: str) -> int:
+        later, earlier = self.place_of(key, other)
+        return self.shared[later][earlier]

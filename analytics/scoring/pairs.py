@@ -2,8 +2,6 @@
 
 from collections import Counter, defaultdict
 
-import numpy as np
-
 from analytics.scoring.figures import (
     Change,
     MatchedPair,
@@ -12,8 +10,8 @@ from analytics.scoring.figures import (
     Scores,
     StartingScores,
 )
-from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats, statistic
+from analytics.stats.differences import NONE_IN_COMMON, Differences
+from analytics.stats.estimate import Estimate, statistic
 
 BASELINE_PROMPTS = ("default", None)
 REASONING_LEVELS = ["none", "off", "minimal", "low", "medium", "on", "high", "xhigh", "max"]
@@ -21,7 +19,7 @@ REASONING_LEVELS = ["none", "off", "minimal", "low", "medium", "on", "high", "xh
 Pair = tuple[int, int]
 
 
-def matched_pairs(rows: list[ScoredRow], contrasts: dict[str, Contrasts]) -> list[MatchedPairs]:
+def matched_pairs(rows: list[ScoredRow], differences: dict[str, Differences]) -> list[MatchedPairs]:
     """An entry for each change that was tried: every prompt but the default, and more reasoning."""
     changes: dict[tuple[Change, str], list[Pair]] = defaultdict(list)
     for prompts in _alike(rows, "prompt", "reasoning"):
@@ -33,7 +31,8 @@ def matched_pairs(rows: list[ScoredRow], contrasts: dict[str, Contrasts]) -> lis
         if pair := _least_and_most(levels):
             changes["reasoning", "More reasoning"].append(pair)
     return [
-        _effects(rows, change, title, pairs, contrasts) for (change, title), pairs in sorted(changes.items())
+        _effects(rows, change, title, pairs, differences)
+        for (change, title), pairs in sorted(changes.items())
     ]
 
 
@@ -67,18 +66,17 @@ def _effort(level: str) -> int | None:
 
 
 def _effects(
-    rows: list[ScoredRow], change: Change, title: str, pairs: list[Pair], contrasts: dict[str, Contrasts]
+    rows: list[ScoredRow], change: Change, title: str, pairs: list[Pair], differences: dict[str, Differences]
 ) -> MatchedPairs:
     models = [(rows[before].model, rows[before].provider) for before, _ in pairs]
     uses = Counter(models)
-    steps = [_step(len(rows), *pair) for pair in pairs]
     # Each model weighs the same, however many pairs it has.
-    average = np.sum([step / uses[model] for step, model in zip(steps, models, strict=True)], 0) / len(uses)
+    weights = [1 / uses[model] / len(uses) for model in models]
     return MatchedPairs(
         change=change,
         title=title,
         models=len(uses),
-        average=_gain(contrasts, average),
+        average=_gain(differences, pairs, weights),
         pairs=[
             MatchedPair(
                 before=rows[before].key,
@@ -86,20 +84,19 @@ def _effects(
                 configuration=rows[before].configuration,
                 old_setting=getattr(rows[before], change),
                 new_setting=getattr(rows[after], change),
-                paired=bool(contrasts["overall"].shared[before, after]),
+                paired=bool(differences["overall"].shared[before, after]),
                 start=StartingScores(overall=rows[before].overall.value, risk=rows[before].risk.value),
-                gain=_gain(contrasts, step),
+                gain=_gain(differences, [(before, after)], [1]),
             )
-            for (before, after), step in zip(pairs, steps, strict=True)
+            for before, after in pairs
         ],
     )
 
 
-def _gain(contrasts: dict[str, Contrasts], weights: Floats) -> Scores:
-    return Scores(**{score: statistic(each.weighted(weights)) for score, each in contrasts.items()})
+def _gain(differences: dict[str, Differences], pairs: list[Pair], weights: list[float]) -> Scores:
+    def gain(each: Differences) -> Estimate:
+        if any(differences["overall"].shared[pair] and not each.shared[pair] for pair in pairs):
+            return Estimate.missing(NONE_IN_COMMON)
+        return each.average([(after, before) for before, after in pairs], weights)
 
-
-def _step(size: int, before: int, after: int) -> Floats:
-    weights = np.zeros(size)
-    weights[before], weights[after] = -1, 1
-    return weights
+    return Scores(**{score: statistic(gain(each)) for score, each in differences.items()})

@@ -11,6 +11,7 @@ from analytics.scoring.coverage import MIN_COVERAGE, coverage, outside_cohort
 from analytics.scoring.figures import (
     ByScore,
     MatchedPairs,
+    Overlaps,
     RankingDetails,
     Ranks,
     ScoredRow,
@@ -22,7 +23,7 @@ from analytics.scoring.sample import benchmark_transcripts, load_sample
 from analytics.scoring.second_judges import second_judges
 from analytics.scoring.slices import slice_scores
 from analytics.scoring.vignettes import load_vignette_facts, scripted_risks
-from analytics.stats.contrasts import Contrasts
+from analytics.stats.differences import Differences
 from analytics.stats.estimate import Floats, statistic
 from analytics.stats.jackknife import divide
 from analytics.stats.means import SCORE, mean_estimates, share_estimates
@@ -118,22 +119,25 @@ def score_study(
         _add_ranks(rows, score, values)
     _add_risk_flags(rows, divide(found, scripted))
 
-    contrasts = {score: Contrasts.of(values) for score, values in means.items()}
+    differences = {score: Differences.of(values) for score, values in means.items()}
     ranked = np.array([bool(row.rank.overall) for row in rows])
     tested = ~np.isnan(means["overall"])
     in_ranking = np.flatnonzero(ranked[sample.owner] & has_score & ~outside).tolist()
     protocols = sorted({sample.protocols[position] for position in in_ranking})
     return Rankings(
         rows=in_rank_order(rows, "overall"),
-        matched_pairs=matched_pairs(rows, contrasts),
+        matched_pairs=matched_pairs(rows, differences),
         second_judges=second_judges(study, version, sample, scored, rows) if version else [],
         details=RankingDetails(
             keys=[row.key for row in rows],
             slices=slice_scores(rubric, clusters, means),
             errors=ByScore[list[list[float]]](
-                **{score: _lower_half(each.errors().round(6)) for score, each in contrasts.items()}
+                **{score: _lower_half(each.errors.round(6)) for score, each in differences.items()}
             ),
-            shared=_lower_half(contrasts["overall"].shared),
+            shared=_lower_half(differences["overall"].shared),
+            overlaps=ByScore[Overlaps](
+                **{score: _overlaps(each, differences["overall"]) for score, each in differences.items()}
+            ),
         ),
         protocols=len(protocols),
         vignettes=int(tested.any(axis=0).sum()),
@@ -180,6 +184,14 @@ def _add_risk_flags(rows: list[ScoredRow], surfaced: Floats) -> None:
     for compared, decided in _comparisons(rows, eligible):
         for position, below in zip(decided, clearly_below_best(surfaced[compared], RANK_SEED), strict=False):
             rows[position].surfaces_less_risk = below
+
+
+def _overlaps(differences: Differences, overall: Differences) -> Overlaps:
+    apart = (overall.shared > 0) & (differences.shared == 0) & (differences.vignettes > 0)
+    if not (differences.partial | apart).any():
+        return Overlaps()
+    gaps = np.nan_to_num(differences.gaps).round(6)
+    return Overlaps(gaps=_lower_half(gaps), shared=_lower_half(differences.shared))
 
 
 def _lower_half(matrix: np.ndarray) -> list[list[Any]]:

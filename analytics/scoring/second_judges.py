@@ -11,7 +11,7 @@ from analytics.scoring.figures import (
     SecondJudge,
 )
 from analytics.scoring.sample import Sample
-from analytics.stats.contrasts import Contrasts
+from analytics.stats.differences import Differences
 from analytics.stats.estimate import Floats, Mask, plain
 from analytics.stats.jackknife import NEGLIGIBLE, divide
 from analytics.stats.ranks import MIN_VIGNETTES
@@ -58,7 +58,7 @@ def _compare(
     kept = [position for position, row in enumerate(rows) if row.rank[score] and enough[position]]
     if len(kept) < 2:
         return None
-    one, two = (Contrasts.of(each[kept]) for each in means)
+    one, two = (Differences.of(each[kept]) for each in means)
     orders = [_order(each.scores) for each in (one, two)]
     ranks = [1 + (order < 0).sum(axis=1) for order in orders]
     untied = np.abs(orders[0]).sum() * np.abs(orders[1]).sum()

@@ -1,4 +1,4 @@
-"""Differences between configurations: paired where they share vignettes, and unpaired where they do not."""
+"""Weighted sums of means, each over its own vignettes. To compare two configurations, see `differences`."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers
-from analytics.stats.jackknife import NEGLIGIBLE, divide
+from analytics.stats.jackknife import divide
 from analytics.stats.means import ONE_VIGNETTE, t_quantile
 from analytics.stats.scores import mean_of_known
 
@@ -33,26 +33,13 @@ class Contrasts:
         error = float(np.sqrt(max(float(weights @ self.covariance @ weights), 0)))
         return difference(value, error, int(self.shared.diagonal()[used].min()))
 
-    def errors(self) -> Floats:
-        """K x K: the paired standard error if all vignettes are shared, Welch's if none is, or between."""
-        separate = np.add.outer(self.covariance.diagonal(), self.covariance.diagonal())
-        variance = separate - 2 * self.covariance
-        return np.sqrt(np.where(variance > 1e-12 * separate + NEGLIGIBLE**2, variance, 0))
-
-    def clear_order(self) -> Integers:
-        """K x K: 1 or -1 where the 95% interval of a difference leaves out zero, and otherwise 0."""
-        count = self.shared.diagonal()
-        gaps = np.nan_to_num(self.scores[:, None] - self.scores)
-        margins = t_quantile(np.minimum.outer(count, count)) * self.errors()
-        return np.asarray(np.sign(gaps) * (np.abs(gaps) > margins + NEGLIGIBLE), dtype=int)
-
 
 def difference(value: float, error: float, vignettes: int) -> Estimate:
-    """`vignettes` is the count of the side that has fewer."""
+    """`vignettes` counts those in common or, unpaired, those of the side that has fewer."""
     if not vignettes:
         return Estimate.missing("One of the configurations has no such score.")
     if vignettes < 2:
-        return Estimate(value, None, None, vignettes, ONE_VIGNETTE)
+        return Estimate(round(value, DECIMALS), None, None, vignettes, ONE_VIGNETTE)
     margin = float(t_quantile(vignettes)) * error
     low, high = max(value - margin, -100), min(value + margin, 100)
     return Estimate(round(value, DECIMALS), round(low, DECIMALS), round(high, DECIMALS), vignettes)

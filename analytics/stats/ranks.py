@@ -3,17 +3,19 @@
 from dataclasses import asdict, dataclass
 
 import numpy as np
+import numpy.typing as npt
 from scipy.special import ndtr, stdtrit
 
-from analytics.stats.contrasts import Contrasts
-from analytics.stats.estimate import Floats, Integers, Json, Mask
+from analytics.stats.differences import Differences
+from analytics.stats.estimate import Floats, Integers, Json
 from analytics.stats.jackknife import NEGLIGIBLE, divide, sums
-from analytics.stats.scores import mean_of_known
 
 RESAMPLES = 2000
 # With fewer vignettes than this, resampling them says nothing about how much a score could vary.
 MIN_VIGNETTES = 5
 _RESAMPLES_AT_ONCE = 100
+
+Singles = npt.NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -37,52 +39,55 @@ def vignette_means(scores: Floats, configuration: Integers, clusters: Integers, 
 
 
 def rank_intervals(means: Floats, seed: int) -> list[Rank]:
-    """Higher is better. A configuration with no score comes last, and could be anywhere."""
+    """Higher is better. A configuration with no score comes last, and could be anywhere.
+
+    A rank follows the scores, and its range the paired differences. Where vignettes are only partly shared the
+    two can disagree, and the range then stretches to hold the rank.
+    """
     if not len(means):
         return []
-    scores = mean_of_known(means, axis=1)
-    known = ~np.isnan(means)
-    vignettes = known.sum(axis=1)
-    centred = np.nan_to_num(means - scores[:, None])
-    fewer = np.minimum.outer(vignettes, vignettes)
-    comparable = fewer >= MIN_VIGNETTES
-    errors = Contrasts.of(means).errors() * comparable
-    largest = _largest_deviations(_resampled_shifts(centred, known, seed), errors)
-    differences = scores[:, None] - scores
+    differences = Differences.of(means[:, ~np.isnan(means).all(axis=0)])
+    scores, vignettes, scored = differences.scores, differences.vignettes, differences.known.any(axis=1)
+    comparable = vignettes >= MIN_VIGNETTES
+    errors = differences.errors * comparable
+    largest = _largest_deviations(differences, errors, seed)
 
     def separated(sign: int, quantile: Floats) -> Integers:
-        margins = _as_t_quantile(quantile, fewer) * errors
-        return np.asarray((comparable & (sign * differences > margins + NEGLIGIBLE)).sum(axis=1))
+        margins = _as_t_quantile(quantile, vignettes) * errors
+        return np.asarray((comparable & (sign * differences.gaps > margins + NEGLIGIBLE)).sum(axis=1))
 
     own = np.quantile(largest, 0.95, axis=1, keepdims=True)
     common = np.quantile(largest.max(axis=0), 0.95, keepdims=True)
-    value = 1 + np.where(vignettes > 0, (differences < -NEGLIGIBLE).sum(axis=1), (vignettes > 0).sum())
-    columns = (value, 1 + separated(-1, own), len(means) - separated(1, own), separated(-1, common) == 0)
+    value = 1 + np.where(scored, (scores[:, None] - scores < -NEGLIGIBLE).sum(axis=1), scored.sum())
+    best = np.minimum(1 + separated(-1, own), value)
+    worst = np.maximum(len(means) - separated(1, own), value)
+    columns = (value, best, worst, (separated(-1, common) == 0) | (best == 1))
     return [Rank(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 
-def _resampled_shifts(centred: Floats, known: Mask, seed: int) -> Floats:
-    """K x resamples: how far each score moves when everyone gets the same resample of vignettes."""
-    used = known.any(axis=0)
-    centred, present, count = centred[:, used], known[:, used].astype(float), int(used.sum())
-    random, whole = np.random.default_rng(seed), present.all()
-    shifts = np.zeros((len(centred), RESAMPLES))
+def _resamples(count: int, seed: int) -> Singles:
+    """V x resamples: how often each vignette is drawn. Everyone gets the same ones."""
+    random, weights = np.random.default_rng(seed), np.empty((count, RESAMPLES), dtype=np.float32)
     for start in range(0, RESAMPLES if count else 0, _RESAMPLES_AT_ONCE):
         draws = random.integers(count, size=(_RESAMPLES_AT_ONCE, count))
         slots = draws + count * np.arange(_RESAMPLES_AT_ONCE)[:, None]
-        weights = np.bincount(slots.ravel(), minlength=draws.size).reshape(draws.shape).T.astype(float)
-        drawn = np.array(count) if whole else present @ weights
-        shifts[:, start : start + _RESAMPLES_AT_ONCE] = divide(centred @ weights, drawn, 0)
-    return shifts
+        drawn = np.bincount(slots.ravel(), minlength=draws.size).reshape(draws.shape)
+        weights[:, start : start + _RESAMPLES_AT_ONCE] = drawn.T
+    return weights
 
 
-def _largest_deviations(shifts: Floats, errors: Floats) -> Floats:
+def _largest_deviations(differences: Differences, errors: Floats, seed: int) -> Floats:
     """K x resamples: the largest standardised change in a configuration's difference from any other."""
     # This is most of the work of publishing, so each pair is taken once, in place and in single precision.
-    moved, scales = shifts.astype(np.float32), divide(np.ones(1), errors, 0).astype(np.float32)
+    weights, counts = _resamples(differences.known.shape[1], seed), np.maximum(differences.shared, 1)
+    moved = (differences.centred / counts.diagonal()[:, None]).astype(np.float32) @ weights
+    scales, partial = divide(np.ones(1), errors, 0).astype(np.float32), differences.partial & (errors > 0)
     largest, room = np.zeros_like(moved), np.empty_like(moved)
     for own in range(1, len(moved)):
         deviations = np.subtract(moved[:own], moved[own], out=room[:own])
+        if len(others := np.flatnonzero(partial[own, :own])):
+            shares = differences.residuals(own, others) / counts[own, others, None]
+            deviations[others] = shares.astype(np.float32) @ weights
         np.abs(deviations, out=deviations)
         deviations *= scales[own, :own, None]
         largest[own] = deviations.max(axis=0)

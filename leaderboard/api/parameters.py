@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from analytics.scoring.slices import FACTORS
 from leaderboard.breakdowns import MAX_COMPARED
-from leaderboard.models import Snapshot
+from leaderboard.models import Snapshot, Standing
 from leaderboard.selection import ORDERS
 
 PAGE_SIZE = 100
@@ -24,7 +24,14 @@ class PageQuery(Shape):
 
 
 class LeaderboardQuery(PageQuery):
-    status = serializers.ChoiceField(Snapshot.Status.values, required=False)
+    status = serializers.ChoiceField(
+        Snapshot.Status.values,
+        required=False,
+        help_text="What it was published as. `validated` gives only those that are validated still.",
+    )
+    standing = serializers.ChoiceField(
+        [value for value in Standing.values if value != Standing.DRAFT], required=False
+    )
 
 
 class SnapshotQuery(LeaderboardQuery):

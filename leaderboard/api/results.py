@@ -1,10 +1,12 @@
 """Published results. Anyone may read the public ones."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analytics.stats.estimate import Json
 from leaderboard.api import parameters, responses
 from leaderboard.api.access import readable_snapshots
 from leaderboard.api.base import (
@@ -19,7 +21,7 @@ from leaderboard.api.base import (
 )
 from leaderboard.breakdowns import compared_rows, differences, row_of, slices_of
 from leaderboard.content import Row
-from leaderboard.models import Snapshot
+from leaderboard.models import Snapshot, Standing
 from leaderboard.selection import select
 from leaderboard.snapshots import (
     Leaderboard,
@@ -47,8 +49,7 @@ class LeaderboardList(PublicView):
     def get(self, request: Request) -> Response:
         """The latest public snapshot of each study."""
         query, snapshots = checked(parameters.LeaderboardQuery, request.query_params), latest_of_each_study()
-        chosen = snapshots.filter(status=query["status"]) if query.get("status") else snapshots
-        return page_of(request, responses.SummaryPage, chosen, summary)
+        return page_of(request, responses.SummaryPage, _with_standing(snapshots, query), summary)
 
 
 class LatestLeaderboard(BoardView):
@@ -63,11 +64,9 @@ class SnapshotList(PublicView):
     def get(self, request: Request) -> Response:
         """Every snapshot, newest first, withdrawn ones included. A token adds the private ones that it may read."""
         query = checked(parameters.SnapshotQuery, request.query_params)
-        wanted = {
-            field: query[name] for name, field in (("study", "slug"), ("status", "status")) if query.get(name)
-        }
-        chosen = readable_snapshots(request).filter(**wanted).defer("content")
-        return page_of(request, responses.SummaryPage, chosen, summary)
+        snapshots = readable_snapshots(request).defer("content")
+        chosen = snapshots.filter(slug=query["study"]) if query.get("study") else snapshots
+        return page_of(request, responses.SummaryPage, _with_standing(chosen, query), summary)
 
 
 class SnapshotDetail(BoardView):
@@ -134,6 +133,14 @@ class CalibrationSummary(PublicView):
         return respond(
             responses.CalibrationResponse(**dict(document(numbered(readable_snapshots(request), snapshot))))
         )
+
+
+def _with_standing(snapshots: QuerySet[Snapshot], query: Json) -> QuerySet[Snapshot] | list[Snapshot]:
+    wanted = {query["standing"]} if query.get("standing") else set()
+    if status := query.get("status"):
+        snapshots = snapshots.filter(status=status)
+        wanted |= {status} & {Standing.VALIDATED}
+    return [each for each in snapshots if wanted == {each.standing}] if wanted else snapshots
 
 
 def _row(snapshot: Snapshot, key: str) -> Row:

@@ -81,11 +81,13 @@ class TranscriptImport(APIView):
                 "transcripts.jsonl", "\n".join(map(json.dumps, given["transcripts"])).encode()
             )
         model = given.get("model") or None
-        if given.get("private_to"):
-            result = import_privately(found, [source], find_partner(found, given["private_to"]), model)
+        partner = find_partner(found, given["private_to"]) if given.get("private_to") else None
+        if partner:
+            result = import_privately(found, [source], partner, model)
         else:
             result = import_transcripts(found, [source], model=model)
-        describe_request(action=Action.CHANGED)
+        what = f"transcripts through the API: {result.added:,} added, {result.unchanged:,} unchanged"
+        describe_request(action=Action.IMPORTED, what=what, person=partner)
         return respond(
             responses.ImportedResponse(added=result.added, unchanged=result.unchanged, notes=result.notes)
         )
@@ -111,6 +113,8 @@ class RunList(APIView):
             given.get("concurrency"),
             budget=given.get("budget"),
         )
+        what = f"a judge's run {run.pk}" if run else "a judge that had nothing left to judge"
+        describe_request(action=Action.LAUNCHED, what=f"{what}, through the API")
         return respond(responses.LaunchedResponse(run=_describe(run) if run else None), status=202)
 
 

@@ -11,10 +11,11 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from leaderboard.caching import cached_publicly
-from leaderboard.drafts import CLINICIANS, busiest_judge, draft_address
+from leaderboard.drafts import CLINICIANS, busiest_judge, draft_address, form_address
 from leaderboard.models import Snapshot
 from leaderboard.partners import partners_of
 from leaderboard.publish import draft
+from leaderboard.shortfall import shortfall_of
 from leaderboard.snapshots import ever_public, every_snapshot, is_withdrawn, latest_among
 from leaderboard.views.board import Board
 from studies.accounts.access import StudyRequest, View, study_view
@@ -54,12 +55,17 @@ def as_draft(page: Page) -> View:
         chosen = get_object_or_404(study.judges, pk=scorer) if scorer.isdecimal() else None
         judge = chosen if scorer else busiest_judge(study)
         partner = None if partner_id is None else get_object_or_404(partners_of(study), pk=partner_id)
+        back = form_address(study, judge, partner)
         try:
             snapshot = draft(study, judge, partner)
         except InputError as problem:
-            return render(request, "leaderboard/manage/no_draft.html", {"problem": problem})
+            return render(
+                request, "leaderboard/manage/no_draft.html", {"problem": problem, "form_address": back}
+            )
         base = draft_address(study, judge, partner)
-        return page(request, Board(snapshot, base, base, Snapshot.objects.none()), **kwargs)
+        shortfall = shortfall_of(study, judge, partner, snapshot.results.rows)
+        board = Board(snapshot, base, base, Snapshot.objects.none(), form_address=back, shortfall=shortfall)
+        return page(request, board, **kwargs)
 
     return view
 

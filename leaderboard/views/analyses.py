@@ -55,7 +55,7 @@ def compare(request: HttpRequest, board: Board) -> HttpResponse:
         "choices": (chosen + [""] * MAX_COMPARED)[:MAX_COMPARED],
         "everyone": sorted(board.rows, key=lambda row: row.configuration.casefold()),
         "gaps": gaps,
-        "scores": [score for score in SCORES if any(gap[score].value is not None for gap in gaps)],
+        "scores": [score for score in SCORES if sum(row[score].value is not None for row in rows) > 1],
         "axis": plots.axis_for_differences(gap[score] for gap in gaps for score in SCORES),
     }
     return board.render(request, "compare", context, status=400 if problem else 200)

@@ -1,15 +1,19 @@
 """A snapshot as it is being shown: where its pages live, and how to draw them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
+from analytics.calibration import PASS
 from leaderboard.content import PublishedDimension, Row
-from leaderboard.models import Snapshot
-from leaderboard.snapshots import caption, notices_of
+from leaderboard.models import Snapshot, Standing
+from leaderboard.shortfall import Shortfall
+from leaderboard.snapshots import caption, notices_of, standing_in_words
+from leaderboard.standing import judge_fault
 
 TABS = [
     ("", "Overall"),
@@ -20,6 +24,10 @@ TABS = [
     ("methods/", "Methods"),
     ("history/", "History"),
 ]
+_LOST_PASS = {
+    Standing.OUT_OF_DATE: "The judge's pass is out of date: the evidence or thresholds behind it have changed.",
+    Standing.DRIFTED: "The judge has drifted since it met the gate: it no longer gives its earlier answers.",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,18 @@ class Board:
     home: str  # the address under which its series of snapshots lives
     series: QuerySet[Snapshot]
     public: bool = False
+    # For a draft: the Publish page with the same choices, and any warning that publishing would give.
+    form_address: str = ""
+    shortfall: Shortfall | None = None
+
+    @cached_property
+    def lost_pass(self) -> str:
+        """What to say in place of the gate's summary, once the pass that it reports no longer holds."""
+        judge = self.snapshot.results.judge
+        if not (judge and judge.calibration and judge.calibration.verdict == PASS):
+            return ""
+        fault = judge_fault(self.snapshot)
+        return _LOST_PASS[fault] if fault else ""
 
     @property
     def rows(self) -> list[Row]:
@@ -48,6 +68,7 @@ class Board:
             "snapshot": snapshot,
             "content": snapshot.results,
             "caption": caption(snapshot),
+            "standing": standing_in_words(snapshot),
             "notices": notices_of(snapshot),
             "has_risk": any(dimension.risk for dimension in self.dimensions),
             "permalink": permanent if snapshot.pk else None,

@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from analytics.stats.estimate import Json
+from leaderboard.headlines import headline
+from leaderboard.overlap import RANKS_UNPAIRED, has_doubtful_ranks
 from leaderboard.plots import axis_for_scores
 from leaderboard.selection import FILTERS, ORDERS, SORTS, options, select
 from leaderboard.snapshots import latest_of_each_study
@@ -25,13 +27,15 @@ def ranking(request: HttpRequest, board: Board, score: str) -> HttpResponse:
     public = [row for row in select(board.rows, {}, score) if not row.private]
     ranked = [(row, rank) for row in public if (rank := row.rank[score])]
     rows = select(board.rows, request.GET, score)
+    content = board.snapshot.results
+    is_doubtful = has_doubtful_ranks(content, lambda: board.snapshot.result_details, score)
     context = {
         "score": score,
         "other": other,
         "lines": [(row, row[score], row.rank[score], row[other], row.rank[other]) for row in rows],
         "tied": {value for value, count in Counter(rank.value for _, rank in ranked).items() if count > 1},
-        "ranked": len(ranked),
-        "contenders": [row for row, rank in ranked if rank.could_be_best],
+        "headline": headline(ranked, score, "public " if board.snapshot.partner_id else "", is_doubtful),
+        "limits": [*content.limits, *([RANKS_UNPAIRED.format(score=score)] if is_doubtful else [])],
         "axis": axis_for_scores(row[score] for row in rows),
         "filters": [(name, values, request.GET.get(name)) for name, values in options(board.rows).items()],
         "filtered": any(request.GET.get(name) for name in ("q", *FILTERS)),

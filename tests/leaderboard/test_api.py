@@ -216,7 +216,7 @@ def test_an_import_is_whole_or_not_at_all_and_can_be_repeated(study, client):
         post(client, "transcripts", {"transcripts": good, "model": "new"}, admin).json() for _ in range(2)
     ]
     assert [(result["added"], result["unchanged"]) for result in results] == [(1, 0), (0, 1)]
-    assert list(study.activity.filter(action="changed").values_list("actor__username")) == [("lead",)] * 2
+    assert list(study.activity.filter(action="imported").values_list("actor__username")) == [("lead",)] * 2
 
 
 def test_an_import_can_be_private_from_the_start_but_cannot_take_over_a_public_model(study, judge, client):

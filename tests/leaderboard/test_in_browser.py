@@ -2,7 +2,14 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from leaderboard.publish import publish
+from tests.leaderboard.boards import passing_judge
+
 PHONE = {"viewport": {"width": 390, "height": 800}}
+CUT_OFF = "[...document.querySelectorAll('.scroll')].filter(e => e.scrollWidth > e.clientWidth).map(e => e.ariaLabel)"
+SMALLEST_LABEL = """Math.min(99, ...[...document.querySelectorAll('.chart text')]
+    .filter(e => e.getBoundingClientRect().width)
+    .map(e => parseFloat(getComputedStyle(e).fontSize) * e.ownerSVGElement.getScreenCTM().a))"""
 
 
 @pytest.mark.on_one_database
@@ -24,13 +31,19 @@ def test_a_phone_without_javascript_filters_sorts_compares_and_downloads(live_se
 
 @pytest.mark.on_one_database
 def test_the_pages_fit_a_phone_and_pass_axe_in_the_dark(live_server, new_page, snapshot):
-    page = new_page(color_scheme="dark", **PHONE)
-    for route in (
-        "risk/",
-        "trade-offs/",
-        "methods/",
-        f"configurations/{snapshot.content['rows'][0]['key']}/",
-    ):
+    page, keys = new_page(color_scheme="dark", **PHONE), [row["key"] for row in snapshot.content["rows"]]
+    compare = f"compare/?c={'&c='.join(keys)}"
+    for route in ("risk/", compare, "trade-offs/", "pairs/", "methods/", f"configurations/{keys[0]}/"):
         page.goto(f"{live_server.url}/leaderboard/pilot/{route}")
         assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.evaluate(CUT_OFF) == [], route
+        assert page.evaluate(SMALLEST_LABEL) >= 12, route
         assert Axe().run(page).response["violations"] == []
+
+
+@pytest.mark.on_one_database
+def test_the_ranking_starts_on_a_phones_first_screen(live_server, new_page, rated_study):
+    publish(rated_study, passing_judge(rated_study))
+    page = new_page(**PHONE)
+    page.goto(f"{live_server.url}/leaderboard/pilot/")
+    expect(page.locator(".ranking tbody tr").first).to_be_in_viewport(ratio=1)

@@ -8,8 +8,10 @@ import pytest
 
 from analytics.charts.axes import cost_axis, linear_axis
 from analytics.stats.estimate import Estimate
+from analytics.stats.ranks import Rank
+from leaderboard.headlines import headline
 from leaderboard.plots import costed
-from leaderboard.publish import publish
+from leaderboard.publish import draft, publish
 from leaderboard.statements import withdraw
 from studies.lifecycle import create_study
 from tests.leaderboard.boards import enter, graded, judged, provisional, steady, text_of
@@ -90,11 +92,36 @@ def test_ties_flags_and_incomplete_rows_look_like_what_they_are(study, client):
     )
     provisional(study, judge)
     overall, risk = client.get(HOME), client.get(f"{HOME}risk/")
-    assert text_of(overall).count(">=1<") == 2 and "2 of 3 configurations could be the best" in text_of(
+    assert text_of(overall).count(">=1<") == 2 and "a or b could be the best overall, of 3" in text_of(
         overall
     )
     assert "careful is clearly first on risk" in text_of(risk)
     assert listed(overall)[-1] == listed(risk)[-1] == "partial" and "Incomplete" in text_of(overall)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "sentence"),
+    [
+        ([(1, 1), (2, 2)], "a is clearly first overall, of 2 configurations."),
+        ([(1, 2), (2, 2)], "a leads overall, of 2 configurations."),
+        ([(1, 3), (1, 4), (1, 4), (2, 4)], "a, b or c could be the best overall, of 4 configurations."),
+        ([(1, 5)] * 5, "a, b or any of 3 others could be the best overall, of 5 configurations."),
+    ],
+)
+def test_the_headline_names_those_whose_range_includes_first_place(ranges, sentence):
+    ranked = [
+        (SimpleNamespace(configuration="abcde"[place]), Rank(place + 1, *ends))
+        for place, ends in enumerate(ranges)
+    ]
+    assert headline(ranked, "overall", "", is_doubtful=False) == sentence
+
+
+def test_no_ring_stands_beside_a_range_that_leaves_out_first_place(study, judge, client):
+    snapshot = draft(study, judge)
+    snapshot.status = "provisional"
+    snapshot.content["rows"][1]["rank"]["overall"] |= {"best": 2, "could_be_best": True}
+    snapshot.save()
+    assert text_of(client.get(HOME)).count(", could be the best,") == 1
 
 
 def test_comparing_shows_paired_differences_for_up_to_four(snapshot, client):

@@ -150,7 +150,7 @@ def test_nothing_secret_reaches_a_public_route(endpoint, work_through, client):
     snapshots = [
         leaked,
         private,
-        publish(study, None, None, admin),
+        publish(study, None, "Few ratings.", admin),
         publish(study, judge, "Early results.", admin),
     ]
     add_note(snapshots[-1], "Read with care.", admin)

@@ -68,17 +68,34 @@ def test_with_no_rated_holdout_the_offset_comes_from_the_tuning_set(study):
 
 
 def test_clinicians_are_validated_only_when_they_agree(study):
-    add_transcripts(study, 36)
-    add_ratings(study, "one", varied_answers(36))
+    add_transcripts(study, 60)
+    add_ratings(study, "one", varied_answers(60))
     with pytest.raises(Refusal, match="cannot be estimated"):
         publish(study, None)
-    add_ratings(study, "two", varied_answers(36))
+    add_ratings(study, "two", varied_answers(60))
     assert publish(study, None).status == "validated"
-    add_ratings(study, "two", {f"t{n}": answers() for n in range(36)}, revise=True)
+    add_ratings(study, "two", {f"t{n}": answers() for n in range(60)}, revise=True)
     with pytest.raises(Refusal, match=r"must be 0\.40"):
         publish(study, None)
     change_settings(study, {"min_clinician_kappa": -0.5}, "", None)
     assert "kappa of only -0.50" in publish(study, None).content["limits"][0]
+
+
+def test_clinicians_are_validated_only_on_the_gates_minimum_counts(study, client):
+    add_transcripts(study, 60)
+    add_ratings(study, "one", varied_answers(60))
+    add_ratings(study, "two", varied_answers(49))
+    with pytest.raises(Refusal, match="two or more raters: 49 of the 50 needed"):
+        publish(study, None)
+    add_ratings(study, "three", {"t49": varied_answers(50)["t49"]})
+    scorer = publish(study, None).results.scorer
+    assert (scorer.transcripts, scorer.transcripts_needed, scorer.clusters_needed) == (50, 50, 30)
+    assert "on at least 50 transcripts" in text_of(client.get("/leaderboard/pilot/methods/"))
+    change_settings(study, {"min_transcripts": 10, "min_clusters": 51}, "", None)
+    with pytest.raises(Refusal, match="of the 51 clusters needed"):
+        publish(study, None)
+    change_settings(study, {"min_clusters": 30}, "", None)
+    assert "only 10 transcripts with two or more raters" in publish(study, None).content["limits"][0]
 
 
 def test_ranking_across_protocols_is_refused(rated_study):

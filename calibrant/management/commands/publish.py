@@ -7,7 +7,8 @@ from calibrant.management.tables import estimate, table
 from judges.versions import find_judge
 from leaderboard.content import Row
 from leaderboard.partners import find_partner
-from leaderboard.publish import draft, publish
+from leaderboard.publish import draft, publish, rankings_for
+from leaderboard.shortfall import Shortfall, shortfall_of
 from leaderboard.snapshots import document
 from leaderboard.statements import declare
 from studies.lifecycle import find_study
@@ -42,19 +43,35 @@ class Command(CalibrantCommand):
             declare(study, funding=args.funding, conflicts=args.conflicts)
         if args.draft:
             board, heading = document(draft(study, judge, partner)), "This is a draft. Nothing was published."
+            warnings = self._warn(shortfall_of(study, judge, partner, board.rows))
         else:
-            snapshot = publish(study, judge, args.provisional, partner=partner)
+            rankings = rankings_for(study, judge, partner)
+            warnings = self._warn(shortfall_of(study, judge, partner, rankings.rows))
+            snapshot = publish(study, judge, args.provisional, partner=partner, rankings=rankings)
             where = reverse("partner" if partner else "leaderboard", args=[study.slug])
-            board, heading = (
-                document(snapshot),
-                f"Snapshot {snapshot.pk} is published as {snapshot.status}, at {where}",
-            )
+            board = document(snapshot)
+            heading = f"Snapshot {snapshot.pk} is published as {snapshot.standing.label}, at {where}"
+            if warnings:
+                self.note(f"To take it down: calibrant withdraw {study.slug} {snapshot.pk} --reason REASON")
         rows = [
             [row.configuration, *_score_and_rank(row, "overall"), *_score_and_rank(row, "risk")]
             for row in board.rows
         ]
         ranking = table(["Configuration", "Overall", "Rank", "Risk", "Rank"], rows)
-        return Report(board.as_json(), "\n\n".join([heading, ranking, *board.objections, *board.limits]))
+        text = "\n\n".join([heading, ranking, *board.objections, *board.limits])
+        return Report(board.as_json() | {"warnings": warnings}, text)
+
+    def _warn(self, shortfall: Shortfall | None) -> list[str]:
+        if not shortfall:
+            return []
+        self.note(f"Warning: {' '.join(shortfall.warnings)}")
+        if judge := shortfall.judge:
+            self.note(
+                "Import its verdicts on the rest, and then publish."
+                if judge.version.run_elsewhere
+                else f"Run the rest, and then publish: calibrant judge run {judge.study.slug} {judge.name}"
+            )
+        return shortfall.warnings
 
 
 def _score_and_rank(row: Row, score: str) -> list[str]:

@@ -32,8 +32,8 @@ class PublishForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, study: Study, data: Any) -> None:
-        super().__init__(data)
+    def __init__(self, study: Study, data: Any, initial: dict[str, str]) -> None:
+        super().__init__(data, initial=initial)
         judges = study.judges.select_related("version")
         self.judges = {str(judge.pk): judge for judge in judges if not judge.version.is_auxiliary}
         choices = [(pk, f"The judge {judge.name}") for pk, judge in self.judges.items()]

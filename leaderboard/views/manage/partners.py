@@ -10,6 +10,7 @@ from leaderboard.snapshots import every_snapshot, history
 from leaderboard.views.manage.forms import PrivacyForm
 from leaderboard.views.manage.tokens import page_with_tokens
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.forms import posted
 from studies.models import Role, Study
 
@@ -19,12 +20,15 @@ def private_configurations(request: StudyRequest, study: Study) -> HttpResponse:
     if (number := request.POST.get("release", "")).isdecimal():
         configuration = get_object_or_404(study.configurations, pk=number[:18])
         make_public(configuration)
+        describe_request(what=f"configuration {configuration.pk}, by making it public")
         messages.success(request, f"{configuration.name} will be in the next public snapshot.")
         return redirect(request.path)
     form = PrivacyForm(study, posted(request))
     if form.is_valid():
         make_private(**form.cleaned_data)
-        name = form.cleaned_data["configuration"].name
+        configuration, partner = form.cleaned_data["configuration"], form.cleaned_data["partner"]
+        describe_request(what=f"configuration {configuration.pk}, by making it private", person=partner)
+        name = configuration.name
         messages.success(request, f"{name} is private from the next snapshot on. Earlier ones are unchanged.")
         return redirect(request.path)
     context = {

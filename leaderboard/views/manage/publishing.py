@@ -3,10 +3,12 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html
 
 from leaderboard.drafts import draft_address
 from leaderboard.partners import owners
-from leaderboard.publish import publish
+from leaderboard.publish import publish, rankings_for
+from leaderboard.shortfall import Shortfall, shortfall_of
 from leaderboard.snapshots import every_snapshot
 from leaderboard.statements import add_note, declaration_of, declare, withdraw
 from leaderboard.views.manage.forms import DeclarationForm, NoticeForm, PublishForm, WithdrawalForm
@@ -15,17 +17,27 @@ from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
+from studies.submissions.confirming import confirmation
 
 
 @study_view(Role.ADMIN)
 def publishing(request: StudyRequest, study: Study) -> HttpResponse:
-    form = PublishForm(study, posted(request))
+    # A draft's link back names the scorer and the partner. The reason is too long for an address.
+    kept, chosen = f"provisional_reason:{study.pk}", request.GET.dict()
+    form = PublishForm(study, posted(request), chosen and chosen | {"reason": request.session.get(kept, "")})
     if form.is_valid():
         judge, partner = form.judges.get(form.cleaned_data["scorer"]), form.cleaned_data.get("partner")
+        reason = request.session[kept] = form.cleaned_data["reason"]
         if "preview" in request.POST:
+            describe_request(action=Action.VIEWED, what="a draft leaderboard", person=partner)
             return redirect(draft_address(study, judge, partner))
         with errors_shown_on(form):
-            snapshot = publish(study, judge, form.cleaned_data["reason"] or None, request.user, partner)
+            rankings = rankings_for(study, judge, partner)
+            losses = _losses(shortfall_of(study, judge, partner, rankings.rows))
+            if asking := confirmation(request, "Publish with ranks missing?", losses, "Publish it as it is"):
+                return asking
+            snapshot = publish(study, judge, reason or None, request.user, partner, rankings=rankings)
+            del request.session[kept]
             describe_request(action=Action.PUBLISHED, what=f"snapshot {snapshot.pk}", person=partner)
             audience = f", for {partner.username} alone" if partner else ""
             messages.success(request, f"Snapshot {snapshot.pk} is published as {snapshot.status}{audience}.")
@@ -40,11 +52,20 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
     return render(request, "leaderboard/manage/publish.html", context)
 
 
+def _losses(shortfall: Shortfall | None) -> list[str]:
+    if not shortfall:
+        return []
+    remedy = [shortfall.remedy] if shortfall.remedy else []
+    links = [format_html('<a href="{1}">{0}</a>, and publish afterwards.', *link) for link in remedy]
+    return [*shortfall.warnings, *links]
+
+
 @study_view(Role.ADMIN)
 def declaration(request: StudyRequest, study: Study) -> HttpResponse:
     form = DeclarationForm(posted(request), initial=declaration_of(study))
     if form.is_valid():
         declare(study, **form.cleaned_data)
+        describe_request(what="the declaration of funding and conflicts")
         messages.success(request, "The declaration is saved, and will go out with the next snapshot.")
         return redirect("publish", study.slug)
     return render(request, "leaderboard/manage/declaration.html", {"form": form})
@@ -58,11 +79,13 @@ def amend(request: StudyRequest, study: Study, snapshot_id: int) -> HttpResponse
     if withdrawal.is_valid():
         with errors_shown_on(request):
             withdraw(snapshot, withdrawal.cleaned_data["reason"], request.user)
+            describe_request(what=f"snapshot {snapshot.pk}, by withdrawing it")
             messages.success(request, f"Snapshot {snapshot.pk} is withdrawn.")
         return redirect("publish", study.slug)
     if notice.is_valid():
         with errors_shown_on(request):
             add_note(snapshot, notice.cleaned_data["text"], request.user)
+            describe_request(what=f"snapshot {snapshot.pk}, by adding a notice")
             messages.success(request, f"Snapshot {snapshot.pk} now carries the notice.")
         return redirect("publish", study.slug)
     context = {"snapshot": snapshot, "notice_form": notice, "withdrawal_form": withdrawal}

@@ -29,14 +29,18 @@ def page_with_tokens(
 ) -> HttpResponse:
     if (number := request.POST.get("revoke", "")).isdecimal():
         with errors_shown_on(request):
-            messages.success(request, f"The token {revoke_token(tokens, int(number[:18])).name} is revoked.")
+            token = revoke_token(tokens, int(number[:18]))
+            describe_request(what=f"API token {token.pk}, by revoking it", person=token.user)
+            messages.success(request, f"The token {token.name} is revoked.")
         return redirect(request.path)
     form, secret = TokenForm(posted(request)), None
     if form.is_valid():
         # Shown in this response and not after a redirect, which would pass it through a cookie.
         with errors_shown_on(form):
-            secret = issue_token(request.study, request.user, scope, form.cleaned_data["name"])[1]
+            token, secret = issue_token(request.study, request.user, scope, form.cleaned_data["name"])
             form = TokenForm()
-            describe_request(action=Action.CHANGED, what=f"a new {scope} token")
+            describe_request(
+                action=Action.CHANGED, what=f"the API tokens, by making {scope} token {token.pk}"
+            )
     listed = tokens.select_related("user").order_by("-pk")
     return render(request, template, context | {"form": form, "secret": secret, "tokens": listed})

@@ -5,6 +5,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.proportion import proportion_confint
 
 from analytics.stats.contrasts import Contrasts
+from analytics.stats.differences import Differences
 from analytics.stats.means import group_means, mean_estimates, share_estimates
 
 RANDOM = np.random.default_rng(0)
@@ -70,8 +71,8 @@ def test_a_difference_on_shared_vignettes_is_the_paired_t_interval():
 def test_a_difference_with_no_shared_vignette_has_welchs_error():
     means = MEANS[:2].copy()
     means[0, :20] = means[1, 20:] = np.nan
-    contrasts = Contrasts.of(means)
-    assert contrasts.shared.tolist() == [[20, 0], [0, 20]]
-    assert contrasts.errors()[0, 1] == pytest.approx(
+    differences = Differences.of(means)
+    assert differences.shared.tolist() == [[20, 0], [0, 20]]
+    assert differences.errors[0, 1] == pytest.approx(
         np.hypot(stats.sem(MEANS[0, 20:]), stats.sem(MEANS[1, :20]))
     )

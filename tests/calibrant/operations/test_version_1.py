@@ -21,6 +21,7 @@ from judges.verdicts import mixed_verdicts_warning
 from judges.versions import revise_judge
 from leaderboard import periodic
 from leaderboard.models import Notice, Snapshot
+from leaderboard.overlap import NOT_KEPT
 from leaderboard.urls import PAGES
 from runs.models import Call, Endpoint, Run
 from studies.accounts.models import User
@@ -217,7 +218,13 @@ def test_highlights_mark_the_same_words_for_their_rater_and_for_an_adjudicator(p
 
 def test_each_snapshot_serves_the_same_values(pilot):
     assert len(THEN["api"]) == 6 * Snapshot.objects.count() == 24
+    # Version 1 called these paired, though the two configurations had the score on different vignettes.
+    unpaired = {2: ["risk"], 3: ["risk"], 4: ["overall", "risk"]}
+    withheld = {"value": None, "low": None, "high": None, "n": 0, "reason": NOT_KEPT}
     for address, stored in THEN["api"].items():
+        if "differences" in stored:
+            corrected = dict.fromkeys(unpaired.get(stored["snapshot"], []), withheld)
+            stored = stored | {"differences": [gap | corrected for gap in stored["differences"]]}
         assert restricted(Client().get(address).json(), stored) == stored, address
 
 

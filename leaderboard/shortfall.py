@@ -1,0 +1,55 @@
+"""The warning before a snapshot goes out with ranks missing, as when a judge was run only on rated transcripts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from analytics.scoring.figures import ScoredRow
+from analytics.scoring.sample import benchmark_transcripts
+from judges.launch import to_judge
+from judges.models import Judge
+from leaderboard.partners import hidden_from
+from leaderboard.snapshots import every_snapshot
+from studies.accounts.models import User
+from studies.models import Study
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    warnings: list[str]
+    judge: Judge | None  # if it has transcripts left to judge
+
+    @property
+    def remedy(self) -> tuple[str, str] | None:
+        """The words and address of a link."""
+        if not self.judge:
+            return None
+        if self.judge.version.run_elsewhere:
+            return "Upload its verdicts on the rest", reverse("data", args=[self.judge.study.slug])
+        return "Run the judge on the rest", reverse("launch", args=[self.judge.study.slug, self.judge.pk])
+
+
+def shortfall_of(
+    study: Study, judge: Judge | None, partner: User | None, rows: Sequence[ScoredRow]
+) -> Shortfall | None:
+    """None unless a configuration lacks a rank that it could have or did have, or none has one."""
+    incomplete = {row.key for row in rows if row.incomplete}
+    if not incomplete:
+        return None
+    shown = benchmark_transcripts(study, hidden_from(study, partner))
+    left = to_judge(judge.version, shown).count() if judge else 0
+    latest = every_snapshot().filter(study=study, partner=partner, withdrawal=None).first()
+    ranked = {row.key for row in latest.results.rows if row.rank.overall} if latest else set()
+    nothing_ranked = not any(row.rank.overall for row in rows)
+    if not (left or nothing_ranked or ranked & incomplete):
+        return None
+    warnings = [
+        f"{'Nothing is ranked. ' if nothing_ranked else ''}Configurations with under 95% coverage, "
+        f"and so no rank: {len(incomplete):,} of {len(rows):,}."
+    ]
+    if left:
+        warnings.append(f"Transcripts on which the judge has no verdict: {left:,} of {shown.count():,}.")
+    if latest and ranked & incomplete:
+        warnings.append(f"It takes the place of snapshot {latest.pk}, which ranks {len(ranked):,}.")
+    return Shortfall(warnings, judge if left else None)

@@ -1,0 +1,45 @@
+"""How a snapshot stands now, which may be worse than the status that it was published with."""
+
+import hashlib
+
+from django.core.cache import caches
+
+from analytics.calibration import PASS, current_calibration
+from analytics.drift import drifted_at
+from analytics.models import Calibration
+from judges.models import Judge, JudgeVersion
+from leaderboard.caching import site_state
+from leaderboard.models import Snapshot, Standing
+
+
+def standing_of(snapshot: Snapshot) -> Standing:
+    if hasattr(snapshot, "withdrawal"):
+        return Standing.WITHDRAWN
+    if snapshot.status == Snapshot.Status.VALIDATED and (fault := judge_fault(snapshot)):
+        return fault
+    return Standing(snapshot.status)
+
+
+def judge_fault(snapshot: Snapshot) -> Standing | None:
+    """Why the pass that the snapshot's judge had no longer holds, if so. It waits for no sweeper.
+
+    Finding out reads every rating, so each process does it once for each state of the site.
+    """
+    if not snapshot.pk or not snapshot.calibration_id:
+        return None
+    key = hashlib.sha256(repr(("judge", snapshot.calibration_id, site_state())).encode()).hexdigest()
+    fault: Standing | None = caches["public"].get_or_set(key, lambda: _fault_of(snapshot))
+    return fault
+
+
+def current_pass(version: JudgeVersion) -> Calibration | None:
+    # The judge's name may have moved on to a later version, and it is this one that was published.
+    current = current_calibration(version.study, Judge(study=version.study, version=version))
+    return current if current and current.decision == PASS else None
+
+
+def _fault_of(snapshot: Snapshot) -> Standing | None:
+    version = JudgeVersion.objects.select_related("study").get(calibrations=snapshot.calibration_id)
+    if drifted_at(version):
+        return Standing.DRIFTED
+    return None if current_pass(version) else Standing.OUT_OF_DATE
