@@ -55,11 +55,14 @@ class Differences:
         gaps, margins = np.nan_to_num(self.gaps), t_quantile(self.vignettes) * self.errors
         return np.asarray(np.sign(gaps) * (np.abs(gaps) > margins + NEGLIGIBLE), dtype=int)
 
+    def shifts(self, first: int, others: Integers) -> Floats:
+        """How far each paired difference is from the gap between the two scores."""
+        return np.asarray(self.gaps[first, others] - (self.scores[first] - self.scores[others]))
+
     def residuals(self, first: int, others: Integers) -> Floats:
         """Others x V: each paired difference less their mean, and 0 on a vignette that is not shared."""
-        shift = self.gaps[first, others] - (self.scores[first] - self.scores[others])
         residuals = self.centred[first] - self.centred[others]
-        residuals -= shift[:, None]
+        residuals -= self.shifts(first, others)[:, None]
         residuals *= self.known[first] & self.known[others]
         return np.asarray(residuals)
 

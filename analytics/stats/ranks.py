@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import numpy.typing as npt
+from scipy.sparse import csr_array
 from scipy.special import ndtr, stdtrit
 
 from analytics.stats.differences import Differences
@@ -14,6 +15,7 @@ RESAMPLES = 2000
 # With fewer vignettes than this, resampling them says nothing about how much a score could vary.
 MIN_VIGNETTES = 5
 _RESAMPLES_AT_ONCE = 100
+_FEW_MISSING = 0.06
 
 Singles = npt.NDArray[np.float32]
 
@@ -80,19 +82,38 @@ def _largest_deviations(differences: Differences, errors: Floats, seed: int) -> 
     """K x resamples: the largest standardised change in a configuration's difference from any other."""
     # This is most of the work of publishing, so each pair is taken once, in place and in single precision.
     weights, counts = _resamples(differences.known.shape[1], seed), np.maximum(differences.shared, 1)
-    moved = (differences.centred / counts.diagonal()[:, None]).astype(np.float32) @ weights
+    totals = differences.centred.astype(np.float32) @ weights
+    moved = totals / counts.diagonal()[:, None].astype(np.float32)
     scales, partial = divide(np.ones(1), errors, 0).astype(np.float32), differences.partial & (errors > 0)
     largest, room = np.zeros_like(moved), np.empty_like(moved)
     for own in range(1, len(moved)):
         deviations = np.subtract(moved[:own], moved[own], out=room[:own])
         if len(others := np.flatnonzero(partial[own, :own])):
-            shares = differences.residuals(own, others) / counts[own, others, None]
-            deviations[others] = shares.astype(np.float32) @ weights
+            deviations[others] = _resampled_sums(differences, own, others, weights, totals)
+            deviations[others] /= counts[own, others, None].astype(np.float32)
         np.abs(deviations, out=deviations)
         deviations *= scales[own, :own, None]
         largest[own] = deviations.max(axis=0)
         np.maximum(largest[:own], deviations, out=largest[:own])
     return largest.astype(float)
+
+
+def _resampled_sums(
+    differences: Differences, own: int, others: Integers, weights: Singles, totals: Singles
+) -> Singles:
+    """Others x resamples: `differences.residuals` times the weights. `totals` are `centred` times the weights.
+
+    Where few vignettes are missing, it is several times quicker to sum over all and take those back out.
+    """
+    lacked, centred = ~differences.known[others] & differences.known[own], differences.centred
+    if lacked.mean() > _FEW_MISSING:
+        return differences.residuals(own, others).astype(np.float32) @ weights
+    shift, lacks = differences.shifts(own, others), ~differences.known[own]
+    rows, columns = np.nonzero(lacked)
+    theirs = csr_array((centred[own, columns] - shift[rows], (rows, columns)), lacked.shape, np.float32)
+    ours = (centred[np.ix_(others, lacks)] + shift[:, None]).astype(np.float32)
+    whole = totals[own] - totals[others] - (shift * len(weights)).astype(np.float32)[:, None]
+    return np.asarray(whole - theirs @ weights + ours @ weights[lacks])
 
 
 def _as_t_quantile(resampled: Floats, vignettes: Integers) -> Floats:

@@ -75,8 +75,10 @@ def test_an_average_of_differences_has_the_jackknifes_error():
     assert error == pytest.approx(np.sqrt(79 * np.var(left_out)), rel=0.02)
 
 
+@pytest.mark.parametrize("few_missing", [0, 1], ids=["dense", "sparse"])
 @pytest.mark.parametrize("seed", range(4))
-def test_rank_ranges_follow_the_definition_pair_by_pair(seed):
+def test_rank_ranges_follow_the_definition_pair_by_pair(seed, few_missing, monkeypatch):
+    monkeypatch.setattr("analytics.stats.ranks._FEW_MISSING", few_missing)
     means = patchy(seed)
     draws, scores = np.random.default_rng(9).integers(80, size=(2000, 80)), np.nanmean(means, axis=1)
     for own, rank in enumerate(rank_intervals(means, 9)):
