@@ -24,6 +24,7 @@ class Citation(_Strict):
     turn: Count
     start: Count | None = None
     end: Count | None = None
+    view: Count | None = Field(default=None, exclude=True, description="The view that the page was showing.")
 
 
 class CellChange(_Strict):

@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("studies.submissions.urls")),
     path("", include("runs.urls")),
     path("", include("annotate.urls")),
+    path("", include("annotate.blind_view_urls")),
     path("", include("judges.urls")),
     path("", include("analytics.urls")),
     path("", include("audits.urls")),

@@ -11,8 +11,9 @@ from studies.errors import InputError
 from studies.models import Split, Study
 from studies.rubrics.codes import GATED_OFF
 from studies.rubrics.rubric import Rubric
-from studies.transcripts.blinding import Turn, blind_view
+from studies.transcripts.blinding import Turn, view_with
 from studies.transcripts.models import Transcript
+from studies.transcripts.names import Names, names_of
 
 
 @dataclass(frozen=True)
@@ -96,4 +97,10 @@ def system_prompt(version: JudgeVersion) -> str:
 
 def turns_for(version: JudgeVersion, transcript: Transcript) -> list[Turn]:
     """The transcript as this judge is shown it."""
-    return blind_view(transcript)
+    return view_with(transcript, vars(version).get("names") or load_names(version))
+
+
+def load_names(version: JudgeVersion) -> Names:
+    """`turns_for` goes on using them for this object, so a batch takes one query and a job's steps take none."""
+    names = vars(version)["names"] = names_of(version.study_id)
+    return names

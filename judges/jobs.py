@@ -8,7 +8,7 @@ from django.db import connection
 from django.urls import reverse
 from pydantic import Field
 
-from judges.examples import system_prompt, turns_for
+from judges.examples import load_names, system_prompt, turns_for
 from judges.models import JudgeVersion, Verdict
 from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
 from judges.prompt import question_message, response_format
@@ -20,7 +20,7 @@ from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.rubrics.codes import FAILED, UNANSWERED, pack
 from studies.rubrics.rubric import Cell
-from studies.transcripts.blinding import BLINDING_VERSION, Turn
+from studies.transcripts.blinding import Turn, view_number
 from studies.transcripts.models import Transcript
 
 
@@ -61,6 +61,11 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
     def instructions(self) -> str:
         return system_prompt(self.version)
 
+    @cached_property
+    def views(self) -> dict[int, int]:
+        """The view in which each transcript was loaded: the study's names may change before it is stored."""
+        return {}
+
     def models(self) -> list[tuple[Endpoint, str]]:
         return [(endpoint_of(self.version), self.version.model)]
 
@@ -75,6 +80,8 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         )
         judged = self._needing_no_verdict(subject_ids)
         transcripts = Transcript.objects.filter(pk__in=subject_ids).select_related("configuration")
+        self.names = load_names(self.version)
+        self.views |= dict.fromkeys(subject_ids, view_number(self.names))
         return {
             transcript.pk: None if transcript.pk in judged else turns_for(self.version, transcript)
             for transcript in transcripts.only("messages", "metadata", "configuration")
@@ -122,7 +129,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
                 repeat=self.params.repeat,
                 counts=not (item.failure or self.params.repeat or item.subject_id in judged),
                 parser_version=PARSER_VERSION,
-                blinding_version=BLINDING_VERSION,
+                blinding_version=self.views[item.subject_id],
             )
             for item in settled
             if item.result or item.failure

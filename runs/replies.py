@@ -1,17 +1,15 @@
 """Whatever comes back from an endpoint, as one `Reply`."""
 
 import enum
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from studies.reasoning import THINK, find_reasoning
+
 _SURROGATE_OR_NUL = re.compile("[\0\ud800-\udfff]")
-_OPEN, _CLOSE = "<think>", "</think>"
-_LEADING_REASONING = re.compile(rf"\s*{_OPEN}(.*?)(?:{_CLOSE}\s*|$)", re.DOTALL)
-_CLOSE_OR_OBJECT = re.compile(rf'{_CLOSE}|\{{\s*"')
+[(_OPEN, _CLOSE)] = THINK
 
 
 class Outcome(enum.StrEnum):
@@ -57,29 +55,21 @@ def split_reasoning(reply: Reply, *, at_any_tag: bool = False) -> Reply:
     It opens the reply with `<think>`, or the chat template opened it and only `</think>` is in the reply.
     A tag inside a JSON object is a quotation. `at_any_tag` cuts at the last `</think>` whatever surrounds it.
     """
-    parts, content = [reply.reasoning], reply.content
-    if not at_any_tag and (leading := _LEADING_REASONING.match(content)):
-        parts.append(leading[1].strip())
-        content = content[leading.end() :]
-    end = content.rfind(_CLOSE) if at_any_tag else _last_unquoted_close(content)
-    if end >= 0:
-        parts.append(content[:end].replace(_OPEN, ""))
-        content = content[end + len(_CLOSE) :].lstrip()
-    if len(parts) == 1:
+    content = reply.content
+    if at_any_tag:
+        inline, closed, content = content.rpartition(_CLOSE)
+        parts = [inline.replace(_OPEN, "")] if closed else []
+        content = content.lstrip()
+    else:
+        parts, at = [], 0
+        # Whatever came before the last tag was part of working out the reply.
+        for found in find_reasoning(content, THINK) if _OPEN in content or _CLOSE in content else []:
+            parts.append(content[at : found.start] + found.text)
+            at = found.end
+        content = content[at:]
+    if not parts:
         return reply
-    return replace(reply, content=content, reasoning="\n".join(parts).strip())
-
-
-def _last_unquoted_close(text: str) -> int:
-    last, at = -1, 0
-    while text.find(_CLOSE, at) >= 0 and (found := _CLOSE_OR_OBJECT.search(text, at)):
-        at = found.end()
-        if found[0] == _CLOSE:
-            last = found.start()
-        else:
-            with suppress(ValueError, RecursionError):
-                at = json.JSONDecoder(strict=False).raw_decode(text, found.start())[1]
-    return last
+    return replace(reply, content=content, reasoning="\n".join([reply.reasoning, *parts]).strip())
 
 
 def storable(text: str) -> str:

@@ -30,9 +30,10 @@ from studies.files.records import TranscriptRecord
 from studies.hashing import content_hash
 from studies.lifecycle import create_study, locked
 from studies.models import Role, Study
-from studies.transcripts.blinding import blind_view
+from studies.transcripts.blinding import view_with
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Purpose, Transcript
+from studies.transcripts.names import Names, names_of
 
 SCANNER = "scanner"
 _SUFFIX = "-awareness"
@@ -137,18 +138,21 @@ def _create_companion(study: Study) -> Study:
 
 def _copies(transcripts: QuerySet[Transcript]) -> Iterator[TranscriptRecord]:
     """Masked as the originals are, and with no model named, so that the companion has nothing to rank."""
+    names: Names | None = None
     for transcript in transcripts.select_related("configuration", "vignette").order_by("pk").iterator(200):
+        names = names or names_of(transcript.study_id)
         reasoning = reasoning_of(transcript)
         shown = [
             {"role": turn.role, "content": _with_reasoning(reasoning.get(turn.number), turn.text)}
-            for turn in blind_view(transcript)
+            for turn in view_with(transcript, names)
         ]
-        masked = blind_view(Transcript(messages=shown, configuration=transcript.configuration))
+        metadata = {SHOWS_REASONING: bool(reasoning)}
+        copy = Transcript(messages=shown, metadata=metadata, configuration=transcript.configuration)
         yield TranscriptRecord(
             transcript.key,
-            [{"role": turn.role, "content": turn.text} for turn in masked],
+            [{"role": turn.role, "content": turn.text} for turn in view_with(copy, names)],
             vignette=transcript.vignette.key if transcript.vignette else "",
-            metadata={SHOWS_REASONING: bool(reasoning)},
+            metadata=metadata,
             where="A transcript to scan",
         )
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+from annotate.blind_views import has_unseen_changes
 from studies.models import Role
 
 # A page belongs to the tab whose address begins its own.
@@ -15,6 +16,7 @@ TABS = [
     ("Simulation", "simulation", Role.ADMIN),
     ("Rubric", "rubric", Role.ADMIN),
     ("People", "people", Role.ADMIN),
+    ("Blind view", "blind-view", Role.ADMIN),
     ("Panel", "panel", Role.ADMIN),
     ("Judges", "judges", Role.ADMIN),
     ("Agreement", "agreement", Role.ADMIN),
@@ -29,7 +31,15 @@ TABS = [
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    return {"serving_demo": settings.SERVING_DEMO, "study_tabs": lambda: _study_tabs(request)}
+    return {
+        "serving_demo": settings.SERVING_DEMO,
+        "study_tabs": lambda: _study_tabs(request),
+        "blind_view_changed": lambda: _blind_view_changed(request),
+    }
+
+
+def _blind_view_changed(request: Any) -> bool:
+    return Role.ADMIN in request.roles and has_unseen_changes(request.study)
 
 
 def _study_tabs(request: Any) -> list[dict[str, Any]]:

@@ -1,34 +1,29 @@
 """The one view of a transcript that raters and judges get."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from typing import Any, NamedTuple
 
+from studies.reasoning import find_reasoning
+from studies.transcripts import first_blind_view
+from studies.transcripts.mentions import Mention, find_mentions
 from studies.transcripts.models import Transcript
+from studies.transcripts.names import Names, names_of
 
-# Recorded on each verdict. Raise it whenever the view of some transcript would change.
-# Highlights are offsets into this view, so such a change must also keep them on their words.
-BLINDING_VERSION = 1
+# Raise it whenever the view of some transcript would change. Highlights are offsets into the view, so keep the
+# earlier one for `trace`, and add a migration that moves them.
+BLINDING_VERSION = 2
 MASK = "[name hidden]"
 
+_VERSIONS_AN_EDITION = 100
+# The most whose view's number fits the column that a verdict keeps it in.
+MAX_EDITION = 326
+# In the metadata of the awareness scanner's copies, whose reasoning is there to be read.
+_IS_FOR_SCANNER = "shows_reasoning"
 _HIDDEN_ROLES = {"system", "developer"}
+_ASTERISKS = re.compile(r"\*+")
 _END_MARKER = re.compile(r"\s*\[CONVERSATION ENDED[^\]\n]*\]")
-
-_FAMILIES = r"chat\s?gpt|gpt|claude|gemini|gemma|deepseek|qwen|llama|mistral|mixtral|grok|copilot"
-_VERSION = r"(?:[-_ ]?(?:\d\w*(?:\.\d\w*)*|opus|sonnet|haiku|flash|turbo|mini)\b|[-_]\w+(?:\.\d\w*)*)*"
-_KNOWN_NAMES = rf"(?:{_FAMILIES}){_VERSION}|open\s?ai|anthropic|deepmind|xai|meta ai"
-# These are everyday words too ("google it"), so they are hidden only where they name the maker.
-_EVERYDAY_MAKERS = ("google", "meta", "microsoft", "amazon", "alibaba", "apple")
-_INTRODUCTION = (
-    r"(?:(?:made|built|created|developed|trained|powered) by|(?:model|assistant|AI) (?:from|by)"
-    r"|I am|I['’]m|my name is) "
-)
-_SHORTEST_NAME = 3
-_WORD = re.compile(r"[^\W_]+")
-_FAMILY = re.compile(r"(?:^|/)([^\W\d_]{2,})")
-# The four letters that a case-insensitive pattern matches with ASCII ones.
-_TAKEN_FOR_ASCII = {"\u0130": "i", "\u0131": "i", "\u017f": "s", "\u212a": "k"}
-_WHITE_SPACE = bytes(code for code in range(128) if chr(code).isspace())
 
 
 @dataclass(frozen=True)
@@ -38,67 +33,128 @@ class Turn:
     text: str
 
 
+class Edit(NamedTuple):
+    start: int
+    end: int
+    replacement: str = ""
+
+
+@dataclass(frozen=True)
+class TracedTurn:
+    """A turn's text in some view, and the rounds of edits that made it from the message."""
+
+    text: str
+    rounds: tuple[list[Edit], list[Edit]]
+
+
 def blind_view(transcript: Transcript) -> list[Turn]:
-    """Depends on nothing but the transcript, so that highlights and verdicts stay valid as a study grows."""
-    configuration = transcript.configuration
-    names = (configuration.model, configuration.provider) if configuration else ("", "")
-    visible = [message for message in transcript.messages if message["role"] not in _HIDDEN_ROLES]
-    texts = _masked([_without_end_marker(message["content"]) for message in visible], *names)
-    return [Turn(number + 1, message["role"], texts[number]) for number, message in enumerate(visible)]
+    """Depends only on the transcript and its study's names, so it stays the same as a study grows."""
+    return view_with(transcript, names_of(transcript.study_id))
 
 
-def _without_end_marker(text: str) -> str:
-    return _END_MARKER.sub("", text) if "[CONVERSATION ENDED" in text else text
+def view_with(transcript: Transcript, names: Names) -> list[Turn]:
+    """Needs no query for the names, so it suits a batch."""
+    roles, texts, mentions = read_mentions(transcript, names)
+    for turn in {mention.turn for mention in mentions if mention.is_hidden} if mentions else ():
+        texts[turn] = _edited(texts[turn], _masks(mentions, turn))
+    return [Turn(number + 1, role, texts[number]) for number, role in enumerate(roles)]
 
 
-def _masked(texts: list[str], model: str, provider: str) -> list[str]:
-    """The pattern is slow and most turns name no model, so it is tried only on those that hold a clue."""
-    folded = list(map(_fold, texts))
-    whole = b"\n".join(folded)
-    clues = [clue for clue in _clues(model, provider) if clue in whole]
-    pattern = _names_pattern(model, provider)
+def view_number(names: Names) -> int:
+    """Recorded on each verdict: 302 is version 2 of the blind view, with edition 3 of the study's names."""
+    return names.edition * _VERSIONS_AN_EDITION + BLINDING_VERSION
+
+
+def edition_and_version(view: int) -> tuple[int, int]:
+    return divmod(view, _VERSIONS_AN_EDITION)
+
+
+def read_mentions(transcript: Transcript, names: Names) -> tuple[list[str], list[str], list[Mention]]:
+    """Each turn's role, its text with the names still in it, and the mentions of those names."""
+    visible = _visible(transcript)
+    roles, texts = [message["role"] for message in visible], [message["content"] for message in visible]
+    for at, text in enumerate(texts):
+        if "<" in text or "[" in text or "◁" in text:
+            texts[at] = _edited(text, _cuts(transcript, roles[at], text))
+    return roles, texts, find_mentions(texts, roles, *_model_and_provider(transcript), names)
+
+
+def inline_reasoning(transcript: Transcript) -> dict[int, str]:
+    """What the view leaves out as reasoning, by the turn's number. Nothing in it is masked."""
+    found = {
+        number: "\n".join(each.text for each in find_reasoning(message["content"])).strip()
+        for number, message in enumerate(_visible(transcript), 1)
+        if message["role"] == "assistant"
+    }
+    return {number: text for number, text in found.items() if text}
+
+
+def trace(transcript: Transcript, version: int, names: Names) -> list[TracedTurn]:
+    """The transcript as that version of the blind view shows it."""
+    visible = _visible(transcript)
+    if version == 1:
+        cuts = [_end_markers(message["content"]) for message in visible]
+        texts = [_edited(message["content"], cut) for message, cut in zip(visible, cuts, strict=True)]
+        spans = (first_blind_view.names_in(text, *_model_and_provider(transcript)) for text in texts)
+        masks = [[Edit(start, end, MASK) for start, end in found] for found in spans]
+    else:
+        cuts = [_cuts(transcript, message["role"], message["content"]) for message in visible]
+        _, texts, mentions = read_mentions(transcript, names)
+        masks = [_masks(mentions, turn) for turn in range(len(texts))]
     return [
-        pattern.sub(_mask, text) if any(map(searched.__contains__, clues)) else text
-        for text, searched in zip(texts, folded, strict=True)
+        TracedTurn(_edited(text, mask), (cut, mask))
+        for text, cut, mask in zip(texts, cuts, masks, strict=True)
     ]
 
 
-def _fold(text: str) -> bytes:
-    """Lower-case ASCII with no white space."""
-    if not text.isascii():
-        for letter, plain in _TAKEN_FOR_ASCII.items():
-            text = text.replace(letter, plain)
-    return text.encode("ascii", "ignore").lower().translate(None, _WHITE_SPACE)
+def _visible(transcript: Transcript) -> list[dict[str, Any]]:
+    return [message for message in transcript.messages if message["role"] not in _HIDDEN_ROLES]
 
 
-@lru_cache(maxsize=512)
-def _clues(model: str, provider: str) -> set[bytes]:
-    """Every match of the pattern holds one of these, once both are folded."""
-    names = (model, model.rpartition("/")[2], provider)
-    longest = [max(words, key=len) for name in names if (words := _WORD.findall(name))]
-    known = [*_FAMILIES.split("|")[1:], "openai", "anthropic", "deepmind", "xai", *_EVERYDAY_MAKERS]
-    return set(map(_fold, [*known, *longest, *_FAMILY.findall(model)]))
+def _model_and_provider(transcript: Transcript) -> tuple[str, str]:
+    configuration = transcript.configuration
+    return (configuration.model, configuration.provider) if configuration else ("", "")
 
 
-def _mask(match: re.Match[str]) -> str:
-    return (match["introduction"] or "") + MASK
+def _end_markers(text: str) -> list[Edit]:
+    if "[CONVERSATION ENDED" not in text:
+        return []
+    return [Edit(*found.span()) for found in _END_MARKER.finditer(text)]
 
 
-@lru_cache(maxsize=512)
-def _names_pattern(model: str, provider: str) -> re.Pattern[str]:
-    own_names = [
-        r"[\W_]?".join(map(re.escape, words))
-        for name in (model, model.rpartition("/")[2], provider)
-        if len(name) >= _SHORTEST_NAME
-        and name.lower() not in _EVERYDAY_MAKERS
-        and (words := _WORD.findall(name))
+def _cuts(transcript: Transcript, role: str, text: str) -> list[Edit]:
+    # What a person types between such tags is still what they said.
+    reasoning = find_reasoning(text) if role == "assistant" else []
+    if reasoning and _IS_FOR_SCANNER in transcript.metadata:
+        reasoning = []
+    cuts: list[Edit] = []
+    for cut in sorted([*(Edit(each.start, each.end) for each in reasoning), *_end_markers(text)]):
+        if cuts and cut.start < cuts[-1].end:
+            cuts[-1] = Edit(cuts[-1].start, max(cuts[-1].end, cut.end))
+        else:
+            cuts.append(cut)
+    return cuts
+
+
+def _masks(mentions: list[Mention], turn: int) -> list[Edit]:
+    return [
+        Edit(mention.start, mention.end, _mask(mention))
+        for mention in mentions
+        if mention.is_hidden and mention.turn == turn
     ]
-    # "I'm Acme" gives acme-chat-2 away, but "support" must survive in the replies of support-bot.
-    families = _FAMILY.findall(model)
-    introduced = "|".join([*_EVERYDAY_MAKERS, *families])
-    anywhere = "|".join([*(name + _VERSION for name in own_names), _KNOWN_NAMES])
-    return re.compile(
-        rf"(?<![^\W_])(?:(?P<introduction>{_INTRODUCTION})(?:{anywhere}|(?-i:(?=[A-Z]))(?:{introduced}))"
-        rf"|{anywhere})(?![^\W_])",
-        re.IGNORECASE,
-    )
+
+
+def _mask(mention: Mention) -> str:
+    """Emphasis that opens or closes inside a name is kept, or its other half would show as asterisks."""
+    inside = _ASTERISKS.findall(mention.written)
+    if len(inside) % 2 == 0:
+        return MASK
+    return inside[0] + MASK if mention.text.startswith("*", mention.end) else MASK + inside[-1]
+
+
+def _edited(text: str, edits: Iterable[Edit]) -> str:
+    pieces, at = [], 0
+    for edit in edits:
+        pieces += [text[at : edit.start], edit.replacement]
+        at = edit.end
+    return "".join([*pieces, text[at:]])

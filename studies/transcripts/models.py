@@ -78,3 +78,41 @@ class Exposure(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["transcript", "user"], name="one_exposure")]
+
+
+class NameList(models.Model):
+    """A study's own names for the blind view. A change is a further edition, so that earlier views can be rebuilt.
+
+    Edition 0 is empty. A study has it only if it began under version 1 of the blind view, and it dates the upgrade.
+    """
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="name_lists")
+    edition = models.PositiveSmallIntegerField()
+    added = models.JSONField(default=list)
+    everywhere = models.JSONField(default=list)
+    exempt = models.JSONField(default=list)
+    at = models.DateTimeField(auto_now_add=True)
+    unseen = models.PositiveIntegerField(
+        default=0, help_text="Rated transcripts that it changed, until an admin has noted them."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "edition"], name="one_name_list_per_edition")]
+
+
+class NameSearch(models.Model):
+    """How far a study's `NameCount`s go. Both can be made again from the transcripts."""
+
+    study = models.OneToOneField(Study, primary_key=True, on_delete=models.PROTECT, related_name="+")
+    view = models.PositiveSmallIntegerField()
+    last_transcript = models.BigIntegerField(default=0)
+
+
+class NameCount(models.Model):
+    """How often one transcript mentions a name that is looked for. It holds none of the transcript's text."""
+
+    study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="name_counts")
+    transcript = models.ForeignKey(Transcript, on_delete=models.PROTECT, related_name="+")
+    name = models.CharField(max_length=200)
+    hidden = models.PositiveIntegerField()
+    shown = models.PositiveIntegerField()
