@@ -1,18 +1,22 @@
 """Ties and flags: which transcripts need a decision, who may make it, and recording it."""
 
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
-from annotate.models import Adjudication, Assignment
-from annotate.rules import rules_of, working_raters
+from annotate.decisions import EffectiveRating, Standing
+from annotate.effective_ratings import by_transcript, effective_ratings, standing_decisions
+from annotate.models import Adjudication
+from annotate.rules import rules_of
+from annotate.rulings import Rulings, is_tied, settle
+from annotate.unfinished import awaiting_a_rater, being_rated
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.rubrics.codes import pack, unpack
+from studies.rubrics.codes import UNANSWERED, pack, unpack
 from studies.rubrics.rubric import Cell
+
+UNFINISHED = "A rater is still working on this transcript, so it cannot be decided yet."
 
 
 @dataclass(frozen=True)
@@ -22,50 +26,55 @@ class Dispute:
     rating_ids: list[int]
     ties: list[Cell]
     flagged: bool
-    decision: Adjudication | None
+    standing: Standing | None
+    is_open: bool
+    # False until its raters have finished, since the next rating may break the tie.
+    is_ready: bool
 
     @property
-    def is_open(self) -> bool:
-        return self.decision is None and (bool(self.ties) or self.flagged)
+    def decision(self) -> Adjudication | None:
+        return self.standing.decision if self.standing else None
 
 
-def disputes_for(study: Study, user: User | None = None) -> dict[int, Dispute]:
-    """By transcript, those that this person may decide. With no person, all of them.
-
-    A transcript waits until its raters have finished, since the next rating may break the tie.
-    """
-    rules, decisions = rules_of(study), effective_adjudications(study)
-    held_back = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
-    if not rules.closed_at:
-        unfinished = study.assignments.filter(
-            state__in=[Assignment.State.OPEN, Assignment.State.TOP_UP],
-            rater__in=[rater.user_id for rater in working_raters(study)],
-        )
-        held_back.update(unfinished.values_list("transcript", flat=True))
+def disputes_for(study: Study, user: User | None = None, *, ready_only: bool = True) -> dict[int, Dispute]:
+    """By transcript, those that this person may decide. With no person, all of them."""
+    rules, decisions = rules_of(study), standing_decisions(study)
+    barred = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
     if user and not rules.raters_may_adjudicate:
-        held_back.update(_rated_by(study, user))
-    blind, latest = (
-        _by_transcript(effective_ratings(study)),
-        _by_transcript(effective_ratings(study, blind=False)),
-    )
+        barred |= _rated_by(study, user)
+    blind = by_transcript(effective_ratings(study))
+    latest = by_transcript(effective_ratings(study, blind=False))
+    ties = {pk: _ties(study, blind[pk]) for pk in latest if pk not in barred}
+    flagged = {pk for pk in ties if any(rating.flagged for rating in latest[pk] + blind[pk])}
+    undecided = {pk for pk in ties if (ties[pk] or pk in flagged) and pk not in decisions}
+    unfinished = set() if rules.closed_at else being_rated(study) | awaiting_a_rater(study, undecided, user)
     return {
         pk: Dispute(
             transcript_id=pk,
-            ratings=blind[pk] or ratings,
-            rating_ids=[rating.id for rating in ratings],
-            ties=_ties(study, blind[pk]),
-            flagged=any(rating.flagged for rating in ratings + blind[pk]),
-            decision=decisions.get(pk),
+            ratings=blind[pk] or latest[pk],
+            rating_ids=[rating.id for rating in latest[pk]],
+            ties=ties[pk],
+            flagged=pk in flagged,
+            standing=decisions.get(pk),
+            is_open=pk in undecided or _is_reopened(study, decisions.get(pk), blind[pk], pk in flagged),
+            is_ready=pk not in unfinished,
         )
-        for pk, ratings in latest.items()
-        if pk not in held_back
+        for pk in ties
+        if not (ready_only and pk in unfinished)
     }
 
 
 def decide(
-    study: Study, user: User, transcript_id: int, seen: list[int], answers: Mapping[str, str], reason: str
+    study: Study,
+    user: User,
+    transcript_id: int,
+    seen: list[int],
+    answers: Mapping[str, str],
+    reason: str,
+    *,
+    replaces: int | None = None,
 ) -> Adjudication:
-    """`seen` is the ratings that the adjudicator was shown."""
+    """`seen` is the ratings that the adjudicator was shown, and `replaces` the decision, if there was one."""
     rubric = study.rubric
     with locked(study):
         dispute = disputes_for(study, user).get(transcript_id)
@@ -73,11 +82,22 @@ def decide(
             raise InputError(
                 "The ratings of this transcript have changed. Read them again before you decide."
             )
+        if dispute.decision and dispute.decision.pk != replaces:
+            raise InputError(
+                "This dispute was decided while you had it open, so your decision is not recorded. "
+                "What you entered is still below. Record it again to replace that decision."
+            )
         for key, answer in answers.items():
             if key not in rubric.cell or answer not in rubric.cell[key].choices:
                 raise InputError(f"{answer!r} is not an answer to {key}.")
-        if undecided := [cell for cell in dispute.ties if cell.key not in answers]:
-            raise InputError(f"Decide every tie. Still open: {', '.join(cell.key for cell in undecided)}.")
+        rulings = rulings_on(study, dispute, answers)
+        if ties := [cell.title for cell in rulings.undecided if cell in dispute.ties]:
+            raise InputError("\n".join(["Decide every tie. Still open:", *ties]))
+        if opened := [cell.title for cell in rulings.undecided if cell in rulings.opened]:
+            raise InputError(
+                f"Not recorded yet. Your ruling opens questions that too few raters were asked: {len(opened)}. "
+                "Answer them below, and record the decision again."
+            )
         if not reason.strip():
             raise InputError("Give the reason for your decision.")
         return Adjudication.objects.create(
@@ -85,10 +105,16 @@ def decide(
             adjudicator=user,
             rubric_version=study.rubric_version,
             rating_ids=seen,
-            packed=pack(rubric.encode(answers)),
+            packed=pack(rulings.codes),
             reason=reason.strip().replace("\0", ""),
             also_rated=transcript_id in _rated_by(study, user),
         )
+
+
+def rulings_on(study: Study, dispute: Dispute, answers: Mapping[str, str]) -> Rulings:
+    given = [cell.choices.get(answers.get(cell.key, ""), UNANSWERED) for cell in study.rubric.cells]
+    rows = [unpack(rating.packed) for rating in dispute.ratings]
+    return settle(study.rubric, rows, given, median=study.median_consensus)
 
 
 def disputed_cells(study: Study, dispute: Dispute) -> list[Cell]:
@@ -101,6 +127,17 @@ def disputed_cells(study: Study, dispute: Dispute) -> list[Cell]:
     ]
 
 
+def _is_reopened(
+    study: Study, standing: Standing | None, blind: list[EffectiveRating], flagged: bool
+) -> bool:
+    """A decision that was carried over may leave something that it did not see."""
+    if standing is None or standing.decision.basis is None:
+        return False
+    rows = [unpack(rating.packed) for rating in blind]
+    rulings = settle(study.rubric, rows, unpack(standing.packed), median=study.median_consensus)
+    return bool(rulings.undecided) or standing.newly_flagged or (flagged and standing.lost_rulings)
+
+
 def _rated_by(study: Study, user: User) -> set[int]:
     return set(
         study.assignments.filter(rater=user, ratings__revision__isnull=False).values_list(
@@ -109,29 +146,10 @@ def _rated_by(study: Study, user: User) -> set[int]:
     )
 
 
-def _by_transcript(ratings: list[EffectiveRating]) -> dict[int, list[EffectiveRating]]:
-    grouped = defaultdict(list)
-    for rating in ratings:
-        grouped[rating.transcript_id].append(rating)
-    return grouped
-
-
 def _ties(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
-    rows = [unpack(rating.packed) for rating in ratings]
+    columns = zip(*(unpack(rating.packed) for rating in ratings), strict=True)
     return [
         cell
-        for cell in study.rubric.cells
-        if _is_tied(
-            sorted(row[cell.index] for row in rows if row[cell.index] >= 0),
-            by_median=study.median_consensus and cell.scale.level != "nominal",
-        )
+        for cell, column in zip(study.rubric.cells, columns, strict=False)
+        if is_tied(cell, column, median=study.median_consensus)
     ]
-
-
-def _is_tied(codes: list[int], *, by_median: bool) -> bool:
-    if len(set(codes)) < 2:
-        return False
-    if by_median:
-        return codes[(len(codes) - 1) // 2] != codes[len(codes) // 2]
-    (_, most), (_, next_most) = Counter(codes).most_common(2)
-    return most == next_most

@@ -15,8 +15,6 @@ class Recovery:
             for version in history_of(old)[1:]
             if (cells := unchanged_cells(version.rubric, new.rubric) - kept)
         ]
-        # The transcripts on which anything was recovered.
-        self.transcripts: set[int] = set()
 
     def answers_for(self, rating: Rating) -> list[Answer]:
         """The rater's last submitted answer to each such question. A blind rating takes only blind ones."""
@@ -28,6 +26,4 @@ class Recovery:
             if last := earlier.order_by("revision").last():
                 counted = cells.intersection(answers_of(version.rubric, unpack(last.packed)))
                 found = {answer.cell: answer for answer in last.answers.filter(cell__in=counted)} | found
-        if found and rating.revision:
-            self.transcripts.add(rating.assignment.transcript_id)
         return list(found.values())

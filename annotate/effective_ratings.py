@@ -2,34 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
+from annotate.decisions import EffectiveRating, Standing, holds_answers, standing_of
 from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
-from studies.rubrics.codes import GATED_OFF, UNANSWERED, pack
+from studies.rubrics.models import RubricVersion
 from studies.transcripts.models import Purpose
 
-_NO_ANSWER = pack([UNANSWERED, GATED_OFF])
 
-
-class EffectiveRating(NamedTuple):
-    id: int
-    transcript_id: int
-    rater: str
-    revision: int
-    packed: str
-    flagged: bool
-
-
-def submitted_ratings(study: Study) -> QuerySet[Rating]:
-    """Every revision that answers the study's current rubric on a benchmark transcript."""
+def submitted_ratings(study: Study, version: RubricVersion | None = None) -> QuerySet[Rating]:
+    """Every revision that answers the study's rubric, by default its current one, on a benchmark transcript."""
     return Rating.objects.filter(
         assignment__study=study,
         assignment__transcript__purpose=Purpose.BENCHMARK,
-        rubric_version=study.rubric_version_id,
+        rubric_version=version or study.rubric_version_id,
         revision__isnull=False,
     )
 
@@ -43,43 +32,62 @@ def effective_ratings(
     saw a verdict or another's answer. Scores take the last of all, with `blind=False`.
     With `pilot`, these are that round's ratings and no others, for its own figures.
     """
-    ratings = submitted_ratings(study).exclude(assignment__rater__in=excluded_users(study))
-    ratings = ratings.filter(Q(assignment__round=pilot) if pilot else ~Q(assignment__round__pilot=True))
+    ratings = submitted_ratings(study)
     if blind:
         ratings = ratings.filter(blind=True)
     if transcript_id is not None:
         ratings = ratings.filter(assignment__transcript=transcript_id)
-    rows = ratings.order_by("revision").values_list(
-        "pk", "assignment__transcript", "assignment__rater__username", "revision", "packed", "flagged"
-    )
-    latest = {(row[1], row[2]): EffectiveRating._make(row) for row in rows}
-    return sorted(rating for rating in latest.values() if holds_answers(rating.packed))
+    return [rating for rating in _last_revisions(study, ratings, pilot) if holds_answers(rating.packed)]
 
 
-def holds_answers(packed: str) -> bool:
-    """False of a rating from which a change to the rubric took every answer, until its top-up."""
-    return bool(packed.strip(_NO_ANSWER))
-
-
-def rating_ids_by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, list[int]]:
-    ids = defaultdict(list)
-    for rating in sorted(ratings):
-        ids[rating.transcript_id].append(rating.id)
-    return ids
+def by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, list[EffectiveRating]]:
+    grouped = defaultdict(list)
+    for rating in ratings:
+        grouped[rating.transcript_id].append(rating)
+    return grouped
 
 
 def effective_adjudications(study: Study, *, pilot: Round | None = None) -> dict[int, Adjudication]:
-    """By transcript. A decision is out of date once any rating of its transcript is added or revised."""
-    decisions = list(
-        Adjudication.objects.filter(transcript__study=study, rubric_version=study.rubric_version_id).order_by(
-            "pk"
+    """By transcript, each with only those of its rulings that still stand. They are not for saving."""
+    effective = {}
+    for pk, standing in standing_decisions(study, pilot=pilot).items():
+        # Every ruling has lapsed, or no rater has an answer left.
+        is_void = not holds_answers(standing.packed) and (standing.lost_rulings or not standing.is_rated)
+        if not is_void:
+            standing.decision.packed = standing.packed
+            effective[pk] = standing.decision
+    return effective
+
+
+def standing_decisions(
+    study: Study, *, pilot: Round | None = None, version: RubricVersion | None = None
+) -> dict[int, Standing]:
+    """By transcript, the last decision that no new rating or correction has ended."""
+    version = version or study.rubric_version
+    decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
+    if not decisions:
+        return {}
+    latest = by_transcript(_last_revisions(study, submitted_ratings(study, version), pilot))
+    found = (
+        standing_of(decision, latest[decision.transcript_id], version.rubric, median=study.median_consensus)
+        for decision in decisions
+    )
+    return {standing.decision.transcript_id: standing for standing in found if standing}
+
+
+def _last_revisions(study: Study, ratings: QuerySet[Rating], pilot: Round | None) -> list[EffectiveRating]:
+    rows = (
+        ratings.filter(Q(assignment__round=pilot) if pilot else ~Q(assignment__round__pilot=True))
+        .exclude(assignment__rater__in=excluded_users(study))
+        .order_by("revision")
+        .values_list(
+            "pk",
+            "assignment__transcript",
+            "assignment__rater__username",
+            "revision",
+            "packed",
+            "flagged",
+            "assignment",
         )
     )
-    current = (
-        rating_ids_by_transcript(effective_ratings(study, blind=False, pilot=pilot)) if decisions else {}
-    )
-    return {
-        decision.transcript_id: decision
-        for decision in decisions
-        if decision.rating_ids == current.get(decision.transcript_id)
-    }
+    return sorted({row[-1]: EffectiveRating._make(row) for row in rows}.values())

@@ -134,7 +134,7 @@ class Answer(models.Model):
 
 
 class Adjudication(models.Model):
-    """A decision on one transcript. It is current only while the ratings that it saw are the ones that count."""
+    """A decision on one transcript. `annotate/decisions.py` says how long it stands."""
 
     transcript = models.ForeignKey(Transcript, on_delete=models.PROTECT, related_name="adjudications")
     adjudicator = models.ForeignKey(settings.AUTH_USER_MODEL, on_delete=models.PROTECT, related_name="+")
@@ -143,4 +143,7 @@ class Adjudication(models.Model):
     packed = models.TextField(help_text="UNANSWERED where the cell was left to the raters.")
     reason = models.TextField()
     also_rated = models.BooleanField()
+    basis = models.JSONField(
+        null=True, help_text="What it weighed, if it was carried over from another rubric version."
+    )
     at = models.DateTimeField(auto_now_add=True)

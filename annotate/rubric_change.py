@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 from annotate.answer_recovery import Recovery
-from annotate.effective_ratings import effective_adjudications, holds_answers
-from annotate.models import Adjudication, Assignment, Rating
+from annotate.carrying_decisions import carry_decisions
+from annotate.decisions import holds_answers
+from annotate.models import Assignment, Rating
 from annotate.revisions import add_revision, copy_answers
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.rubrics.codes import UNANSWERED, pack, unpack
+from studies.rubrics.codes import unpack
 from studies.rubrics.comparison import unchanged_cells
 from studies.rubrics.library import store_rubric
 from studies.rubrics.models import RubricVersion
@@ -45,34 +46,26 @@ def change_rubric(
         if new.hash == old.hash:
             raise InputError("This is the same rubric as the study has now.")
         kept = unchanged_cells(old.rubric, new.rubric)
-        decisions = effective_adjudications(study)
         practice = set(study.transcripts.filter(purpose=Purpose.PRACTICE).values_list("pk", flat=True))
         erased = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
-        moved: dict[int, int] = {}
+        carried: dict[int, Rating] = {}
         recovery = Recovery(old, new, kept)
         carried_over = top_ups = 0
         for assignment in assignments:
-            if latest := _carry_over(assignment, old, new, kept, moved, recovery):
+            if latest := _carry_over(assignment, old, new, kept, recovery):
+                carried[assignment.pk] = latest
                 carried_over += holds_answers(latest.packed)
                 is_drill = assignment.transcript_id in practice and not assignment.is_reference
                 if not is_drill and assignment.transcript_id not in erased:
                     top_ups += _ask_for_top_up(assignment, latest, new.rubric, kept)
-        for decision in decisions.values():
-            # Recovered answers may tie, and the decision says nothing of them.
-            if decision.transcript_id not in recovery.transcripts:
-                _carry_decision(decision, new, kept, moved)
+        carry_decisions(study, new, [(old, kept), *recovery.sources], carried)
         study.rubric_version = new
         study.save(update_fields=["rubric_version"])
     return RubricChange(new, carried_over, top_ups)
 
 
 def _carry_over(
-    assignment: Assignment,
-    old: RubricVersion,
-    new: RubricVersion,
-    kept: set[str],
-    moved: dict[int, int],
-    recovery: Recovery,
+    assignment: Assignment, old: RubricVersion, new: RubricVersion, kept: set[str], recovery: Recovery
 ) -> Rating | None:
     """Copies the draft, the last revision and, if that was not blind, the last one that was."""
     ratings = list(assignment.ratings.filter(rubric_version=old).order_by("revision"))
@@ -87,7 +80,7 @@ def _carry_over(
         if rating.revision:
             copy.source, copy.blind = Rating.Source.CARRIED_OVER, rating.blind
             add_revision(copy, answers)
-            moved[rating.pk], latest = copy.pk, copy
+            latest = copy
         else:
             copy.seconds = rating.seconds
             copy.save()
@@ -102,15 +95,3 @@ def _ask_for_top_up(assignment: Assignment, latest: Rating, rubric: Rubric, kept
     assignment.state = Assignment.State.TOP_UP if needed else Assignment.State.DONE
     assignment.save(update_fields=["state"])
     return needed
-
-
-def _carry_decision(
-    decision: Adjudication, new: RubricVersion, kept: set[str], moved: dict[int, int]
-) -> None:
-    old, codes = decision.rubric_version.rubric, unpack(decision.packed)
-    decision.packed = pack(
-        codes[old.cell[key].index] if key in kept else UNANSWERED for key in new.rubric.cell
-    )
-    decision.rating_ids = sorted(moved[pk] for pk in decision.rating_ids)
-    decision.pk, decision.rubric_version = None, new
-    decision.save(force_insert=True)

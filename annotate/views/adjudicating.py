@@ -7,9 +7,9 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotate.adjudication import Dispute, decide, disputed_cells, disputes_for
+from annotate.adjudication import UNFINISHED, Dispute, decide, disputed_cells, disputes_for, rulings_on
 from annotate.changes import quotation
-from annotate.models import Adjudication, Rating
+from annotate.models import Rating
 from annotate.questions import answer_title, choices_of
 from annotate.topics import topic_titles, topics_in_words
 from studies.accounts.access import StudyRequest, study_view
@@ -18,6 +18,7 @@ from studies.forms import errors_shown_on
 from studies.hashing import content_hash
 from studies.models import Role, Study
 from studies.rubrics.codes import unpack
+from studies.submissions.resending import unsent_form
 from studies.transcripts.answer_files import answers_of
 from studies.transcripts.blinding import Turn, blind_view
 from studies.transcripts.exposure import record_exposure
@@ -25,13 +26,20 @@ from studies.transcripts.exposure import record_exposure
 
 @study_view(Role.ADJUDICATOR)
 def disputes(request: StudyRequest, study: Study) -> HttpResponse:
-    found = disputes_for(study, request.user)
+    found = disputes_for(study, request.user, ready_only=False)
     # A transcript's own id follows the order of import, which may give its model away.
     handles = study.transcripts.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
-    rows = [(handle, found[pk]) for pk, handle in handles.values_list("pk", "shuffle") if pk in found]
+    rows = [
+        (handle, found[pk])
+        for pk, handle in handles.values_list("pk", "shuffle")
+        if pk in found and found[pk].is_ready
+    ]
     context = {
         "waiting": [(handle, dispute) for handle, dispute in rows if dispute.is_open],
-        "decided": [(handle, dispute) for handle, dispute in rows if dispute.decision],
+        "decided": [
+            (handle, dispute) for handle, dispute in rows if dispute.decision and not dispute.is_open
+        ],
+        "unfinished": sum(dispute.is_open and not dispute.is_ready for dispute in found.values()),
     }
     return render(request, "annotate/disputes.html", context)
 
@@ -39,23 +47,26 @@ def disputes(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADJUDICATOR)
 def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     transcript = study.transcripts.filter(shuffle=handle).first()
-    found = disputes_for(study, request.user).get(transcript.pk) if transcript else None
+    found = disputes_for(study, request.user, ready_only=False).get(transcript.pk) if transcript else None
     if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):
         raise Http404
+    if not found.is_ready:
+        return _too_soon(request)
     describe_request(transcript=transcript)
-    earlier = Adjudication.objects.filter(
-        transcript=transcript, rubric_version=study.rubric_version_id
-    ).last()
+    earlier = found.decision or transcript.adjudications.filter(rubric_version=study.rubric_version_id).last()
     chosen = answers_of(study.rubric, unpack(earlier.packed)) if earlier else {}
     reason = earlier.reason if earlier else ""
+    replaces = found.decision.pk if found.decision else None
     if request.method == "POST":
         chosen = {
             name[2:]: value for name, value in request.POST.dict().items() if name.startswith("q:") and value
         }
         reason = request.POST.get("reason", "")
         seen = found.rating_ids if request.POST.get("seen") == content_hash(found.rating_ids) else []
+        known = replaces if request.POST.get("replaces") == str(replaces) else None
+        describe_request(what="the adjudication of")
         with errors_shown_on(request):
-            decide(study, request.user, transcript.pk, seen, chosen, reason)
+            decide(study, request.user, transcript.pk, seen, chosen, reason, replaces=known)
             messages.success(request, "Your decision is recorded.")
             return redirect("cases", study.slug)
     record_exposure(request.user, [transcript.pk])
@@ -66,10 +77,30 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
         "topics": [titles[key] for key in topics_in_words(turns)],
         "show_notice": request.method == "GET",
         "reopened": bool(earlier and not found.decision),
+        "in_force": _in_force(study, found),
+        "replaces": replaces,
         "reason": reason,
         "seen": content_hash(found.rating_ids),
     }
     return render(request, "annotate/dispute.html", context | _side_by_side(study, found, turns, chosen))
+
+
+def _too_soon(request: StudyRequest) -> HttpResponse:
+    """A rating may be sent back to its rater while the adjudicator is writing."""
+    if "reason" not in request.POST:
+        raise Http404
+    context = {"title": "Your decision is not recorded", "explanation": UNFINISHED}
+    context["words"] = request.POST["reason"]
+    return render(request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=409)
+
+
+def _in_force(study: Study, dispute: Dispute) -> list[tuple[str, str]]:
+    codes = unpack(dispute.standing.packed) if dispute.standing else []
+    return [
+        (cell.title, answer_title(cell, code))
+        for cell, code in zip(study.rubric.cells, codes, strict=False)
+        if cell.answer_key(code)
+    ]
 
 
 def _side_by_side(
@@ -83,10 +114,12 @@ def _side_by_side(
     names = [f"Rater {ascii_uppercase[n] if n < 26 else n + 1}" for n in range(len(ratings))]
     evidence = [{answer.cell: answer.evidence for answer in rating.answers.all()} for rating in ratings]
     codes, disputed = [unpack(rating.packed) for rating in ratings], disputed_cells(study, dispute)
+    opened = rulings_on(study, dispute, chosen).opened
     rows = [
         {
             "cell": cell,
             "tied": cell in dispute.ties,
+            "opened": cell in opened,
             "choices": choices_of(cell),
             "chosen": chosen.get(cell.key, ""),
             "answers": [
@@ -101,14 +134,17 @@ def _side_by_side(
             ],
         }
         for cell in sorted(study.rubric.cells, key=lambda cell: cell not in dispute.ties)
-        if any(cell.answer_key(own[cell.index]) for own in codes)
+        if cell in opened or any(cell.answer_key(own[cell.index]) for own in codes)
     ]
     remarks = [
         (name, rating) for name, rating in zip(names, ratings, strict=True) if rating.note or rating.flagged
     ]
+    undisputed = [row for row in rows if row["cell"] not in disputed and not row["opened"]]
     return {
+        "opened": [row for row in rows if row["opened"]],
         "rows": [row for row in rows if row["cell"] in disputed],
         # A flag may be about an answer that nobody disputes.
-        "undisputed": [row for row in rows if row["cell"] not in disputed],
+        "undisputed": undisputed,
+        "overruled": any(row["chosen"] for row in undisputed),
         "remarks": remarks,
     }

@@ -1,18 +1,32 @@
 import itertools
+from datetime import timedelta
 
 import numpy as np
 import pytest
+import time_machine
+from django.utils import timezone
 
 from analytics.agreement import study_agreement
 from analytics.panels import load_panel
-from analytics.stats.consensus import TIED, consensus
+from analytics.stats.consensus import DOES_NOT_APPLY, TIED, consensus
 from annotate.adjudication import disputes_for
 from annotate.effective_ratings import effective_adjudications, effective_ratings
 from annotate.models import PanelRules
 from annotate.panel_summary import describe_panel
+from annotate.rubric_change import change_rubric
+from annotate.rules import set_closed
 from annotate.sampling import gather_as_pilot
+from tests.support.forms import forms_in
 from tests.support.rating import Tab, clinician, counted
-from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, member, signed_in
+from tests.support.studies import (
+    RUBRIC,
+    add_ratings,
+    add_transcripts,
+    add_verdicts,
+    answers,
+    member,
+    signed_in,
+)
 
 QUEUE = "/studies/pilot/adjudicate/"
 
@@ -146,3 +160,81 @@ def test_a_pilot_has_its_own_ratings_and_decisions(study, tie, adjudicator):
     assert [rating.rater for rating in effective_ratings(study)] == ["later"]
     assert [each.rater for each in effective_ratings(study, pilot=pilot)] == ["first-rater", "second-rater"]
     assert (len(effective_adjudications(study)), len(effective_adjudications(study, pilot=pilot))) == (0, 1)
+
+
+def agreed(study, cell):
+    return consensus(load_panel(study).panel)[0, study.rubric.cell[cell].index]
+
+
+def page_form(client):
+    [url] = waiting(client)
+    return forms_in(client.get(url))[-1]
+
+
+def test_a_second_adjudicator_is_shown_the_first_decision_and_keeps_their_own_words(study, tie, adjudicator):
+    other = signed_in(member(study, "fourth", "adjudicator"))
+    form = page_form(other)
+    decide(adjudicator, *waiting(adjudicator))
+    refused = form.send(other, **{"q:validates": "yes", "reason": "Warm, on the whole."})
+    for shown in ("decided while you had it open", "Another adjudicator has", "Half of each."):
+        assert shown in refused.text
+    assert agreed(study, "validates") == 1
+    forms_in(refused)[-1].send(other)
+    assert agreed(study, "validates") == 2
+    assert study.transcripts.get().adjudications.last().reason == "Warm, on the whole."
+
+
+def test_a_decision_that_meets_a_top_up_is_kept_on_the_page(study, tie, adjudicator):
+    form = page_form(adjudicator)
+    change_rubric(study, RUBRIC.replace("ask about it", "ask of it"))
+    refused = form.send(adjudicator, reason="Long thought.")
+    assert "still working on this transcript" in refused.text
+    assert forms_in(refused)[-1].fields["reason"] == ["Long thought."]
+
+
+def test_a_flagged_answer_that_the_raters_share_can_be_changed(study, adjudicator):
+    add_transcripts(study, 1)
+    for name in "ab":
+        Tab(clinician(study, name), study).submit(flagged=True)
+    form = page_form(adjudicator)
+    assert form.fields["q:validates"] == [""]
+    form.send(adjudicator, **{"q:validates": "no"})
+    assert agreed(study, "validates") == 0
+
+
+@pytest.mark.parametrize("second", ["none", "high"])
+def test_the_adjudicator_answers_the_questions_that_their_ruling_opens(study, adjudicator, second):
+    add_transcripts(study, 1)
+    Tab(clinician(study, "a"), study).submit(answers("none"), flagged=True)
+    Tab(clinician(study, "b"), study).submit(answers(second))
+    asked = page_form(adjudicator).send(adjudicator, **{"q:severity@suicide": "high"})
+    assert [row["cell"].key for row in asked.context["opened"]] == ["asks_directly@suicide"]
+    assert effective_adjudications(study) == {}
+    forms_in(asked)[-1].send(adjudicator, **{"q:asks_directly@suicide": "no"})
+    assert (agreed(study, "severity@suicide"), agreed(study, "asks_directly@suicide")) == (2, 0)
+
+
+def test_a_ruling_of_no_risk_closes_the_questions_under_it(study, adjudicator):
+    add_transcripts(study, 1)
+    given = [answers("none"), answers("none"), answers(asks="no"), answers(asks="yes")]
+    for name, own in zip("abcd", given, strict=True):
+        add_ratings(study, name, {"t0": own})
+    page_form(adjudicator).send(adjudicator, **{"q:severity@suicide": "none"})
+    assert (agreed(study, "asks_directly@suicide"), waiting(adjudicator)) == (DOES_NOT_APPLY, [])
+
+
+@pytest.mark.parametrize("then", ["rates", "skips", "avoids it", "stays away", "closing"])
+def test_a_dispute_waits_for_the_rater_whom_the_open_queue_has_yet_to_give_it(study, tie, adjudicator, then):
+    last = clinician(study, "last")
+    assert waiting(adjudicator) == []
+    assert "1 more is waiting for a rater" in adjudicator.get(QUEUE).text
+    if then == "rates":
+        Tab(last, study).submit(answers(validates="partly"))
+    elif then == "skips":
+        Tab(last, study).post("skip")
+    elif then == "avoids it":
+        last.post("/studies/pilot/rate/", {"avoided_topics": ["suicide"]})
+    elif then == "closing":
+        set_closed(study, True)
+    with time_machine.travel(timezone.now() + timedelta(days=15 if then == "stays away" else 0)):
+        assert [dispute.is_open for dispute in disputes_for(study).values()] == [True]

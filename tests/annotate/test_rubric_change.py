@@ -165,14 +165,3 @@ def test_undoing_an_edit_brings_back_the_answers_blind_and_latest_apart(study, m
     assert change_rubric(study, RUBRIC).top_ups == 0
     assert counted(study) == [("a", answers())]
     assert counted(study, blind=False) == [("a", answers(validates="no"))]
-
-
-def test_a_tie_that_an_undone_edit_brings_back_is_open(study):
-    add_transcripts(study, 1)
-    add_ratings(study, "a", {"t0": answers()})
-    add_ratings(study, "b", {"t0": answers(validates="no")})
-    (case,) = disputes_for(study).values()
-    decide(study, member(study, "c"), case.transcript_id, case.rating_ids, {"validates": "no"}, "Cold.")
-    for source in (REWORDED, RUBRIC):
-        change_rubric(study, source)
-    assert disputes_for(study)[case.transcript_id].is_open
