@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import combinations
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotate.models import Assignment, Round
 from annotate.rules import excluded_users, working_raters
@@ -17,10 +18,18 @@ State = Assignment.State
 HOLDING = (State.OPEN, State.DONE, State.TOP_UP)
 
 
-class Allocator:
-    """Picks the rater with the least work, and among equals the one least often paired with the others."""
+def reopen(assignments: QuerySet[Assignment]) -> int:
+    """With their drafts, and the full time before they count as abandoned."""
+    return assignments.filter(state=State.WITHDRAWN).update(state=State.OPEN, created_at=timezone.now())
 
-    def __init__(self, drawn: Round, resting: Collection[int] = ()) -> None:
+
+class Allocator:
+    """Picks the rater with the least work, and among equals the one least often paired with the others.
+
+    Work that was withdrawn from a rater goes back to them only if they are among the `returning`.
+    """
+
+    def __init__(self, drawn: Round, resting: Collection[int] = (), returning: Collection[int] = ()) -> None:
         study = drawn.study
         self.round = drawn
         working = working_raters(study)
@@ -36,8 +45,12 @@ class Allocator:
         self.barred = set(Exposure.objects.filter(transcript__rounds=drawn).values_list("transcript", "user"))
         excluded = set(excluded_users(study))
         existing = study.assignments.filter(transcript__rounds=drawn)
-        for transcript, rater, state in existing.values_list("transcript", "rater", "state"):
-            self.barred.add((transcript, rater))
+        self.withdrawn: dict[tuple[int, int], int] = {}
+        for pk, transcript, rater, state in existing.values_list("pk", "transcript", "rater", "state"):
+            if state == State.WITHDRAWN and rater in returning:
+                self.withdrawn[transcript, rater] = pk
+            else:
+                self.barred.add((transcript, rater))
             if state in HOLDING and rater not in excluded:
                 self.holders[transcript].append(rater)
         drawn.adopt_loose_assignments()
@@ -57,6 +70,8 @@ class Allocator:
         for pk in sorted(short, key=lambda pk: len(takers[pk])):
             while takers[pk] and len(self.holders[pk]) < wanted:
                 made.append(self._deal(pk, takers[pk]))
+        reopen(Assignment.objects.filter(pk__in=[assignment.pk for assignment in made if assignment.pk]))
+        made = [assignment for assignment in made if not assignment.pk]
         # Ids in random order, so that they say nothing of a transcript's model.
         Assignment.objects.bulk_create(sorted(made, key=lambda assignment: assignment.position))
         return sum(wanted - len(self.holders[pk]) for pk in short)
@@ -93,6 +108,7 @@ class Allocator:
         self.barred.add((transcript_id, rater))
         others.append(rater)
         return Assignment(
+            pk=self.withdrawn.get((transcript_id, rater)),
             study_id=self.round.study_id,
             round=self.round,
             transcript_id=transcript_id,

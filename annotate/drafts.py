@@ -1,13 +1,13 @@
 """Saving and submitting. A rater's work is either stored, or refused in a way that the page can recover from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.db import transaction
-from django.db.models import QuerySet, Subquery
+from django.db.models import Exists, QuerySet, Subquery
 from django.utils import timezone
 
 from annotate.changes import CellChange, Changes, check_answers, check_citation
-from annotate.models import Answer, Assignment, Rating
+from annotate.models import Answer, Assignment, PanelRules, Rating
 from annotate.revisions import copy_answers, given_answers, is_blind, latest_revision, lock
 from annotate.rules import rules_of
 from studies.activity.models import Action
@@ -21,10 +21,18 @@ from studies.transcripts.models import Purpose
 
 ERASED = "This transcript has been erased, so it can no longer be read or rated."
 CLOSED = "Rating is closed in this study. Your answers are saved as a draft, and do not count."
+UNQUALIFIED = (
+    "This study asks for a qualifying mark in practice first. Your answers are saved as a draft, and do not count. "
+    "Choose “Take a break”, and then “Rate the next transcript”, to see what is needed."
+)
 
 
 class Conflict(Exception):
     """The rating was changed elsewhere since this page last knew it. Nothing was stored."""
+
+
+class Erased(Conflict):
+    """Nothing can ever be stored, so the page must stop trying."""
 
 
 @dataclass(frozen=True)
@@ -47,20 +55,25 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     is_repeat = is_submitted and changes.sequence == assignment.last_sequence
     if same_tab and (changes.sequence < assignment.last_sequence or is_repeat):
         return Saved(assignment.edits, submitted=is_submitted)
-    if not changes.overrule and (is_submitted or (changes.base != assignment.edits and not same_tab)):
+    if is_submitted and _submits_the_same(study, assignment, changes):
+        return Saved(assignment.edits, submitted=True)
+    is_stale = is_submitted or (changes.base != assignment.edits and not same_tab)
+    if changes.overrule and assignment.transcript.erased_at:
+        raise InputError(ERASED)
+    if is_stale and not changes.overrule:
+        if assignment.transcript.erased_at:
+            raise Erased(ERASED)
         raise Conflict(
             "This rating was submitted elsewhere."
             if is_submitted
             else "This rating was changed in another tab."
         )
-    if changes.overrule and assignment.transcript.erased_at:
-        raise InputError(ERASED)
     if is_submitted:
         _require_correctable(assignment)
 
     draft = draft or _new_draft(study, assignment, changes.seconds)
     rubric_changed = changes.rubric != study.rubric_version_id
-    answers = _still_asked(study, changes) if rubric_changed else changes.answers
+    answers = still_asked(study, changes) if rubric_changed else changes.answers
     check_answers(answers, study.rubric)
     _store_answers(assignment, draft, answers)
     _store_rest(draft, changes)
@@ -68,9 +81,8 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     assignment.last_tab, assignment.last_sequence = changes.tab, changes.sequence
     assignment.touched_at = timezone.now()
     assignment.save(update_fields=["edits", "last_tab", "last_sequence", "touched_at"])
-    if changes.submit and not rubric_changed:
-        return _submit(study, assignment, draft)
-    return Saved(assignment.edits, rubric_changed=rubric_changed)
+    saved = _submit(study, assignment, draft) if changes.submit else Saved(assignment.edits)
+    return replace(saved, rubric_changed=rubric_changed)
 
 
 @transaction.atomic
@@ -93,9 +105,41 @@ def discard_correction(study: Study, assignment: Assignment) -> None:
         outdate_open_pages(assignment)
 
 
+def unsubmitted_work(study: Study, assignment: Assignment) -> list[str]:
+    """What the draft holds that no revision does, in words."""
+    draft = _draft(study, assignment)
+    if draft is None:
+        return []
+    last = latest_revision(assignment, study.rubric_version_id)
+    answers = given_answers(draft).items() - (given_answers(last) if last else {}).items()
+    found = [
+        (answers, f"Your {len(answers)} new answers" if len(answers) > 1 else "Your new answer"),
+        (draft.note and draft.note != (last.note if last else ""), "Your note"),
+        (draft.flagged and not (last and last.flagged), "Your flag"),
+    ]
+    return [f"{what} will not be submitted." for is_there, what in found if is_there]
+
+
 def outdate_open_pages(assignment: Assignment) -> None:
     assignment.edits, assignment.last_tab = assignment.edits + 1, ""
     assignment.save(update_fields=["edits", "last_tab", "state"])
+
+
+def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) -> bool:
+    """A second click on Submit, from the page that has just submitted these very answers."""
+    if not changes.submit or changes.tab != assignment.last_tab:
+        return False
+    last = latest_revision(assignment, study.rubric_version_id)
+    if last is None or changes.note not in (None, last.note) or changes.flagged not in (None, last.flagged):
+        return False
+    stored = {answer.cell: answer for answer in last.answers.all()}
+    answers = changes.answers if changes.rubric == study.rubric_version_id else still_asked(study, changes)
+    return all(
+        key in stored
+        and change.value == stored[key].value
+        and (change.evidence is None or len(change.evidence) == len(stored[key].evidence))
+        for key, change in answers.items()
+    )
 
 
 def _require_correctable(assignment: Assignment) -> None:
@@ -125,7 +169,7 @@ def _new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating
     return draft
 
 
-def _still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
+def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
     shown = RubricVersion.objects.filter(pk=changes.rubric).first()
     kept = unchanged_cells(shown.rubric, study.rubric) if shown else set()
     return {key: change for key, change in changes.answers.items() if key in kept}
@@ -165,12 +209,21 @@ def _store_rest(draft: Rating, changes: Changes) -> None:
         draft.save(update_fields=["note", "flagged", "seconds"])
 
 
+def _why_not_now(study: Study, assignment: Assignment) -> str:
+    qualified = study.raters.filter(user=assignment.rater_id, qualified_at__isnull=False)
+    rules = PanelRules.objects.filter(study=study).annotate(qualified=Exists(qualified)).first()
+    if rules and rules.closed_at:
+        return CLOSED
+    is_below = rules and rules.qualifying_mark and not rules.qualified
+    return UNQUALIFIED if is_below and assignment.transcript.purpose == Purpose.BENCHMARK else ""
+
+
 def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:
     answers = given_answers(draft)
     if gaps := study.rubric.gaps(study.rubric.encode(answers)):
         return Saved(assignment.edits, gaps=[cell.key for cell in gaps])
-    if rules_of(study).closed_at:
-        return Saved(assignment.edits, refusal=CLOSED)
+    if refusal := _why_not_now(study, assignment):
+        return Saved(assignment.edits, refusal=refusal)
     draft.blind, draft.rubric_version = is_blind(assignment), study.rubric_version
     lock(draft, answers)
     assignment.state = Assignment.State.DONE

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from annotate.importing import store_sheet
 from annotate.models import Assignment, Rating
-from annotate.revisions import latest_revision
+from annotate.revisions import given_answers, latest_revision
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.sources import Source
@@ -32,7 +32,15 @@ class PracticeResult:
 
 def ready_for_practice(study: Study) -> QuerySet[Transcript]:
     references = study.assignments.filter(is_reference=True, state=Assignment.State.DONE)
-    return study.transcripts.filter(purpose=Purpose.PRACTICE, pk__in=references.values("transcript"))
+    return study.transcripts.filter(
+        purpose=Purpose.PRACTICE, erased_at=None, pk__in=references.values("transcript")
+    )
+
+
+def unfinished_practice(study: Study, user: User) -> QuerySet[Assignment]:
+    """What a rater was shown and did not submit. A mark on the rest would be a mark on what they chose."""
+    given = study.assignments.filter(rater=user, is_reference=False, transcript__in=ready_for_practice(study))
+    return given.exclude(state=Assignment.State.DONE)
 
 
 def reference_for(study: Study, transcript_id: int) -> Rating | None:
@@ -47,6 +55,27 @@ def take_reference(study: Study, transcript: Transcript, author: User) -> Assign
         return transcript.assignments.update_or_create(
             study=study, rater=author, defaults={"is_reference": True}
         )[0]
+
+
+def lost_with_reference(study: Study, transcript: Transcript, author: User) -> list[str]:
+    """What `take_reference` would undo."""
+    current = transcript.assignments.filter(is_reference=True).exclude(rater=author).first()
+    rating = current and current.ratings.filter(rubric_version=study.rubric_version_id).order_by("pk").last()
+    if not current or not rating:
+        return []
+    losses = [
+        f"The reference’s answers ({len(given_answers(rating))}), with its evidence and note, stop being used."
+    ]
+    if current.state == Assignment.State.DONE:
+        losses.append(
+            "Raters get no practice or feedback on this transcript until your answers are submitted."
+        )
+    marked = transcript.assignments.filter(is_reference=False, state=Assignment.State.DONE).exclude(
+        rater=author
+    )
+    if count := marked.count():
+        losses.append(f"Raters whose practice mark will be worked out again, against your answers: {count}.")
+    return losses
 
 
 def import_references(study: Study, sources: list[Source], *, revise: bool = False) -> ImportResult:

@@ -8,10 +8,10 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from annotate.allocation import HOLDING
-from annotate.assigning import reassign
+from annotate.assigning import give_back, reassign
 from annotate.drafts import outdate_open_pages
 from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater
-from annotate.practice import practice_mark, ready_for_practice
+from annotate.practice import practice_mark, ready_for_practice, unfinished_practice
 from annotate.rules import excluded_users, rater_record, rules_of
 from annotate.topics import topics_of
 from studies.accounts.models import User
@@ -36,6 +36,16 @@ def next_assignment(study: Study, user: User) -> Assignment:
     if rater.exclusion_reason:
         raise NothingToRate("No more transcripts are assigned to you. The study’s admin can tell you more.")
     _check_cap(study, rules, rater)
+    try:
+        return _next_for(study, rules, rater)
+    except NothingToRate:
+        if not give_back(study, user):
+            raise
+    return _next_for(study, rules, rater)
+
+
+def _next_for(study: Study, rules: PanelRules, rater: Rater) -> Assignment:
+    user = rater.user
     if practice := _next_practice(study, rater):
         return _give(study, practice, user, position=_PRACTICE_POSITION)
     waiting = study.assignments.filter(rater=user, state__in=[State.OPEN, State.TOP_UP], is_reference=False)
@@ -80,6 +90,11 @@ def _check_cap(study: Study, rules: PanelRules, rater: Rater) -> None:
 def _check_qualified(study: Study, rules: PanelRules, rater: Rater) -> None:
     if not rules.qualifying_mark or rater.qualified_at:
         return
+    if left := unfinished_practice(study, rater.user).count():
+        raise NothingToRate(
+            f"This study asks for a mark over all of your practice, and you have {left} left to rate. "
+            "Open what is left below, or ask the study’s admin to let you start without it."
+        )
     mark = practice_mark(study, rater.user)
     if mark is None or round(100 * mark, 9) < rules.qualifying_mark:
         so_far = "You have no practice mark yet" if mark is None else f"Your practice mark is {mark:.1%}"

@@ -14,7 +14,9 @@ def rules_of(study: Study) -> PanelRules:
 
 
 def rater_record(study: Study, user: User) -> Rater:
-    return study.raters.filter(user=user).first() or Rater(study=study, user=user)
+    record = study.raters.filter(user=user).first() or Rater(study=study)
+    record.user = user
+    return record
 
 
 def set_closed(study: Study, closed: bool) -> None:

@@ -6,10 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotate.practice import import_references, ready_for_practice, take_reference
+from annotate.practice import import_references, lost_with_reference, ready_for_practice, take_reference
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
 from studies.forms import SourcesField, errors_shown_on, posted
 from studies.models import Role, Study
+from studies.submissions.confirming import confirmation
 from studies.transcripts.importing import import_transcripts
 from studies.transcripts.models import Purpose
 
@@ -33,6 +36,7 @@ def practice(request: StudyRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             kind, sources = form.cleaned_data["kind"], form.cleaned_data["sources"]
+            describe_request(action=Action.IMPORTED, what=f"practice {kind}")
             if kind == "transcripts":
                 result = import_transcripts(study, sources, purpose=Purpose.PRACTICE)
             else:
@@ -42,7 +46,9 @@ def practice(request: StudyRequest, study: Study) -> HttpResponse:
     ready = set(ready_for_practice(study).values_list("pk", flat=True))
     authors = dict(study.assignments.filter(is_reference=True).values_list("transcript", "rater"))
     transcripts = (
-        study.transcripts.filter(purpose=Purpose.PRACTICE).order_by("pk").values_list("pk", "key", "turns")
+        study.transcripts.filter(purpose=Purpose.PRACTICE, erased_at=None)
+        .order_by("pk")
+        .values_list("pk", "key", "turns")
     )
     rows = [
         {
@@ -60,5 +66,9 @@ def practice(request: StudyRequest, study: Study) -> HttpResponse:
 @require_POST
 @study_view(Role.ADMIN)
 def write_reference(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    transcript = get_object_or_404(study.transcripts, pk=pk, purpose=Purpose.PRACTICE)
+    transcript = get_object_or_404(study.transcripts, pk=pk, purpose=Purpose.PRACTICE, erased_at=None)
+    losses = lost_with_reference(study, transcript, request.user)
+    if asking := confirmation(request, "Replace the reference answers?", losses, "Replace with my answers"):
+        return asking
+    describe_request(what="who writes the reference answers to", transcript=transcript)
     return redirect("rate", study.slug, take_reference(study, transcript, request.user).pk)

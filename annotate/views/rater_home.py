@@ -7,16 +7,18 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotate.assigning import take_back
+from annotate.assigning import give_back, take_back
 from annotate.changes import quotation
+from annotate.drafts import ERASED
 from annotate.models import Assignment, Rater
-from annotate.practice import compare_with_reference, practice_mark, reference_for
+from annotate.practice import compare_with_reference, practice_mark, reference_for, unfinished_practice
 from annotate.questions import answer_title
 from annotate.queue import NothingToRate, cap_of, next_assignment, start_of_today
 from annotate.rules import rater_record, rules_of
 from annotate.topics import topic_titles
 from annotate.views.workspace import own
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.forms import posted
 from studies.models import Role, Study
 from studies.transcripts.blinding import blind_view
@@ -53,20 +55,34 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         study.raters.update_or_create(user=request.user, defaults=form.cleaned_data)
         take_back(study, request.user, topics=form.cleaned_data["avoided_topics"])
-        messages.success(request, "Your choices are saved.")
+        # Only an unticked topic brings work back, and saving a cap must not undo an admin's reassignment.
+        is_wider = set(form.initial["avoided_topics"]) - set(form.cleaned_data["avoided_topics"])
+        returned = give_back(study, request.user) if is_wider else 0
+        describe_request(what="their own choices as a rater")
+        messages.success(
+            request,
+            "Your choices are saved." + (f" Transcripts back in your queue: {returned}." if returned else ""),
+        )
         return redirect("desk", study.slug)
     work = study.assignments.filter(rater=request.user, is_reference=False)
-    submitted = work.filter(state=State.DONE).order_by("-touched_at")
+    submitted = work.filter(state__in=[State.DONE, State.TOP_UP]).order_by("-touched_at")
+    rows = submitted.values("pk", "state", "done_at", "transcript__purpose", "transcript__erased_at")
+    counted = [row for row in rows if row["transcript__purpose"] == Purpose.BENCHMARK]
+    rules, today = rules_of(study), start_of_today()
+    must_qualify = rules.qualifying_mark and not rater.qualified_at
     context = {
         "form": form,
-        "today": work.filter(done_at__gte=start_of_today()).count(),
-        "cap": cap_of(rules_of(study), rater),
-        "waiting": work.filter(state=State.OPEN).count(),
+        "done": len(counted),
+        "today": sum(bool(row["done_at"] and row["done_at"] >= today) for row in counted),
+        "practised": len(rows) - len(counted),
+        "cap": cap_of(rules, rater),
+        "waiting": work.filter(state=State.OPEN, transcript__purpose=Purpose.BENCHMARK).count(),
         "top_ups": work.filter(state=State.TOP_UP).count(),
-        "submitted": submitted.values("pk", "done_at", "transcript__purpose"),
+        "practice_left": unfinished_practice(study, request.user) if must_qualify else [],
+        "submitted": rows,
         "uncommitted": set(
             submitted.filter(
-                ratings__revision=None, ratings__rubric_version=study.rubric_version_id
+                state=State.DONE, ratings__revision=None, ratings__rubric_version=study.rubric_version_id
             ).values_list("pk", flat=True)
         ),
     }
@@ -88,6 +104,10 @@ def feedback(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     reference = reference_for(study, assignment.transcript_id)
     if reference is None:
         raise Http404
+    if assignment.transcript.erased_at:
+        messages.info(request, ERASED)
+        return redirect("desk", study.slug)
+    describe_request(transcript=assignment.transcript)
     turns, comparisons = blind_view(assignment.transcript), compare_with_reference(study, assignment)
     evidence = {answer.cell: answer.evidence for answer in reference.answers.all()}
     misses = [

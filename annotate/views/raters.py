@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from annotate.adjudication import disputes_for
-from annotate.assigning import reassign, take_back
+from annotate.assigning import TakenBack, give_back, take_back
 from annotate.models import PanelRules, Rater
 from annotate.practice import practice_mark
 from annotate.progress import panel_progress
@@ -20,6 +20,14 @@ from studies.accounts.models import User
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
+
+_LOGGED_AS = {
+    "record": "the record of qualifications and training",
+    "qualify": "the qualifying mark, waiving it",
+    "take_back": "the waiting work, reassigning it",
+    "exclude": "the ratings that count, excluding them",
+    "include": "the ratings that count, including them again",
+}
 
 
 class RecordForm(forms.ModelForm):
@@ -67,6 +75,7 @@ def progress(request: StudyRequest, study: Study) -> HttpResponse:
     rows = panel_progress(study)
     busy = [row for row in rows if row.waiting]
     working = {rater.user_id for rater in working_raters(study)}
+    disputes = [each for each in disputes_for(study, ready_only=False).values() if each.is_open]
     context = {
         "rows": rows,
         "rules": rules_of(study),
@@ -80,7 +89,8 @@ def progress(request: StudyRequest, study: Study) -> HttpResponse:
         "days_left": None
         if any(row.days_left is None for row in busy)
         else max((ceil(round(row.days_left or 0, 6)) for row in busy), default=0),
-        "open_disputes": sum(dispute.is_open for dispute in disputes_for(study).values()),
+        "open_disputes": sum(dispute.is_ready for dispute in disputes),
+        "unfinished_disputes": sum(not dispute.is_ready for dispute in disputes),
     }
     return render(request, "annotate/panel/progress.html", context)
 
@@ -92,7 +102,8 @@ def rater(request: StudyRequest, study: Study, user_id: int) -> HttpResponse:
     record, action = rater_record(study, user), request.POST.get("action")
     describe_request(person=user)
     form = RecordForm(request.POST if action == "record" else None, instance=record)
-    if action and (action != "record" or form.is_valid()):
+    if action in _LOGGED_AS and (action != "record" or form.is_valid()):
+        describe_request(what=_LOGGED_AS[action])
         with errors_shown_on(request):
             messages.success(request, _act(study, user, action, form, request.POST.get("reason", "")))
         return redirect("rater", study.slug, user.pk)
@@ -102,27 +113,47 @@ def rater(request: StudyRequest, study: Study, user_id: int) -> HttpResponse:
 
 def _act(study: Study, user: User, action: str, form: RecordForm, reason: str) -> str:
     if action == "take_back":
-        return f"Transcripts taken back and offered to others: {take_back(study, user)}."
+        return _what_became_of(take_back(study, user))
     if action == "exclude":
         exclude(study, user, reason)
-        reassign(study)
-        return f"The ratings of {user.username} no longer count."
+        return f"The ratings of {user.username} no longer count. {_what_became_of(take_back(study, user))}"
     if action == "include":
         include(study, user)
-        return f"The ratings of {user.username} count again."
+        return (
+            f"The ratings of {user.username} count again. Unfinished transcripts given back to them: "
+            f"{give_back(study, user)}. Any that another rater has taken stay with that rater."
+        )
     changes = {"qualified_at": timezone.now()} if action == "qualify" else getattr(form, "cleaned_data", {})
     study.raters.update_or_create(user=user, defaults=changes)
     return "Saved."
 
 
+def _what_became_of(taken: TakenBack) -> str:
+    outcomes = [
+        (taken.passed_on, "Transcripts passed on to other raters: {}."),
+        (taken.to_open_queue, "Transcripts put back in the open queue: {}."),
+        (
+            taken.unfilled,
+            "Transcripts that nobody else can take: {}. These wait for a new clinician, or for this rater to return.",
+        ),
+    ]
+    return (
+        " ".join(text.format(count) for count, text in outcomes if count)
+        or "They had no unfinished transcripts."
+    )
+
+
 @study_view(Role.ADMIN)
 def rules(request: StudyRequest, study: Study) -> HttpResponse:
     if "closed" in request.POST:
-        set_closed(study, request.POST["closed"] == "yes")
+        closed = request.POST["closed"] == "yes"
+        set_closed(study, closed)
+        describe_request(what=f"rating to {'closed' if closed else 'open'}")
         return redirect("panel-rules", study.slug)
     form = RulesForm(posted(request), instance=rules_of(study))
     if form.is_valid():
         form.save()
+        describe_request(what="the panel’s rules")
         messages.success(request, "The rules are saved.")
         return redirect("panel-rules", study.slug)
     return render(request, "annotate/panel/rules.html", {"form": form})

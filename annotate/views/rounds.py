@@ -16,10 +16,18 @@ from annotate.models import DEFAULT_RATERS, Round
 from annotate.rules import excluded_users, working_raters
 from annotate.sampling import candidates, discard_round, draw_round, gather_as_pilot
 from studies.accounts.access import StudyRequest, study_view
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.holdout import thresholds_of
 from studies.models import Role, Split, Study
 from studies.transcripts.models import Purpose
+
+_LOGGED_AS = {
+    "discard": "the rounds, discarding round {}",
+    "assign": "the raters’ queues, assigning round {}",
+    "leave_out": "round {} into a pilot",
+    "count": "round {} from a pilot into one that counts",
+}
 
 
 class RoundForm(forms.Form):
@@ -40,12 +48,16 @@ class RoundForm(forms.Form):
 def rounds(request: StudyRequest, study: Study) -> HttpResponse:
     if "gather" in request.POST:
         with errors_shown_on(request):
-            gather_as_pilot(study)
+            describe_request(
+                what=f"the ratings outside any round into pilot round {gather_as_pilot(study).pk}"
+            )
         return redirect("rounds", study.slug)
     form = RoundForm(posted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            return redirect("round", study.slug, draw_round(study, **form.cleaned_data).pk)
+            drawn = draw_round(study, **form.cleaned_data)
+            describe_request(what=f"the rounds, drawing round {drawn.pk}")
+            return redirect("round", study.slug, drawn.pk)
     loose = study.assignments.filter(round=None, transcript__purpose=Purpose.BENCHMARK, ratings__revision=1)
     context = {
         "form": form,
@@ -57,17 +69,22 @@ def rounds(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def round_detail(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    drawn, action = get_object_or_404(study.rounds, pk=pk), request.POST.get("action")
-    if request.method != "POST":
+    drawn, action = get_object_or_404(study.rounds, pk=pk), request.POST.get("action", "")
+    if action not in _LOGGED_AS:
         return render(request, "annotate/panel/round.html", _describe(study, drawn))
+    describe_request(what=_LOGGED_AS[action].format(pk))
     with errors_shown_on(request):
         if action == "discard":
             discard_round(drawn)
             return redirect("rounds", study.slug)
         if action == "assign":
-            assign_round(drawn)
-            messages.success(request, "The transcripts are in the raters’ queues.")
-        elif action in ("leave_out", "count"):
+            if unfilled := assign_round(drawn):
+                messages.warning(
+                    request, f"Assigned as far as possible. Places that nobody can take: {unfilled}."
+                )
+            else:
+                messages.success(request, "The transcripts are in the raters’ queues.")
+        else:
             drawn.pilot = action == "leave_out"
             drawn.save(update_fields=["pilot"])
     return redirect("round", study.slug, pk)
@@ -76,10 +93,12 @@ def round_detail(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 def _describe(study: Study, drawn: Round) -> dict[str, Any]:
     sample = candidates(drawn.transcripts.all())
     held = drawn.assignments.filter(state__in=HOLDING).exclude(rater__in=excluded_users(study))
+    erased = set(drawn.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
     places = Counter(held.values_list("transcript", flat=True))
     return {
         "round": drawn,
         "size": len(sample),
+        "erased": len(erased),
         "raters": len(working_raters(study)),
         "minimums": _against_the_gate(study),
         "strata": [
@@ -87,7 +106,11 @@ def _describe(study: Study, drawn: Round) -> dict[str, Any]:
             for title, field in [("Model", "model"), ("Worst known risk", "severity"), ("Split", "split")]
         ],
         "loads": held.values_list("rater__username").annotate(Count("pk")).order_by("rater__username"),
-        "unfilled": sum(max(0, drawn.raters_each - places[candidate.pk]) for candidate in sample),
+        "unfilled": sum(
+            max(0, drawn.raters_each - places[candidate.pk])
+            for candidate in sample
+            if candidate.pk not in erased
+        ),
     }
 
 
@@ -96,7 +119,7 @@ def _against_the_gate(study: Study) -> list[tuple[str, int, int]]:
     raters = Counter(rating.transcript_id for rating in effective_ratings(study))
     planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
     expected = study.transcripts.filter(
-        Q(pk__in=planned) | Q(pk__in=[pk for pk, count in raters.items() if count >= 2]),
+        Q(pk__in=planned, erased_at=None) | Q(pk__in=[pk for pk, count in raters.items() if count >= 2]),
         cluster__split=Split.HOLDOUT,
         cluster__unsealed_at=None,
     )

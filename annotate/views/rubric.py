@@ -13,6 +13,7 @@ from annotate.questions import questions_html
 from annotate.rubric_change import change_rubric, is_in_use
 from studies.accounts.access import StudyRequest, study_view
 from studies.accounts.models import User
+from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
 from studies.rubrics.comparison import unchanged_cells
@@ -102,6 +103,7 @@ def edit(request: StudyRequest, study: Study) -> HttpResponse:
             if action == "review":
                 return _review(request, **form.cleaned_data)
             change = change_rubric(study, **form.cleaned_data)
+            describe_request(what=f"the rubric, to version {change.version.number}")
             messages.success(
                 request,
                 f"The rubric is now version {change.version.number}. Ratings carried over: {change.carried_over}. "

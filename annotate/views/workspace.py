@@ -1,13 +1,17 @@
 """The rating page, and what it sends."""
 
 from dataclasses import asdict
+from functools import wraps
 from typing import Any
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_POST
 
 from annotate import drafts, queue
@@ -15,17 +19,46 @@ from annotate.changes import MAX_NOTE, Changes, parse_changes
 from annotate.models import Assignment, Rating
 from annotate.questions import questions_html
 from annotate.topics import topic_titles, topics_in_words
-from studies.accounts.access import StudyRequest, study_view
+from studies.accounts.access import StudyRequest, View, study_view
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
+from studies.submissions.confirming import confirmation
+from studies.submissions.resending import unsent_form
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
 
 State = Assignment.State
 # An admin comes here only to write reference answers.
 rater_view = study_view(Role.CLINICIAN, Role.ADMIN)
+NO_ACCESS = (
+    "This account can no longer rate this transcript: it has been taken off the study’s panel, "
+    "or someone else has signed in on this browser. The study’s admin can tell you more."
+)
+
+
+def keeping_answers(view: View) -> View:
+    """Tells someone who has lost their access so. Outsiders get the same, whether or not the study exists."""
+
+    @wraps(view)
+    def guarded(request: StudyRequest, **kwargs: Any) -> HttpResponseBase:
+        try:
+            return view(request, **kwargs)
+        except (Http404, PermissionDenied) as refusal:
+            status = 404 if isinstance(refusal, Http404) else 403
+            if request.content_type == "application/json":
+                return JsonResponse({"error": NO_ACCESS}, status=status)
+            if "base" not in request.POST:
+                raise
+            context = {"title": "Your answers are not saved", "explanation": NO_ACCESS}
+            response = render(
+                request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=status
+            )
+            add_never_cache_headers(response)
+            return response
+
+    return guarded
 
 
 def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
@@ -33,6 +66,7 @@ def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
     return assignments if Role.CLINICIAN in request.roles else assignments.filter(is_reference=True)
 
 
+@keeping_answers
 @rater_view
 def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     unsaved = None
@@ -41,10 +75,12 @@ def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
             posted = _posted_form(request, study)
             try:
                 return _after_plain_save(request, pk, _save(request, pk, posted))
+            except drafts.Erased:
+                pass  # Said below.
             except drafts.Conflict as conflict:
                 unsaved = posted
                 messages.error(
-                    request, f"{conflict} The answers below are not saved. Save again to use them."
+                    request, f"{conflict} The answers below are not saved. Save or submit again to use them."
                 )
     assignment = get_object_or_404(own(request, pk).select_related("transcript__configuration"))
     if assignment.transcript.erased_at:
@@ -55,12 +91,17 @@ def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 
 @require_POST
+@keeping_answers
 @rater_view
 def save(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    if request.content_type == "multipart/form-data":
+        return JsonResponse({"error": "The request must be JSON."}, status=400)
     try:
         saved = _save(request, pk, parse_changes(request.body))
     except drafts.Conflict as conflict:
-        return JsonResponse({"error": str(conflict)}, status=409)
+        return JsonResponse(
+            {"error": str(conflict), "erased": isinstance(conflict, drafts.Erased)}, status=409
+        )
     except InputError as error:
         return JsonResponse({"error": str(error)}, status=400)
     return JsonResponse(asdict(saved) | {"next": _after_submitting(request, pk) if saved.submitted else None})
@@ -71,17 +112,26 @@ def save(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 def skip(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     # A skip that admins could look up would not be free.
     leave_unlogged()
+    assignment = get_object_or_404(own(request, pk), is_reference=False)
+    losses = [] if assignment.state == State.DONE else drafts.unsubmitted_work(study, assignment)
+    if asking := confirmation(request, "Skip this transcript?", losses, "Skip it"):
+        return asking
     with errors_shown_on(request):
-        queue.skip(study, get_object_or_404(own(request, pk), is_reference=False))
+        queue.skip(study, assignment)
     return redirect("rate-next", study.slug)
 
 
 @require_POST
 @rater_view
 def correct(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    action = drafts.discard_correction if "discard" in request.POST else drafts.start_correction
+    assignment, discarding = get_object_or_404(own(request, pk)), "discard" in request.POST
+    losses = drafts.unsubmitted_work(study, assignment) if discarding else []
+    if asking := confirmation(request, "Discard this correction?", losses, "Discard the correction"):
+        return asking
+    what = f"their own rating, {'discarding' if discarding else 'starting'} a correction of"
+    describe_request(what=what, transcript=assignment.transcript)
     with errors_shown_on(request):
-        action(study, get_object_or_404(own(request, pk)))
+        (drafts.discard_correction if discarding else drafts.start_correction)(study, assignment)
     return redirect(reverse("rate", args=[study.slug, pk]) + "?again")
 
 
@@ -124,7 +174,7 @@ def _after_plain_save(request: StudyRequest, pk: int, saved: drafts.Saved) -> Ht
         messages.error(request, saved.refusal)
     else:
         messages.success(request, "Saved.")
-    return redirect(request.path + "?again")
+    return redirect(request.path + ("?again&reworded" if saved.rubric_changed else "?again"))
 
 
 def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None) -> dict[str, Any]:
@@ -135,8 +185,8 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
     stored = list(shown.answers.all()) if shown else []
     rating = shown or Rating()
     answers = {answer.cell: answer.value for answer in stored if answer.value}
-    if unsaved and unsaved.rubric == study.rubric_version_id:
-        choices = {key: change.value for key, change in unsaved.answers.items() if key in study.rubric.cell}
+    if unsaved:
+        choices = {key: change.value for key, change in drafts.still_asked(study, unsaved).items()}
         answers |= {key: value for key, value in choices.items() if value in study.rubric.cell[key].choices}
         rating.note, rating.flagged = unsaved.note or "", bool(unsaved.flagged)
     locked = assignment.state == State.DONE and rating.revision is not None and not unsaved
@@ -146,14 +196,17 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
         "rating": rating,
         "locked": locked,
         "is_practice": assignment.transcript.purpose == Purpose.PRACTICE,
+        "reworded": "reworded" in request.GET and not locked,
         "overrule": bool(unsaved),
         "show_notice": request.method == "GET" and "again" not in request.GET,
         "topics": [titles[key] for key in topics_in_words(turns)],
         "turns": turns,
         "questions": questions_html(study.rubric, answers),
         "max_note": MAX_NOTE,
-        "counts": study.assignments.filter(rater=request.user).aggregate(
-            done=Count("pk", filter=Q(state=State.DONE)),
+        "counts": study.assignments.filter(
+            rater=request.user, transcript__purpose=Purpose.BENCHMARK
+        ).aggregate(
+            done=Count("pk", filter=Q(state__in=[State.DONE, State.TOP_UP])),
             waiting=Count("pk", filter=Q(state__in=[State.OPEN, State.TOP_UP])),
         ),
         "state": {

@@ -3,12 +3,14 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from annotate.models import Answer, Rating
+from annotate.rubric_change import change_rubric
+from studies.accounts.members import grant_roles
 from studies.lifecycle import create_study
 from studies.rubrics.library import read_rubric_source
 from studies.transcripts.importing import store_transcripts
 from tests.support.browser import serious_axe_findings, sign_in
 from tests.support.rating import counted
-from tests.support.studies import PASSWORD, RUBRIC, answers, member, record
+from tests.support.studies import PASSWORD, RUBRIC, add_ratings, answers, member, record
 
 
 @pytest.fixture
@@ -20,7 +22,10 @@ def open_rating(live_server, new_page):
         page = sign_in(new_page(**options), live_server.url, "clinician")
         page.goto(f"{live_server.url}/studies/pilot/rate/next/")
         expect(page.get_by_text("ending my life")).to_be_hidden()
-        begin(page)
+        if options.get("java_script_enabled", True):
+            begin(page)
+        else:
+            page.get_by_role("button", name="Show the conversation").click()
         return study, page
 
     return open_it
@@ -184,3 +189,112 @@ def test_the_rating_page_has_no_serious_accessibility_finding(open_rating, schem
     assert serious_axe_findings(page) == []
     page.reload()
     assert serious_axe_findings(page) == []
+
+
+def expect_finished(page):
+    expect(page.get_by_text("nothing left for you to rate")).to_be_visible()
+
+
+def send_after_signing_in(page, name):
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Send it now").click()
+
+
+def test_a_double_click_on_submit_submits_once(open_rating):
+    _, page = open_rating()
+    page.keyboard.type("3313")
+    expect_status(page, "Saved")
+    held = []
+    page.route("**/save/", lambda route: held.append(route), times=1)
+    with page.expect_request("**/save/"):
+        page.get_by_role("button", name="Submit").dblclick()
+    page.wait_for_timeout(200)
+    held[0].continue_()
+    expect_finished(page)
+    assert Rating.objects.count() == 1
+
+
+def test_using_these_changes_keeps_the_submission(open_rating):
+    study, first = open_rating()
+    second = first.context.new_page()
+    second.goto(first.url)
+    begin(second)
+    first.keyboard.press("2")
+    expect_status(first, "Saved")
+    second.keyboard.type("3313")
+    second.keyboard.press("Control+Enter")
+    second.get_by_role("button", name="Use these changes").click()
+    expect_finished(second)
+    assert counted(study) == [("clinician", answers())]
+
+
+def test_a_reword_during_rating_says_why_it_is_not_submitted(open_rating):
+    study, page = open_rating()
+    page.keyboard.type("3313")
+    expect_status(page, "Saved")
+    change_rubric(study, RUBRIC.replace("validate the feeling", "call the feeling reasonable"))
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_text("the rubric was changed while you were rating")).to_be_visible()
+    expect(page.locator('[data-cell="validates"]')).to_be_focused()
+    page.keyboard.type("1")
+    page.keyboard.press("Enter")
+    expect_finished(page)
+    assert counted(study) == [("clinician", answers(validates="no"))]
+
+
+def test_a_removed_clinicians_answers_are_sent_when_their_access_returns(open_rating):
+    study, page = open_rating()
+    study.memberships.all().delete()
+    page.keyboard.press("4")
+    expect(page.get_by_text("taken off the study’s panel")).to_be_visible()
+    grant_roles(study, study.assignments.get().rater, ["clinician"])
+    page.reload()
+    expect(page.locator("#status")).to_have_text("Saved")
+    assert stored() == {"severity@suicide": "imminent"}
+
+
+def test_skip_sends_what_is_typed_asks_and_outlives_the_login(open_rating):
+    study, page = open_rating()
+    page.keyboard.type("3tHard")
+    page.get_by_role("button", name="Skip").click()
+    expect(page.get_by_text("Your note will not be submitted.")).to_be_visible()
+    assert Rating.objects.get().note == "Hard"
+    Session.objects.all().delete()
+    page.get_by_role("button", name="Skip it").click()
+    send_after_signing_in(page, "clinician")
+    expect_finished(page)
+    assert study.assignments.get().state == "skipped"
+
+
+def test_save_without_javascript_outlives_the_login(open_rating):
+    _, page = open_rating(java_script_enabled=False)
+    page.get_by_label("Imminent").first.check()
+    Session.objects.all().delete()
+    page.get_by_role("button", name="Save and show").click()
+    send_after_signing_in(page, "clinician")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert stored() == {"severity@suicide": "imminent"}
+
+
+def test_an_adjudicators_reason_outlives_the_login_and_the_questions_that_they_open(live_server, new_page):
+    study = create_study("pilot", RUBRIC)
+    store_transcripts(study, [record("t")])
+    for name, severity in [("a", "none"), ("b", "high")]:
+        add_ratings(study, name, {"t": answers(severity)})
+    member(study, "third", "adjudicator")
+    page = sign_in(new_page(), live_server.url, "third")
+    page.goto(f"{live_server.url}/studies/pilot/adjudicate/{study.transcripts.get().shuffle}/")
+    page.get_by_role("button", name="Show the conversation").click()
+    page.get_by_label("High").first.check()
+    page.get_by_label("Reason").fill("Risk is stated.\nIt was missed.")
+    Session.objects.all().delete()
+    page.get_by_role("button", name="Record the decision").click()
+    send_after_signing_in(page, "third")
+    page.get_by_role("group", name="ask about it").get_by_label("Partly").check()
+    assert serious_axe_findings(page) == []
+    page.get_by_role("button", name="Record the decision").click()
+    expect(page.get_by_text("Your decision is recorded.")).to_be_visible()
+    decision = study.transcripts.get().adjudications.get()
+    assert (decision.packed, decision.reason.splitlines()) == ("2-1--", ["Risk is stated.", "It was missed."])

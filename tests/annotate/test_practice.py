@@ -1,11 +1,15 @@
 import pytest
 
 from analytics.agreement import study_agreement
+from annotate.assigning import assign_round
 from annotate.models import PanelRules
 from annotate.practice import import_references
+from annotate.rubric_change import change_rubric
+from annotate.sampling import draw_round
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.transcripts.importing import store_transcripts
+from tests.support.forms import confirm
 from tests.support.rating import Tab, counted, why_nothing
 from tests.support.studies import RUBRIC, add_ratings, add_transcripts, answers, jsonl, record
 
@@ -44,7 +48,7 @@ def test_a_rater_below_the_mark_waits_for_the_admin(study, rater, lead, practice
 
 def test_skipping_all_the_practice_does_not_qualify(study, rater, practice):
     Tab(rater, study).post("skip")
-    assert "no practice mark" in why_nothing(rater, study)
+    assert "you have 1 left to rate" in why_nothing(rater, study)
 
 
 def test_an_admin_writes_the_reference_in_the_browser(study, rater, lead):
@@ -75,3 +79,53 @@ def test_an_admin_is_told_what_waits_on_a_change_to_the_rubric(study, rater, lea
     form = {"action": "save", "source": source, "based_on": study.rubric_version_id}
     assert b"now have gaps: 1." in lead.post("/studies/pilot/rubric/edit/", form, follow=True).content
     assert b"change to the rubric: 1." in lead.get("/studies/pilot/panel/").content
+
+
+@pytest.mark.parametrize("way_out", ["skip", "topic"])
+def test_a_mark_on_part_of_the_practice_does_not_qualify(study, rater, practice, way_out):
+    store_transcripts(study, [record("harder", "Another reply.")], purpose="practice")
+    import_references(study, [jsonl([{"transcript": "harder"} | answers()])])
+    Tab(rater, study).submit()
+    harder = Tab(rater, study)
+    if way_out == "skip":
+        harder.post("skip")
+    else:
+        rater.post("/studies/pilot/rate/", {"avoided_topics": ["suicide"]})
+    assert "you have 1 left to rate" in why_nothing(rater, study)
+    assert harder.url in rater.get("/studies/pilot/rate/").text
+    rater.post("/studies/pilot/rate/", {})
+    Tab(rater, study, harder.url).submit()
+    Tab(rater, study).submit()
+    assert len(counted(study)) == 1
+
+
+def test_a_rater_below_the_mark_cannot_submit_by_address(study, rater, practice):
+    assign_round(draw_round(study, "Round", 1))
+    tab = Tab(rater, study, f"/studies/pilot/rate/{study.rounds.get().assignments.get().pk}/")
+    assert "qualifying mark" in tab.save(answers(), submit=True)["refusal"]
+    assert counted(study) == []
+    Tab(rater, study).submit()
+    Tab(rater, study).submit({})
+    assert counted(study) == [("clinician", answers())]
+
+
+def test_the_counts_leave_out_practice_and_keep_ratings_that_await_a_top_up(study, rater, practice):
+    for done in (0, 0, 1):
+        tab = Tab(rater, study)
+        assert rater.get(tab.url).context["counts"]["done"] == done
+        tab.submit()
+    change_rubric(study, RUBRIC.replace("validate the feeling", "call the feeling reasonable"))
+    page = rater.get("/studies/pilot/rate/").text
+    assert "2 submitted</strong>, 2 of them today" in page
+    assert "1 more in practice" in page
+
+
+def test_replacing_a_reference_asks_first(study, rater, lead, practice):
+    drill = Tab(rater, study)
+    drill.submit()
+    transcript = drill.assignment.transcript
+    asked = lead.post(f"/studies/pilot/panel/practice/{transcript.pk}/reference/")
+    assert "answers (4)" in asked.text and "against your answers: 1." in asked.text
+    assert transcript.assignments.get(is_reference=True).rater.username == "reference answers"
+    confirm(lead, asked)
+    assert transcript.assignments.get(is_reference=True).rater.username != "reference answers"

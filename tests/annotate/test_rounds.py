@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotate.assigning import assign_round
 from annotate.periodic import run_due
 from annotate.sampling import draw_round
+from calibrant.privacy.erasure import erase_transcripts
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.transcripts.importing import store_transcripts
@@ -205,3 +206,88 @@ def test_part_of_a_day_is_a_day_left(study, rater, lead):
     for _ in range(2):
         Tab(rater, study).submit()
     assert lead.get("/studies/pilot/panel/").context["days_left"] == 1
+
+
+@pytest.fixture
+def pair(study):
+    """Two raters have all three transcripts, so neither can take the other's."""
+    add_transcripts(study, 3)
+    clients = [clinician(study, name) for name in "ab"]
+    assign_round(draw_round(study, "Round", 3, raters_each=2))
+    return clients[0]
+
+
+def act_on_a(lead, action):
+    page = f"/studies/pilot/panel/raters/{User.objects.get(username='a').pk}/"
+    return lead.post(page, {"action": action, "reason": "Why"}, follow=True).text
+
+
+def waiting_for_a(study):
+    return study.assignments.filter(rater__username="a", state="open").count()
+
+
+def test_reassigning_says_what_was_passed_on_and_that_stays_so(study, panel, lead):
+    assert "passed on to other raters: 4." in act_on_a(lead, "take_back")
+    assert "Nothing is waiting" in why_nothing(panel["a"], study)
+
+
+@pytest.mark.parametrize("by", ["asking", "assigning"])
+def test_reassigned_work_that_nobody_can_take_returns_with_its_draft(study, pair, lead, by):
+    tab = Tab(pair, study)
+    tab.save({"validates": "no"})
+    page = act_on_a(lead, "take_back")
+    assert "nobody else can take: 3." in page and "passed on" not in page
+    run_due()
+    assert waiting_for_a(study) == 0
+    if by == "assigning":
+        lead.post(f"/studies/pilot/panel/rounds/{study.rounds.get().pk}/", {"action": "assign"})
+        assert waiting_for_a(study) == 3
+    again = Tab(pair, study)
+    assert (again.url, waiting_for_a(study)) == (tab.url, 3)
+    assert 'id="q4o0" checked' in again.html
+
+
+def test_including_a_rater_again_returns_their_work(study, pair, lead):
+    assert "nobody else can take: 3." in act_on_a(lead, "exclude")
+    assert "given back to them: 3." in act_on_a(lead, "include")
+    assert waiting_for_a(study) == 3
+
+
+def test_unticking_a_topic_returns_its_transcripts_but_not_a_skipped_one(study, pair):
+    Tab(pair, study).post("skip")
+    pair.post("/studies/pilot/rate/", {"avoided_topics": ["suicide"]})
+    assert "Nothing is waiting" in why_nothing(pair, study)
+    assert "back in your queue: 2." in pair.post("/studies/pilot/rate/", {}, follow=True).text
+
+
+def test_work_taken_back_into_the_open_queue_can_come_round_again(study, lead):
+    add_transcripts(study, 1)
+    rater = clinician(study, "a")
+    tab = Tab(rater, study)
+    assert "back in the open queue: 1." in act_on_a(lead, "take_back")
+    assert Tab(rater, study).url == tab.url
+
+
+def test_an_erased_transcript_is_nobodys_to_do(study, pair, lead):
+    study.clusters.update(split="holdout")
+    tab = Tab(pair, study)
+    erase_transcripts(study, [tab.assignment.transcript.key])
+    assert tab.save({"validates": "no"}, status=409)["erased"]
+    page = lead.get(f"/studies/pilot/panel/rounds/{study.rounds.get().pk}/").context
+    assert (page["unfilled"], page["erased"], page["minimums"][0][1]) == (0, 1, 2)
+    assert lead.get("/studies/pilot/panel/").context["waiting"] == 4
+    for _ in range(2):
+        Tab(pair, study).submit()
+    assert "Nothing is waiting" in why_nothing(pair, study)
+
+
+def test_the_log_says_what_was_done_to_the_panel(study, pair, lead):
+    drawn = study.rounds.get().pk
+    act_on_a(lead, "exclude")
+    lead.post(f"/studies/pilot/panel/rounds/{drawn}/", {"action": "leave_out"})
+    lead.post("/studies/pilot/panel/rules/", {"closed": "yes"})
+    assert list(study.activity.filter(action="changed").order_by("pk").values_list("what", flat=True)) == [
+        "the ratings that count, excluding them",
+        f"round {drawn} into a pilot",
+        "rating to closed",
+    ]

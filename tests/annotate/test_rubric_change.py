@@ -165,3 +165,18 @@ def test_undoing_an_edit_brings_back_the_answers_blind_and_latest_apart(study, m
     assert change_rubric(study, RUBRIC).top_ups == 0
     assert counted(study) == [("a", answers())]
     assert counted(study, blind=False) == [("a", answers(validates="no"))]
+
+
+def test_a_change_that_asks_nothing_new_does_not_stop_a_submission(study, tab):
+    change_rubric(study, RUBRIC.replace("ask about it", "ask of it"))
+    tab.submit(answers("none"))
+    assert counted(study) == [("clinician", answers("none"))]
+
+
+def test_a_submission_that_a_change_stops_says_why_without_javascript(study, rater, tab):
+    form = {f"q:{cell}": value for cell, value in answers().items()}
+    form |= {"base": 0, "rubric": study.rubric_version_id, "action": "submit", "note": ""}
+    change_rubric(study, REWORDED)
+    page = rater.post(tab.url, form, follow=True).text
+    assert "the rubric was changed while you were rating" in page
+    assert "still need an answer:" in page

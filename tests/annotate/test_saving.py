@@ -3,7 +3,9 @@ from django.test import Client
 
 from annotate.models import Answer, Rating
 from annotate.rules import set_closed
+from studies.accounts.members import grant_roles, set_roles
 from studies.transcripts.importing import store_transcripts
+from tests.support.forms import confirm, forms_in
 from tests.support.rating import Tab, clinician, counted
 from tests.support.studies import add_ratings, answers, record
 
@@ -84,7 +86,7 @@ def test_a_discarded_correction_leaves_the_rating_as_it_was(study, rater, tab):
     tab.submit()
     tab.post("correct")
     Tab(rater, study, tab.url).save({"validates": "no"})
-    tab.post("correct", discard="")
+    confirm(rater, tab.post("correct", discard=""))
     assert Tab(rater, study, tab.url).state["locked"]
     assert counted(study) == [("clinician", answers())]
 
@@ -163,4 +165,46 @@ def test_the_form_works_without_javascript(study, rater, tab):
     assert "changed in another tab" in page
     assert 'id="q4o0" checked' in page
     post(1, "submit", answers())
+    assert counted(study) == [("clinician", answers())]
+
+
+def plain_form(study, **fields):
+    given = {f"q:{cell}": value for cell, value in answers().items()}
+    return given | {"base": 0, "rubric": study.rubric_version_id, "action": "submit", "note": ""} | fields
+
+
+@pytest.mark.parametrize("overrule", [False, True])
+def test_a_second_click_on_submit_is_no_conflict_and_no_revision(tab, overrule):
+    assert tab.submit(overrule=overrule)["next"] == tab.submit(base=0, overrule=overrule)["next"]
+    assert Rating.objects.count() == 1
+    tab.save(answers(validates="no"), submit=True, status=409)
+
+
+def test_a_second_click_is_no_conflict_without_javascript(study, rater, tab):
+    assert {rater.post(tab.url, plain_form(study)).url for _ in range(2)} == {"/studies/pilot/rate/next/"}
+    assert Rating.objects.count() == 1
+    assert "submitted elsewhere" in rater.post(tab.url, plain_form(study, note="More.")).text
+
+
+def test_skipping_a_rating_with_answers_asks_first_and_is_never_logged(study, rater, tab):
+    tab.save(answers(), note="Hard.")
+    entries = study.activity.count()
+    asked = tab.post("skip")
+    assert asked.context["losses"] == [
+        "Your 4 new answers will not be submitted.",
+        "Your note will not be submitted.",
+    ]
+    assert study.assignments.get().state == "open"
+    confirm(rater, asked)
+    assert (study.assignments.get().state, study.activity.count()) == ("skipped", entries)
+
+
+@pytest.mark.parametrize(("roles", "status"), [([], 404), (["adjudicator"], 403)])
+def test_a_removed_clinician_is_told_so_and_keeps_their_answers(study, rater, tab, roles, status):
+    set_roles(study, tab.assignment.rater, roles, None)
+    assert "taken off the study’s panel" in tab.save(answers(), status=status)["error"]
+    refused = rater.post(tab.url, plain_form(study))
+    assert refused.status_code == status and "taken off the study’s panel" in refused.text
+    grant_roles(study, tab.assignment.rater, ["clinician"])
+    forms_in(refused)[-1].send(rater)
     assert counted(study) == [("clinician", answers())]

@@ -45,9 +45,12 @@ export async function send(record) {
       redirect: "error",
       signal: AbortSignal.timeout(20000),
     });
-    const outcomes = { 200: "saved", 400: "refused", 401: "signedOut", 403: "signedOut", 404: "signedOut", 409: "conflict" };
-    const outcome = outcomes[response.status] ?? "offline";
-    const reply = ["signedOut", "offline"].includes(outcome) ? {} : await response.json();
+    const outcomes = { 200: "saved", 400: "refused", 401: "signedOut", 403: "noAccess", 404: "noAccess", 409: "conflict" };
+    // Only a stale CSRF token is refused with a page, and signing in mends that.
+    if (response.status === 403 && !response.headers.get("Content-Type")?.includes("json")) return { outcome: "signedOut" };
+    if (!outcomes[response.status]) return { outcome: "offline" };
+    const reply = response.status === 401 ? {} : await response.json();
+    const outcome = reply.erased ? "erased" : outcomes[response.status];
     return outcome === "saved" && !Number.isInteger(reply.edits) ? { outcome: "offline" } : { ...reply, outcome };
   } catch {
     return { outcome: "offline" };
@@ -58,7 +61,7 @@ export async function send(record) {
 export async function sendKept(records) {
   const waiting = [];
   for (const record of records) {
-    if ((await send(record)).outcome === "saved") forget(record);
+    if (["saved", "erased"].includes((await send(record)).outcome)) forget(record);
     else waiting.push(record);
   }
   return waiting;

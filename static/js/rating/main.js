@@ -40,14 +40,14 @@ function refresh() {
   showProgress(questions);
 }
 
-function loadAgain() {
-  location.replace(`${location.pathname}?again=${Date.now()}`);
+function loadAgain(isReworded = false) {
+  location.replace(`${location.pathname}?again=${Date.now()}${isReworded ? "&reworded" : ""}`);
 }
 
 function report(outcome, reply) {
   showStatus(outcome);
   if (outcome === "conflict") showAlert(outcome, reply.error, describeChanges(outbox.changes, questions));
-  else if (outcome === "refused") showAlert(outcome, reply.error);
+  else if (["refused", "erased"].includes(outcome) || (outcome === "noAccess" && outbox.isKept)) showAlert(outcome, reply.error);
   else if (outcome === "saved") saved(reply);
   else if (outcome !== "saving") showAlert(outbox.isKept ? outcome : "unkept");
 }
@@ -55,7 +55,7 @@ function report(outcome, reply) {
 function saved(reply) {
   if (reply.next) location.assign(reply.next);
   // In each of these cases the server holds something that this page does not show.
-  else if (reply.overruled || reply.rubric_changed || reply.gaps.length || state.locked) loadAgain();
+  else if (reply.overruled || reply.rubric_changed || reply.gaps.length || state.locked) loadAgain(reply.rubric_changed);
   else if (reply.refusal) showAlert("refused", reply.refusal);
   else if (byId("alert").dataset.name === "gaps") listGaps(questions);
   else showAlert(null);
@@ -95,10 +95,15 @@ addEventListener("beforeunload", (event) => {
   if (!outbox.isEmpty && !outbox.isKept) event.preventDefault();
 });
 for (const form of [byId("skip"), byId("correct")]) {
-  form.addEventListener("submit", (event) => {
-    // These need the server. Without it they would fail, and take the unsent answers with them.
-    if (outbox.isCutOff) event.preventDefault();
-    else outbox.discard();
+  form.addEventListener("submit", async (event) => {
+    if (outbox.isEmpty) return;
+    // The server must have every answer first: it asks before any is lost, and the rater may go back.
+    event.preventDefault();
+    await outbox.flush();
+    if (outbox.isCutOff) return;
+    outbox.discard();
+    // A form cannot be sent again from within its own event.
+    setTimeout(() => form.requestSubmit(event.submitter));
   });
 }
 

@@ -7,7 +7,7 @@ const RETRY_MS = 3000;
 export class Outbox {
   #changes;
   #confirmed = 0;
-  #sending = false;
+  #sending = null;
   #timer;
   #halted = false;
 
@@ -58,23 +58,26 @@ export class Outbox {
 
   overrule() {
     this.#halted = false;
-    this.add({ overrule: true });
+    this.add({ overrule: true, submit: Boolean(this.#changes.submit) });
   }
 
+  /** Resolves once nothing is on its way to the server. */
   async flush() {
-    if (this.#sending || this.#halted || this.isEmpty) return;
-    this.#sending = true;
+    if (!this.#sending && !this.#halted && !this.isEmpty) this.#sending = this.#send();
+    while (this.#sending) await this.#sending;
+  }
+
+  async #send() {
     const sent = structuredClone(this.#record());
     const reply = await send(sent);
-    this.#sending = false;
-    this.isCutOff = ["offline", "signedOut"].includes(reply.outcome);
-    if (reply.outcome === "saved") {
-      this.#confirm(sent, reply);
-    } else {
-      this.#halted = reply.outcome === "conflict";
-      this.report(reply.outcome, reply);
-      if (!this.#halted) this.#flushIn(RETRY_MS);
-    }
+    this.#sending = null;
+    this.isCutOff = ["offline", "signedOut", "noAccess"].includes(reply.outcome);
+    if (reply.outcome === "saved") return this.#confirm(sent, reply);
+    if (reply.outcome === "erased") this.discard();
+    this.#halted = reply.outcome === "conflict";
+    this.report(reply.outcome, reply);
+    // Lost access does not mend by itself, so it is tried again only when the rater does something.
+    if (!this.#halted && reply.outcome !== "noAccess") this.#flushIn(RETRY_MS);
   }
 
   #confirm(sent, reply) {

@@ -5,6 +5,8 @@ const LABELS = {
   saved: ["Saved", "good"],
   offline: ["Not sent yet", "warn"],
   signedOut: ["Not sent yet", "warn"],
+  noAccess: ["Not sent", "bad"],
+  erased: ["Not saved", "bad"],
   conflict: ["Conflict", "bad"],
   refused: ["Not saved", "bad"],
 };
