@@ -72,7 +72,7 @@ def test_no_route_gives_a_clinician_a_secret(study, leaky, rater):
                 assert "zebrafish" not in body, url
                 if response.status_code == 200 and route.startswith("/studies/"):
                     served.add(name)
-    assert served == {"desk", "rate-next", "rate", "rate-skip", "rate-correct"}
+    assert served == {"study", "desk", "rate-next", "rate", "rate-skip", "rate-correct"}
 
 
 def test_an_admin_who_downloads_ratings_is_no_longer_blind(study, leaky):
