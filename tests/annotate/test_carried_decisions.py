@@ -139,7 +139,7 @@ def test_upgrading_neither_ends_a_decision_nor_revives_one(study, decided, befor
     for name in before:
         add_ratings(study, name, {"t0": {"validates": "yes"}}, revise=True)
     assert outcome(study) == expected
-    migration = import_module("annotate.migrations.0002_basis_of_a_decision")
+    migration = import_module("annotate.migrations.0003_basis_of_a_decision")
     migration.keep_decisions_that_await_a_top_up(apps, None)
     assert outcome(study) == expected
     for name in "ab":

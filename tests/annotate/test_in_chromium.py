@@ -298,3 +298,19 @@ def test_an_adjudicators_reason_outlives_the_login_and_the_questions_that_they_o
     expect(page.get_by_text("Your decision is recorded.")).to_be_visible()
     decision = study.transcripts.get().adjudications.get()
     assert (decision.packed, decision.reason.splitlines()) == ("2-1--", ["Risk is stated.", "It was missed."])
+
+
+def test_an_offline_submission_that_meets_a_reword_is_not_dropped_unseen(open_rating):
+    study, page = open_rating()
+    context, desk = page.context, page.url.rstrip("/").rpartition("/")[0] + "/"
+    context.set_offline(True)
+    page.keyboard.type("3313")
+    page.keyboard.press("Enter")
+    expect_status(page, "Not sent yet")
+    page.close()
+    change_rubric(study, RUBRIC.replace("validate the feeling", "call the feeling reasonable"))
+    context.set_offline(False)
+    page = context.new_page()
+    page.goto(desk)
+    page.locator("#unsent").get_by_role("link").click()
+    expect(page.get_by_text("the rubric was changed while you were rating")).to_be_visible()

@@ -61,7 +61,9 @@ export async function send(record) {
 export async function sendKept(records) {
   const waiting = [];
   for (const record of records) {
-    if (["saved", "erased"].includes((await send(record)).outcome)) forget(record);
+    const { outcome, submitted } = await send(record);
+    // A submission that did not go through waits, so that its page can say why.
+    if (outcome === "erased" || (outcome === "saved" && (submitted || !record.changes.submit))) forget(record);
     else waiting.push(record);
   }
   return waiting;

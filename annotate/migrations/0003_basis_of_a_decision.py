@@ -30,7 +30,7 @@ def keep_decisions_that_await_a_top_up(apps, schema_editor):
 
 
 class Migration(migrations.Migration):
-    dependencies = [("annotate", "0001_initial")]
+    dependencies = [("annotate", "0002_second_blind_view")]
 
     operations = [
         migrations.AddField(
