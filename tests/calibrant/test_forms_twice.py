@@ -43,14 +43,14 @@ def every_button(browser):
 
 
 @pytest.mark.on_one_database
-def test_a_form_sent_twice_does_what_it_does_once(whole_study):
+def test_a_form_sent_twice_does_what_it_does_once_and_the_log_says_what(whole_study):
     whole = whole_study()
     operator = User.objects.create_superuser("operator", password=PASSWORD)
-    changed_at, repeated = set(), set()
+    changed_at, repeated, unexplained = set(), set(), set()
     for user in [operator, *(whole.people[role] for role in ("clinician", "adjudicator", "partner"))]:
         browser = browser_of(user)
         buttons = list(every_button(browser))
-        before = everything()
+        before, logged = everything(), Entry.objects.latest("pk").pk
         for route, form, button in buttons:
             with transaction.atomic():
                 assert form.send(deepcopy(browser), button).status_code < 500, route
@@ -58,6 +58,9 @@ def test_a_form_sent_twice_does_what_it_does_once(whole_study):
                 form.send(deepcopy(browser), button)
                 changed_at |= {route} if once != before else set()
                 repeated |= {route} if everything() != once else set()
+                if Entry.objects.filter(pk__gt=logged, action__in=CHANGES, what__startswith="/").exists():
+                    unexplained.add(route)
                 transaction.set_rollback(True)
     assert repeated == set()
     assert set(CHANGED_AT.split()) - changed_at == set()
+    assert unexplained == set()
