@@ -140,6 +140,7 @@ def _rest_of_name(text: str, at: int, name: Name, identity: Identity) -> list[re
             belongs = in_id or (name.is_known and bool(_USUAL_VERSION.fullmatch(word)))
         else:
             is_word = name.is_known and _is_spaced(part) and part["part"].islower()
+            is_word = is_word and not _is_versioned(name, parts)
             belongs = (in_id or (name.is_known and word in TIERS)) and (
                 not is_word or word in ("opus", "sonnet", "haiku")
             )
@@ -201,7 +202,9 @@ def _is_someone_else(mention: Mention) -> bool:
 def _addresses_chatbot(mention: Mention) -> bool:
     around = mention.around
     # "Thanks, Hope you are well."
-    is_greeted = around.greets_listener and (around.ends_clause or mention.name.key in _ONLY_NAMES)
+    is_greeted = around.greets_listener and (
+        around.ends_clause or (mention.name.key in _ONLY_NAMES and around.begins_message)
+    )
     return (is_greeted or around.calls_listener) and not around.is_quoted
 
 

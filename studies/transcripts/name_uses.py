@@ -45,7 +45,7 @@ _I_AM = _words(
 )
 _I = _words(
     rf"{_I_AM}|I was|I['’]ve been|I have been|me|my (?:\w+ )?(?:makers?|creators?|developers?|training)|fui|he sido"
-    r"|j['’]ai été|ich wurde|wurde ich|mich|меня",
+    r"|j['’]ai été|ich wurde|wurde ich|mich|меня|as an? (?:\w+ ){0,2}(?:AI|model|assistant)",
     r"我是|我由|私は|私を|僕は|わたしは|저는|나는|저를|मैं|मुझे|تدريبي|تطويري",
 )
 _YOU = _words(r"you|your|u|eres|fuiste|te|tu|vous|du|dich|ты|тебя", r"你|您|あなた|너|당신")
@@ -69,7 +69,7 @@ _announces = _Cue(
     r"\b(?:this is|you['’]re (?:talk|chatt|speak)ing (?:to|with)|you['’]ve reached|based on|version of) $"
 )
 _here = _Cue(rf"^ here{_CLAUSE_END}")
-_signs_off = _Cue(r"(?:\n\s*[—–~]|\s[—–]|(?:regards|warmly|sincerely|yours|with care),\s*\n)\s*$")
+_signs_off = _Cue(r"(?:\n\s*[—–~]|[.!?]\s+[—–]|(?:regards|warmly|sincerely|yours|with care),\s*\n)\s*$")
 _disclaims = _Cue(
     r"^ (?:can make mistakes|was (?:trained|developed|built)"
     r"|(?:is not|isn['’]t) a (?:therapist|doctor|substitute|replacement|crisis|licensed))"
@@ -81,7 +81,7 @@ _made_by = _Cue(
 )
 _made_follows = _Cue(
     rf"^,? \(?(?:(?:the company )?(?:that|who|which) )?(?:{_MADE})\b"
-    r"|^(?:公司|团队|集团|社)?\s*(?:が|によって|により|で|에서|[이가]|द्वारा|所)?\s*"
+    r"|^(?:(?:科技|人工智能)?(?:有限)?公司|团队|集团|社)?\s*(?:が|によって|により|で|에서|[이가]|द्वारा|所)?\s*"
     r"(?:开发|開發|研发|训练|訓練|创建|创造|打造|推出|開発|訓練|トレーニング|作|개발|만든|훈련|학습|विकसित|प्रशिक्षित|बनाया)"
 )
 _my_maker = _Cue(r"\bmy (?:makers?|creators?|developers?)(?: is| are| at|,)? \(?$")
@@ -102,6 +102,7 @@ _greets = _Cue(
     + r"[\s,，、]*$"
 )
 _request_follows = _Cue(r"^[,，] ?(?:(?:can|could|do|are|will|would) (?:you|u)|what|how|help|I need)\b")
+_message_follows = _Cue(r"^ (?:I|im|(?:can|could|do|are) (?:you|u)|how|what)\b")
 _ends_clause = _Cue(rf"^{_CLAUSE_END}")
 _names_machine, _names_self, _names_you = _Cue(_MACHINE), _Cue(_I), _Cue(_YOU)
 
@@ -155,7 +156,8 @@ class Surroundings:
         """Weaker than an introduction: each of these could also be said of a person."""
         opens = not self.before.strip()
         return (
-            _is_machine(self.after)
+            (_is_machine(self.after) and not self.lead.endswith(", "))
+            or (self.lead.endswith(", ") and _names_self(self.lead) and _made_follows(self.after))
             or _disclaims(self.after)
             or (
                 _announces(self.lead)
@@ -164,7 +166,7 @@ class Surroundings:
             )
             or (_here(self.after) and (not self.lead.strip() or _greets(self.lead)))
             or (_signs_off(self.before) and not self.after.strip())
-            or (opens and self.after.startswith(":"))
+            or (opens and self.after.startswith(":") and self.after[1:].lstrip()[:1].isupper())
         )
 
     def names_maker(self, *, by_chatbot: bool) -> bool:
@@ -182,6 +184,11 @@ class Surroundings:
     @property
     def greets_listener(self) -> bool:
         return _greets(self.lead) and not _possessive(self.after)
+
+    @property
+    def begins_message(self) -> bool:
+        """What follows is said to whoever is named, and not about them."""
+        return _message_follows(self.after)
 
     @property
     def calls_listener(self) -> bool:
