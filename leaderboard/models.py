@@ -28,7 +28,7 @@ class Standing(models.TextChoices):
 
 
 class Snapshot(models.Model):
-    """A published leaderboard. The database refuses to change one, and public views read nothing else."""
+    """A published leaderboard. The database refuses to change one, and public views show nothing else."""
 
     class Status(models.TextChoices):
         VALIDATED = "validated"

@@ -53,8 +53,10 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel]) -> HttpResponse:
     about = summary(snapshot)
-    first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "standing", "synthetic")}
+    first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "synthetic")}
     last = {"notices": " ".join(f"{notice.at[:10]}: {notice.text}" for notice in about.notices)}
+    # At the end, so that each released column keeps its place.
+    last["standing"] = about.standing
     file = io.BytesIO()
     write_table(
         [*first, *columns, *last],

@@ -6,6 +6,7 @@ from math import ceil
 from pydantic import TypeAdapter
 
 from analytics.calibration import PASS
+from analytics.cautions import cautions
 from analytics.drift import drifted_at
 from analytics.holdout_tests import public_log
 from analytics.models import Calibration
@@ -54,6 +55,9 @@ def judge_validation(
 ) -> Validation:
     """Only a draft may have no calibration."""
     result = PublishedGateResult.read(calibration.result) if calibration else None
+    if calibration and result and result.cautions and "format" not in calibration.result:
+        # Version 1 stored them with items' keys, and the public gets their wording.
+        result.cautions = cautions(study.rubric, calibration.detail.figures)
     objections = []
     if result is None:
         objections.append("This judge has no current calibration, so it has not passed the gate.")

@@ -60,6 +60,7 @@ def test_a_lost_pass_leads_everywhere_at_once(rated_study, passed, client, comma
         assert (body["standing"], body["status"]) == (standing, "validated")
     table = client.get(f"{HOME}overall.csv")
     assert {row["standing"] for row in csv.DictReader(io.StringIO(table.text))} == {standing}
+    assert table.text.lstrip("\ufeff").startswith("study,snapshot,status,synthetic,key,")
     for download in (table, client.get(f"{HOME}charts/overall.svg")):
         assert "validated" not in download["Content-Disposition"]
     for chart in ("overall", "overall-risk"):

@@ -23,6 +23,7 @@ from leaderboard import periodic
 from leaderboard.models import Notice, Snapshot
 from leaderboard.overlap import NOT_KEPT
 from leaderboard.urls import PAGES
+from leaderboard.validation import judge_validation
 from runs.models import Call, Endpoint, Run
 from studies.accounts.models import User
 from studies.models import Study
@@ -245,3 +246,11 @@ def test_an_admin_can_read_and_report_what_was_stored(pilot, command, tmp_path):
     command("report", "pilot", "close", "-o", tmp_path / "report")
     assert pilot.calibrations.count() == 2
     assert len(command("verify", tmp_path / "report", "--json").json["files"]) == 3
+
+
+def test_a_new_snapshot_words_the_cautions_of_an_old_calibration(installation):  # noqa: F811
+    calibration = Calibration.objects.get(pk=3)
+    study, judge = calibration.study, calibration.judge_version.judges.get()
+    assert calibration.result["cautions"][0].endswith(": severity.")
+    worded = judge_validation(study, judge, calibration).scorer.calibration.cautions
+    assert study.rubric.items["severity"].text in worded[0] and len(worded) == 2
