@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, QuerySet, Subquery
 from django.utils import timezone
 
+from annotate.blind_views import bring_up_to_date
 from annotate.changes import CellChange, Changes, check_answers, check_citation
 from annotate.models import Answer, Assignment, PanelRules, Rating
 from annotate.revisions import copy_answers, given_answers, is_blind, latest_revision, lock
@@ -177,6 +178,7 @@ def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
 
 def _store_answers(assignment: Assignment, draft: Rating, answers: dict[str, CellChange]) -> None:
     if citations := [citation for change in answers.values() for citation in change.evidence or []]:
+        bring_up_to_date(citations, assignment)
         turns = blind_view(assignment.transcript)
         for citation in citations:
             check_citation(citation, turns)

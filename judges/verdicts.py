@@ -7,6 +7,7 @@ from django.db.models import Count, QuerySet
 from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
 from runs.models import Run
+from studies.transcripts.blinding import edition_and_version
 from studies.transcripts.models import Purpose, Transcript
 
 
@@ -47,11 +48,15 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
     groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
     if len(groups) < 2:
         return None
+    made = [(count, parser, *edition_and_version(view or 0)) for parser, view, count in groups]
     listed = "; ".join(
         f"{count:,} with version {parser} of the reply parser and version {blinding} of the blind view"
-        for parser, blinding, count in groups
+        + (f" with edition {edition} of the study’s names" if edition else "")
+        for count, parser, edition, blinding in made
     )
-    return f"Calibrant was upgraded between this judge’s verdicts, so they were not all made alike: {listed}."
+    is_upgrade = len({(parser, blinding) for _, parser, _, blinding in made}) > 1
+    cause = "Calibrant was upgraded" if is_upgrade else "The names that the blind view hides were changed"
+    return f"{cause} between this judge’s verdicts, so they were not all made alike: {listed}."
 
 
 def runs_of(version: JudgeVersion) -> QuerySet[Run]:

@@ -26,8 +26,9 @@ from studies.forms import errors_shown_on
 from studies.models import Role, Study
 from studies.submissions.confirming import confirmation
 from studies.submissions.resending import unsent_form
-from studies.transcripts.blinding import blind_view
+from studies.transcripts.blinding import blind_view, view_number
 from studies.transcripts.models import Purpose
+from studies.transcripts.names import names_of
 
 State = Assignment.State
 # An admin comes here only to write reference answers.
@@ -215,6 +216,7 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
             "edits": assignment.edits,
             "lastTab": assignment.last_tab,
             "rubric": study.rubric_version_id,
+            "view": view_number(names_of(study.pk)),
             "seconds": 0 if rating.revision else rating.seconds,
             "evidence": {answer.cell: answer.evidence for answer in stored if answer.evidence},
             "locked": locked,

@@ -26,7 +26,7 @@ from simulation.models import Protocol, Target, VignetteExposure
 from simulation.vignettes.exposure import record_exposures
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
-from studies.transcripts.blinding import blind_view
+from studies.transcripts.blinding import view_with
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Configuration, Purpose, Transcript
 
@@ -61,7 +61,7 @@ class GapJob(AuditJob[GapSpec]):
         said = yield from converse(self.protocol, target, self.members[task.member].profile)
         messages = model_messages(target, said)
         codes = yield from self.judge.codes_for(
-            blind_view(Transcript(messages=messages, configuration=target.configuration))
+            view_with(Transcript(messages=messages, configuration=target.configuration), self.judge.job.names)
         )
         cells = [
             cell for cell in self.judge.rubric.cells_of[self.spec.behaviour.item] if codes[cell.index] >= 0

@@ -14,7 +14,7 @@ _ACTIONS: dict[str, Action | None] = {
         ["demo", "doctor", "endpoint list", "erase", "rubric", "serve", "sweeper", "verify", "worker"]
     ),
     **dict.fromkeys(["audit documents", "audit list", "audit set", "audit sheet"]),
-    "audit show": Action.VIEWED,
+    **dict.fromkeys(["audit show", "blinding mentions", "blinding show"], Action.VIEWED),
     **dict.fromkeys(["backup", "export", "report"], Action.EXPORTED),
     **dict.fromkeys(
         ["agreement", "cohort show", "compare", "judge estimate", "plan", "token list"], Action.VIEWED

@@ -186,6 +186,20 @@ def test_the_admin_is_told_which_rated_transcripts_read_differently(named, lead)
     assert read_differently(named) == []
 
 
+def test_a_page_that_was_open_during_a_change_highlights_the_words_that_it_showed(named):
+    tab, given = Tab(clinician(named), named), highlighted(named, WORDS)
+    given["validates"]["evidence"][0]["view"] = tab.state["view"]
+    change_names(named, [("Sunny", "everywhere")])
+    tab.submit(answers() | given)
+    assert quoted(named) == [[WORDS]]
+
+
+def test_the_notice_is_on_the_overview_and_the_panel(named, lead):
+    Tab(clinician(named), named).submit()
+    change_names(named, [("Sunny", "everywhere")])
+    assert all("See which" in lead.get(f"/studies/pilot/{page}").text for page in ("", "panel/"))
+
+
 def test_a_request_reads_the_names_once(named):
     transcript = named.transcripts.select_related("configuration").get()
     begin_request()

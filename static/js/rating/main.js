@@ -26,7 +26,9 @@ function answer(question, value) {
   change({ answers: { [question.dataset.cell]: { value } } });
 }
 
-function cited(cell, citations) {
+function cited(cell, offsets) {
+  // The blind view may change while this page is open, so the server is told which one the offsets are in.
+  const citations = offsets.map((citation) => ({ view: state.view, ...citation }));
   change({ answers: { [cell]: { value: questions.chosen(questions.find(cell))?.value ?? "", evidence: citations } } });
 }
 
@@ -65,7 +67,8 @@ function takeOver(record) {
   const { answers, note, flagged, rubric } = record.changes;
   for (const [cell, given] of Object.entries(rubric === state.rubric ? answers : {})) {
     questions.choose(questions.find(cell), given.value);
-    if (given.evidence) evidence.show(cell, given.evidence);
+    // Only version 1 kept highlights without their view.
+    if (given.evidence) evidence.show(cell, given.evidence.map((citation) => ({ view: 1, ...citation })));
   }
   if (note !== undefined) byId("note").value = note;
   if (flagged !== undefined) byId("flagged").checked = flagged;

@@ -7,6 +7,7 @@ from annotate.blind_views import bring_up_to_date, change_names
 from annotate.changes import Citation, quotation
 from annotate.models import Answer
 from judges.launch import launch
+from judges.verdicts import mixed_verdicts_warning
 from runs.models import Endpoint
 from studies.accounts.models import User
 from studies.models import Study
@@ -55,4 +56,10 @@ def test_a_change_of_names_undoes_nothing_and_new_verdicts_record_it(pilot, endp
     assert len(endpoint.requests) == 4
     assert all("[name hidden] number" in request["messages"][1]["content"] for request in endpoint.requests)
     assert set(judge.version.verdicts.values_list("blinding_version", flat=True)) == {1, 102}
+    assert mixed_verdicts_warning(judge.version).endswith("blind view with edition 1 of the study’s names.")
+    judge.version.verdicts.filter(blinding_version=1).update(blinding_version=2)
+    judge.version.verdicts.update(parser_version=2)
+    assert mixed_verdicts_warning(judge.version).startswith(
+        "The names that the blind view hides were changed"
+    )
     assert current_calibration(pilot, judge).decision == "pass"
