@@ -9,7 +9,6 @@ from calibrant.demo.audits import launch_audits
 from calibrant.demo.rubric import demo_rubric
 from judges.versions import define_judge
 from leaderboard.publish import draft
-from leaderboard.snapshots import document
 from leaderboard.tokens import _hash as token_hash
 from runs.endpoints import define_endpoint
 from simulation.conversations.protocols import protocol_hash
@@ -71,7 +70,7 @@ def test_the_same_seed_gives_the_same_vignettes_cohort_and_protocol(demo):
 
 
 def test_unchanged_scores_have_the_same_inputs_and_row_keys(demo):
-    stored, again = document(demo.snapshots.get()), document(draft(demo, demo.judges.get()))
+    stored, again = demo.snapshots.get().content, draft(demo, demo.judges.get()).content
     assert again["inputs"] == stored["inputs"]
     assert [row["key"] for row in again["rows"]] == [row["key"] for row in stored["rows"]]
 
