@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from runs.endpoints import served_model
 from runs.models import Endpoint, ServedModel
+from studies.advice import Advice
 
 # The usual figure for English. Tokenisers differ, so an estimate is no bound; a budget is.
 CHARACTERS_PER_TOKEN = 4
@@ -65,7 +66,8 @@ def dollars(amount: float) -> str:
 
 def no_price(models: list[ServedModel]) -> str:
     names = ", ".join(sorted({f"{model.name} at {model.endpoint.base_url}" for model in models}))
-    return (
-        f"A budget needs prices, and none is known for {names}. Give them on the Endpoints page, or with "
-        "`calibrant endpoint model MODEL --base-url URL --input-price USD --output-price USD`."
+    return Advice(
+        f"A budget needs prices, and none is known for {names}.",
+        "A site operator can give them on the Endpoints page. Or go on without a budget.",
+        command="Give them with `calibrant endpoint model MODEL --base-url URL --input-price USD --output-price USD`.",
     )

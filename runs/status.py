@@ -141,7 +141,9 @@ def _no_worker() -> Holdup:
 
 
 def _failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
-    failed = f"No call has succeeded for {_duration(seconds)}, and {calls:,} {'has' if calls == 1 else 'have'} failed."
+    failed = (
+        f"No call has succeeded for {_duration(seconds)}, in {calls:,} {'try' if calls == 1 else 'tries'}."
+    )
     if outcome == Outcome.RATE_LIMITED:
         return Holdup(
             "Held up by a rate limit",

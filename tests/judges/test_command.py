@@ -34,7 +34,7 @@ def test_a_run_stops_at_its_budget_and_at_a_bad_key_and_then_finishes(
     )
     run = ("judge", "run", "pilot", "j", "--json")
     command(*create, "--max-tokens", 100)
-    assert "A budget needs prices" in command(*run, "--budget", 2, status=2).json["error"]
+    assert "--input-price USD" in command(*run, "--budget", 2, status=2).json["error"]
     command(*create, "--max-tokens", 100, "--input-price", 0, "--output-price", 10_000)
     assert command("judge", "estimate", "pilot", "j", "--json").json["cost"] > 0
     assert endpoint.requests == []

@@ -32,7 +32,8 @@ def test_a_judge_is_defined_estimated_launched_read_and_revised(study, lead, end
     judge = study.judges.get()
     launching = f"{JUDGES}/{judge.pk}/launch/"
     assert "2 transcripts will be sent" in lead.get(f"{launching}?scope=tuning").text
-    assert "A budget needs prices" in lead.post(launching, {"budget": 5}).text
+    unpriced = lead.post(launching, {"budget": 5}).text
+    assert "give them on the Endpoints page" in unpriced and "--input-price" not in unpriced
     assert not Run.objects.exists()
     page = lead.post(launching, {"scope": "tuning", "concurrency": 2}).url
     work_through(Run.objects.get())
