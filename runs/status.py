@@ -128,7 +128,9 @@ def status_of(run: Run, progress: Progress | None = None) -> Status:
     held = list(run.leases.filter(expires_at__gt=timezone.now()).values_list("in_flight", flat=True))
     later = job_for(run).follow_on() if run.state == Run.State.FINISHED else None
     in_flight = sum(sum(calls.values()) for calls in held)
-    return Status(run, progress or progress_of(run), bool(held), in_flight, later and status_of(later))
+    return Status(
+        run, progress or progress_of(run), bool(held), in_flight, status_of(later) if later else None
+    )
 
 
 def _no_worker() -> Holdup:
