@@ -100,7 +100,11 @@ def _calibration(study: Study, judges: list[Judge]) -> Step:
 
 def _publishing(study: Study) -> Step:
     snapshot = history(study.slug).first()
-    status = (
-        f"Snapshot {snapshot.pk} is public, as {snapshot.status}." if snapshot else "Nothing is public yet."
-    )
-    return Step("Publish the leaderboard", snapshot is not None, status, "Publish", "publish")
+    if snapshot is None:
+        done, status = False, "Nothing is public yet."
+    elif snapshot.is_no_longer_validated:
+        done = False
+        status = f"Snapshot {snapshot.pk} is public, and no longer validated ({snapshot.standing.label})."
+    else:
+        done, status = True, f"Snapshot {snapshot.pk} is public, as {snapshot.status}."
+    return Step("Publish the leaderboard", done, status, "Publish", "publish")
