@@ -63,7 +63,13 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
         return {"text": text, "judge": detail["judge"], "version": detail["version"]}
     if event.kind == HoldoutEvent.Kind.UNSEAL:
         count = detail["clusters"]
-        return {"text": f"Unsealed the verdicts on {count:,} cluster{'s' * (count != 1)}.", "clusters": count}
+        clusters = f"{count:,} cluster{'s' * (count != 1)}"
+        if detail.get("moved_to_tuning"):
+            return {
+                "text": f"An import moved {clusters} from the holdout to the tuning split.",
+                "clusters": count,
+            }
+        return {"text": f"Unsealed the verdicts on {clusters}.", "clusters": count}
     changes, reason = detail.get("changes", {}), detail.get("reason", "")
     listed = "; ".join(
         f"{setting.title.lower()} {_change_in_words(changes[name])}"

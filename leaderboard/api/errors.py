@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from leaderboard.api.responses import ErrorResponse
+from studies.advice import worded_for
 from studies.errors import InputError, Refusal
 
 
@@ -31,11 +32,11 @@ class Refused(APIException):
 
 def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InputError | SuspiciousOperation):
-        error = BadInput(str(error))
+        error = BadInput(worded_for("api", error))
     elif isinstance(error, RecursionError):
         error = BadInput("The JSON is nested too deeply.")
     elif isinstance(error, Refusal):
-        error = Refused(str(error))
+        error = Refused(worded_for("api", error))
     response = exception_handler(error, context)
     if response is None:
         return None
