@@ -1,6 +1,17 @@
+import ast
+import re
+from pathlib import Path
+
 from studies.advice import Advice, prefixed, worded_for
 from studies.errors import InputError
 
+ROOT = Path(__file__).parents[2]
+FLAG = re.compile(r"(?<![\w-])--[a-z]")
+# No page or API request reaches these.
+COMMANDS_ALONE = (
+    *("audits/commands/", "calibrant/management/", "calibrant/cli.py", "calibrant/following.py"),
+    *("calibrant/operations/restore.py", "calibrant/server.py", "calibrant/workers.py"),
+)
 ADVICE = Advice("It is shut.", "Press Open.", command="Add --open.", api="Send `open`.")
 
 
@@ -11,3 +22,31 @@ def test_each_interface_gets_its_own_remedy_and_plain_text_has_the_pages():
     assert worded_for("preview", error) == str(error) == f"{ADVICE}" == "It is shut. Press Open."
     assert worded_for("command", prefixed("Skipped: ", error)) == "Skipped: It is shut. Add --open."
     assert worded_for("command", InputError("No.")) == "No."
+
+
+def texts_in(node):
+    """Every string but docstrings and remedies for a command."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node
+    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    if not is_docstring and not (isinstance(node, ast.keyword) and node.arg == "command"):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_in(child)
+
+
+def test_no_message_that_can_reach_a_page_names_a_flag():
+    packages = {path.parent for path in ROOT.glob("*/__init__.py")} - {ROOT / "tests", ROOT / "benchmarks"}
+    modules = [path.relative_to(ROOT).as_posix() for package in packages for path in package.rglob("*.py")]
+    assert "studies/files/speakers.py" in modules
+    assert [
+        f"{module}:{text.lineno}"
+        for module in modules
+        if not module.startswith(COMMANDS_ALONE)
+        for text in texts_in(ast.parse((ROOT / module).read_text()))
+        if FLAG.search(text.value)
+    ] == []
+
+
+def test_no_template_names_a_flag_but_the_one_that_says_how_to_set_up_a_server():
+    pages = [path.name for path in (ROOT / "templates").rglob("*.*") if FLAG.search(path.read_text())]
+    assert pages == ["setup.html"]
