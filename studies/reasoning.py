@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ ALL_TAGS: Tags = (
     ("<|channel|>analysis<|message|>", "<|channel|>final<|message|>"),
 )
 _SPACE = re.compile(r"\s*")
+# Each costs a pass over the reply, and a model that repeats itself can write thousands.
+_MOST_BROKEN_OBJECTS = 100
 
 
 class Reasoning(NamedTuple):
@@ -42,13 +43,16 @@ def find_reasoning(reply: str, tags: Tags = ALL_TAGS) -> list[Reasoning]:
     found: list[Reasoning] = []
     opened: re.Match[str] | None = None
     is_leading, at, beginning = False, 0, len(reply) - len(reply.lstrip())
+    broken_objects = 0
     while mark := _marks(tags).search(reply, at):
         at, tag = mark.end(), mark[0].lower()
         if tag.startswith("{"):
             # Reasoning that opens the reply may hold half of an object, which must not hide its end.
-            if not is_leading:
-                with suppress(ValueError, RecursionError):
+            if not is_leading and broken_objects < _MOST_BROKEN_OBJECTS:
+                try:
                     at = json.JSONDecoder(strict=False).raw_decode(reply, mark.start())[1]
+                except (ValueError, RecursionError):
+                    broken_objects += 1
         elif tag in closing_of:
             if not opened:
                 opened, is_leading = mark, mark.start() == beginning

@@ -34,6 +34,7 @@ class RunResponse(BaseModel):
     kind: str
     state: str = Field(description="Follow it for as long as this is `running`.")
     pause_reason: str | None
+    notice: str | None = Field(description="Why it is not moving, if so, and what to do.")
     done: int
     failed: int
     pending: int

@@ -22,8 +22,8 @@ from leaderboard.models import Token
 from leaderboard.partners import find_partner, import_privately
 from leaderboard.publish import draft
 from leaderboard.snapshots import Leaderboard, every_snapshot, latest_among
-from runs.engine.ledger import progress_of
 from runs.models import Run
+from runs.status import status_of
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.files.sources import Source
@@ -129,6 +129,7 @@ class RunDetail(APIView):
 
 
 def _describe(run: Run) -> responses.RunResponse:
+    status = status_of(run)
     return responses.RunResponse(
         id=run.pk,
         kind=run.kind,
@@ -136,5 +137,6 @@ def _describe(run: Run) -> responses.RunResponse:
         pause_reason=run.pause_reason or None,
         created_at=run.created_at,
         finished_at=run.finished_at,
-        **asdict(progress_of(run)),
+        notice=status.notice or None,
+        **asdict(status.progress),
     )

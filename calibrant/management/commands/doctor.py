@@ -23,7 +23,7 @@ class Command(CalibrantCommand):
             raise InputError("The timeout runs from 0.1 to 600 seconds.")
         database, is_readable = check_database(args.timeout)
         endpoints = list(Endpoint.objects.order_by("pk")) if is_readable else []
-        key_variables = sorted({endpoint.api_key_env for endpoint in endpoints} - {""})
+        key_variables = sorted({each.api_key_env for each in endpoints if not each.has_pasted_key} - {""})
         findings = [
             *check_disks(),
             database,

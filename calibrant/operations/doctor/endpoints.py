@@ -5,12 +5,15 @@ import httpx2
 from django.conf import settings
 
 from calibrant.operations.doctor.findings import Finding
+from runs.keys import PASTED_KEY
 from runs.models import Endpoint
 
 
 def check_endpoint(endpoint: Endpoint, timeout: float) -> Finding:
     """Asks for its list of models, which costs nothing and sends no transcript."""
     url, variable = endpoint.base_url, endpoint.api_key_env
+    if endpoint.has_pasted_key:
+        return Finding("endpoint", "fault", f"{url} was not tried.", PASTED_KEY)
     key = os.environ.get(variable, "").strip() if variable else ""
     if variable and not key:
         detail = f"{url} was not tried, because {variable} is not set here."

@@ -59,6 +59,13 @@ def test_an_endpoint_is_told_from_a_wrong_address_a_dead_one_and_a_missing_key(u
     assert "UNSET_KEY is not set" in found(url, "UNSET_KEY").detail
 
 
+def test_a_key_that_was_stored_as_a_variables_name_is_not_printed(transactional_db, command, dead_port):
+    key = "sk_live_4eC39HqLyjWDarjtT1zdp7dcQx81ZbV0"
+    Endpoint.objects.create(base_url=f"http://127.0.0.1:{dead_port}/v1", api_key_env=key)
+    printed = command("doctor", "--timeout", 0.2, status=1).out
+    assert "A key seems to have been stored" in printed and key not in printed
+
+
 def test_a_dead_broker_is_named_without_its_password(settings, dead_port):
     settings.EMBEDDED_WORKER, settings.REDIS_URL = False, f"redis://:hunter2@127.0.0.1:{dead_port}/0"
     [finding] = check_workers([], 1)
