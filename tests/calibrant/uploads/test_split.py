@@ -126,6 +126,7 @@ def test_a_move_after_a_holdout_test_is_published(source):
     notes = add_ratings(source, "a", {key: varied_answers(24)[key] | {"split": "tuning"}}).notes
     assert "published in its log" in notes[-1]
     assert key in on(source, "tuning") and public_log(source)[-1]["clusters"] == 1
+    assert "moved 1 cluster from the holdout" in public_log(source)[-1]["text"]
 
 
 def test_a_split_that_means_something_else_is_ignored_with_a_note(study):
