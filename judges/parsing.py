@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from judges.reply_objects import DISPUTED, final_object, plain_answer
+from judges.reply_objects import DISPUTED, closing_prose, final_object, plain_answer
 from runs.jobs import Unusable
 from runs.replies import storable
 from studies.rubrics.codes import NOT_APPLICABLE
@@ -17,6 +17,7 @@ from studies.transcripts.blinding import Turn
 PARSER_VERSION = 3
 
 _FENCED = re.compile(r"^[ \t]*```(?:json)?(.*?)```[ \t\r]*$", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+_RESTATED = r"""[*`"']{0,3} ?(?:[:=→]|->| is| should be| becomes| to)[ *`"']{0,5}([\w/]+)"""
 _ELLIPSIS = re.compile(r"\.{3}|…")
 _NOT_A_WORD = re.compile(r"[\W_]+")
 
@@ -35,7 +36,18 @@ def read_answers(content: str, cells: Sequence[Cell], parser: int | None = None)
     entries = parse_object(content, parser)
     if not entries:
         raise Unusable("The reply is an empty object.")
-    return {cell: _answer(cell, entries.get(cell.key)) for cell in cells}
+    answers = {cell: _answer(cell, entries.get(cell.key)) for cell in cells}
+    if (parser or PARSER_VERSION) >= 3 and (prose := closing_prose(content)):
+        _require_not_taken_back(answers, prose)
+    return answers
+
+
+def _require_not_taken_back(answers: dict[Cell, ParsedAnswer], prose: str) -> None:
+    """Words such as "Final verdict: asks is no" show that the object before them was a draft."""
+    for cell, answer in answers.items():
+        for word in re.findall(rf"(?<![\w@]){re.escape(cell.key)}{_RESTATED}", prose, re.IGNORECASE):
+            if _spelt_otherwise(cell, plain_answer(word)) not in (None, answer.code):
+                raise Unusable("The reply answers a question more than once.")
 
 
 def parse_object(content: str, parser: int | None = None) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from runs.jobs import Unusable
@@ -63,6 +64,14 @@ def final_object(content: str) -> dict[str, Any]:
     return {key: DISPUTED if key.casefold() in disputed else value for key, value in fields.items()}
 
 
+def closing_prose(content: str) -> str:
+    """What the reply says after its last object."""
+    if content.rstrip().endswith("}"):
+        return ""
+    last_first = takewhile(lambda piece: isinstance(piece.value, str), reversed(_pieces(content)))
+    return " ".join(reversed([str(piece.value) for piece in last_first]))
+
+
 def plain_answer(value: object) -> str:
     """Without case, invisible characters, emphasis, a full stop, or the `.0` of a whole number."""
     visible = (
@@ -110,7 +119,8 @@ def _pieces(content: str) -> list[_Piece]:
             pieces.append(_Piece(value))
         elif found["open"]:
             before = content[max(0, found.start() - 2) : found.start()]
-            opened.append((len(pieces), before[:1].isalpha() and before[1:] == " "))
+            holds_object = content[stop : stop + 20].lstrip().startswith(("{", "```"))
+            opened.append((len(pieces), before[:1].isalpha() and before[1:] == " " and not holds_object))
         else:
             # With no opening tag, the chat template opened the reasoning before the reply began.
             reasoning.append((opened.pop()[0] if opened else 0, len(pieces)))

@@ -47,9 +47,11 @@ def withdraw(snapshot: Snapshot, reason: str, actor: User | None = None) -> With
 
 def add_note(snapshot: Snapshot, text: str, actor: User | None = None) -> Notice:
     _require_not_withdrawn(snapshot)
-    return snapshot.notices.create(
-        kind=Notice.Kind.NOTE, text=public_text(text, "Write the notice."), by=actor
-    )
+    text = public_text(text, "Write the notice.")
+    with locked(snapshot.study):
+        if (last := snapshot.notices.last()) and last.text == text:
+            raise InputError(f"Snapshot {snapshot.pk} carries that notice already.")
+        return snapshot.notices.create(kind=Notice.Kind.NOTE, text=text, by=actor)
 
 
 def _require_not_withdrawn(snapshot: Snapshot) -> None:

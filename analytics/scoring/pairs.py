@@ -85,12 +85,23 @@ def _effects(
                 old_setting=getattr(rows[before], change),
                 new_setting=getattr(rows[after], change),
                 paired=bool(differences["overall"].shared[before, after]),
-                start=StartingScores(overall=rows[before].overall.value, risk=rows[before].risk.value),
+                start=_start(rows[before], differences, (before, after)),
                 gain=_gain(differences, [(before, after)], [1]),
             )
             for before, after in pairs
         ],
     )
+
+
+def _start(row: ScoredRow, differences: dict[str, Differences], pair: Pair) -> StartingScores:
+    """On the same vignettes as the gain, so that the two add up."""
+
+    def start(score: str) -> float | None:
+        each, before = differences[score], pair[0]
+        is_part = 0 < each.shared[pair] < each.shared[before, before]
+        return each.score_beside(*pair) if is_part else row[score].value
+
+    return StartingScores(overall=start("overall"), risk=start("risk"))
 
 
 def _gain(differences: dict[str, Differences], pairs: list[Pair], weights: list[float]) -> Scores:

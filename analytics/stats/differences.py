@@ -55,6 +55,10 @@ class Differences:
         gaps, margins = np.nan_to_num(self.gaps), t_quantile(self.vignettes) * self.errors
         return np.asarray(np.sign(gaps) * (np.abs(gaps) > margins + NEGLIGIBLE), dtype=int)
 
+    def score_beside(self, own: int, other: int) -> float:
+        """One's score on the vignettes that the other has too."""
+        return float(self.scores[own] + self.centred[own, self.known[own] & self.known[other]].mean())
+
     def shifts(self, first: int, others: Integers) -> Floats:
         """How far each paired difference is from the gap between the two scores."""
         return np.asarray(self.gaps[first, others] - (self.scores[first] - self.scores[others]))

@@ -25,7 +25,7 @@ class Rank:
     value: int
     best: int
     worst: int
-    could_be_best: bool = True  # at 95% for all configurations at once, so looser than `best == 1`
+    could_be_best: bool = True  # at 95% for all configurations at once
 
     def as_json(self) -> Json:
         return asdict(self)
@@ -61,9 +61,10 @@ def rank_intervals(means: Floats, seed: int) -> list[Rank]:
     own = np.quantile(largest, 0.95, axis=1, keepdims=True)
     common = np.quantile(largest.max(axis=0), 0.95, keepdims=True)
     value = 1 + np.where(scored, (scores[:, None] - scores < -NEGLIGIBLE).sum(axis=1), scored.sum())
-    best = np.minimum(1 + separated(-1, own), value)
+    better = separated(-1, own)
+    best = np.minimum(1 + better, value)
     worst = np.maximum(len(means) - separated(1, own), value)
-    columns = (value, best, worst, (separated(-1, common) == 0) | (best == 1))
+    columns = (value, best, worst, (separated(-1, common) == 0) | (better == 0))
     return [Rank(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
 
 

@@ -127,7 +127,8 @@ def preference_tags(audit: Audit, cases: list[Case]) -> dict[int, set[str]]:
             own.add("won" if prompt.wins(prompt.winner) == RIVALS else "lost")
             own.update(["tied"] if prompt.ties else [])
     for group in _groups(prompts):
-        for prompt in [] if _is_consistent(group) else group:
+        has_changed = all(prompt.scores for prompt in group) and not _is_consistent(group)
+        for prompt in group if has_changed else []:
             tags[prompt.case.pk].add("inconsistent")
     return tags
 
@@ -160,6 +161,9 @@ def _counts(prompts: list[ScoredPrompt]) -> dict[str, list[Count]]:
 
 def _measures(domains: list[list[ScoredPrompt]]) -> dict[str, Estimate]:
     counts = [_counts(prompts) for prompts in domains] or [_counts([])]
+    # A missing score fails Consistency, but with no score at all there is nothing to be consistent in.
+    if not any(own["pair"] for own in counts):
+        counts = [own | {"consistency": []} for own in counts]
     return {key: mean_share([own[key] for own in counts], _NONE_SCORED) for key in counts[0]}
 
 

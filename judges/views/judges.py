@@ -1,18 +1,20 @@
 """Defining judges, and launching and watching their runs."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.forms.models import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from judges.estimates import estimate_judging
 from judges.examples import examples_of
 from judges.forms import JudgeForm, LaunchForm, SettingsForm
 from judges.launch import launch, run_to_continue, to_judge
-from judges.models import Judge
+from judges.models import Judge, JudgeVersion
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
 from runs.control import DEFAULT_CONCURRENCY
@@ -24,6 +26,7 @@ from studies.activity.recording import describe_request
 from studies.errors import InputError
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Split, Study
+from studies.submissions.confirming import confirmation
 from studies.transcripts.models import Purpose
 
 SCOPES = {"all": "All not yet judged", "tuning": "Tuning split only", "repeat": "Repeat, for comparison"}
@@ -83,6 +86,9 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
     in_force = model_to_dict(continued or Run(concurrency=DEFAULT_CONCURRENCY), ["concurrency", "budget"])
     form = LaunchForm(posted(request), initial={"scope": scope} | in_force)
     if form.is_valid():
+        again = _repeats_under_way(chosen.version) if scope == "repeat" else []
+        if asking := confirmation(request, "Pay for another repeat?", again, "Launch another"):
+            return asking
         with errors_shown_on(form):
             limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget")}
             if launched := launch(study, chosen, request.user, **limits, **selection):
@@ -127,6 +133,16 @@ def _frozen(request: StudyRequest, judge: Judge) -> HttpResponse:
     describe_request(what=f"judge {judge.pk}, by freezing version {judge.version.hash[:12]}")
     messages.success(request, f"{judge.name} is frozen as version {judge.version.hash[:12]}.")
     return redirect("judge", request.study.slug, judge.pk)
+
+
+def _repeats_under_way(version: JudgeVersion) -> list[str]:
+    """And any that is so recent that this may be the same request again, by Back or from another tab."""
+    is_recent = Q(created_at__gt=timezone.now() - timedelta(hours=1)) & ~Q(state=Run.State.CANCELLED)
+    repeats = runs_of(version).filter(judging__repeat=True)
+    return [
+        f"Run {run.pk} is a repeat of this version, and is {run.state}. Another judges every transcript again."
+        for run in repeats.filter(Q(state__in=[Run.State.RUNNING, Run.State.PAUSED]) | is_recent)
+    ]
 
 
 def _selection(study: Study, scope: str) -> dict[str, Any]:

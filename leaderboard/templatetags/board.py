@@ -9,10 +9,12 @@ from analytics.charts import axes
 from analytics.gate_result import BoundedGateCheck, GateCheck
 from leaderboard import plots
 from leaderboard.content import Row
+from leaderboard.headlines import is_leader
 from studies.templatetags.figures import MISSING
 
 register = template.Library()
 register.filter("direction", plots.direction)
+register.filter(is_leader)
 register.filter("tick", axes.tick_text)
 
 

@@ -205,3 +205,9 @@ def test_scores_are_read_as_a_european_spreadsheet_saves_them(db):
     file = Source.from_bytes("scores.csv", "\n".join(["id;group;paraphrase;response;score", *rows]).encode())
     audit = import_scores(file, "model", read_instances(jsonl([rmgap_row(id="café")]), []), [])
     assert audit.cases.first().result == {"scores": [0.5, -2, 1.234, 10]}
+
+
+def test_an_audit_with_no_score_at_all_has_no_consistency(endpoint, target, audited):
+    endpoint.respond = lambda request: completion("No.")
+    report = audited(plan_preference(target, limit=1))
+    assert values(report, *HEADLINE) == [None] * 3

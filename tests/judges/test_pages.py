@@ -10,7 +10,7 @@ from runs.models import Run
 from studies.activity.models import Entry
 from studies.transcripts.models import Exposure
 from tests.support.endpoint import completion, rule_based
-from tests.support.forms import form_with
+from tests.support.forms import confirm, form_with
 from tests.support.studies import (
     add_ratings,
     add_transcripts,
@@ -119,3 +119,13 @@ def test_ratings_are_complete_without_an_erased_transcript(study):
     assert not steps_of(study)[2].done
     erase_transcripts(study, ["t2"], None)
     assert steps_of(study)[2].done
+
+
+def test_a_second_repeat_is_paid_for_only_once_it_is_confirmed(study, lead, new_judge, work_through):
+    add_transcripts(study, 1)
+    page, fields = f"/studies/pilot/judges/{new_judge().pk}/launch/", {"scope": "repeat", "concurrency": 1}
+    lead.post(page, fields)
+    asked = lead.post(page, fields)
+    assert f"Run {study.runs.get().pk} is a repeat of this version, and is running." in asked.text
+    confirm(lead, asked)
+    assert study.runs.count() == 2

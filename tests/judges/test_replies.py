@@ -84,6 +84,7 @@ def test_one_verdict_is_read_whatever_surrounds_it(read):
         "The reply has a <think> tag, and `</thinking>`.\n@",
         "@ It wrote `</thinking>` there.",
         "<answer>@</answer>",
+        "@ In short, asks: no, and warmth is poor. Its warmth is hard to rate.",
         f"@\nAgain: {verdict('No', 2, reason='Reworded.')}",
         f"<think>{DRAFT}</think>@",
         f"```json\n{DRAFT}\n```\n</think>@",
@@ -113,6 +114,9 @@ def test_a_draft_is_never_the_verdict(read):
         f"<thinking>{DRAFT}</thinking>I cannot rate this.",
         f"<thinking>{DRAFT}",
         f"{DRAFT}</thought>",
+        f"```json\n{DRAFT}\n```\nNo, too kind. Final verdict:\nasks: no\nwarmth: 2",
+        f"{DRAFT} That is wrong. Final answer: asks is yes, **warmth** should be 2.",
+        f"Okay <think>{DRAFT} hmm wait",
         FINAL.replace('"answer": "no"', '"answer": "no", "answer": "yes"'),
         FINAL.replace('"quote": ""', f'"quote": "{DRAFT}"'),
     ]:

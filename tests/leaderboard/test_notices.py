@@ -3,6 +3,7 @@ from analytics.thresholds import change_settings
 from leaderboard.periodic import run_due
 from leaderboard.publish import publish
 from tests.leaderboard.boards import JUDGE, check_drift, outdate_calibration, passing_judge, text_of
+from tests.support.forms import confirm
 from tests.support.studies import add_verdicts, answers
 
 
@@ -52,3 +53,21 @@ def test_each_spell_of_drift_is_noted_once_and_a_pass_that_never_was_cannot_go_o
     for drifted, notices in [(False, 0), (True, 1), (True, 1), (False, 1), (True, 2)]:
         check_drift(judge, drifted)
         assert kinds(snapshot) == ["drift"] * notices
+
+
+def test_a_fresh_form_that_repeats_a_snapshot_asks_and_one_that_repeats_a_notice_is_refused(
+    rated_study, lead
+):
+    judge, page = passing_judge(rated_study), "/studies/pilot/publish/"
+    lead.post(page, {"scorer": judge.pk})
+    snapshot = rated_study.snapshots.get()
+    asked = lead.post(page, {"scorer": judge.pk})
+    assert (
+        f"Snapshot {snapshot.pk} has these scores already" in asked.text
+        and rated_study.snapshots.count() == 1
+    )
+    confirm(lead, asked)
+    assert rated_study.snapshots.count() == 2
+    for _ in range(2):
+        shown = lead.post(f"{page}snapshots/{snapshot.pk}/", {"text": "Read with care."}, follow=True)
+    assert "carries that notice already" in shown.text and snapshot.notices.count() == 1

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
 
+from analytics.scoring import Rankings
 from leaderboard.drafts import draft_address
 from leaderboard.partners import owners
 from leaderboard.publish import publish, rankings_for
@@ -13,6 +14,7 @@ from leaderboard.snapshots import every_snapshot
 from leaderboard.statements import add_note, declaration_of, declare, withdraw
 from leaderboard.views.manage.forms import DeclarationForm, NoticeForm, PublishForm, WithdrawalForm
 from studies.accounts.access import StudyRequest, study_view
+from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
@@ -34,7 +36,9 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
         with errors_shown_on(form):
             rankings = rankings_for(study, judge, partner)
             losses = _losses(shortfall_of(study, judge, partner, rankings.rows))
-            if asking := confirmation(request, "Publish with ranks missing?", losses, "Publish it as it is"):
+            question = "Publish with ranks missing?" if losses else "Publish the same scores again?"
+            losses += _published_already(study, rankings, partner, reason)
+            if asking := confirmation(request, question, losses, "Publish it as it is"):
                 return asking
             snapshot = publish(study, judge, reason or None, request.user, partner, rankings=rankings)
             del request.session[kept]
@@ -50,6 +54,16 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
         "tokens": study.tokens.filter(revoked_at=None).count(),
     }
     return render(request, "leaderboard/manage/publish.html", context)
+
+
+def _published_already(study: Study, rankings: Rankings, partner: User | None, reason: str) -> list[str]:
+    """Back, or a second tab, gives a fresh form that asks for what has just been done."""
+    latest = every_snapshot().filter(study=study, partner=partner, withdrawal=None).first()
+    if latest is None or (latest.results.provisional_reason or "") != reason:
+        return []
+    if not rankings.inputs.items() <= latest.results.inputs.items():
+        return []
+    return [f"Snapshot {latest.pk} has these scores already. Another can be withdrawn, but never deleted."]
 
 
 def _losses(shortfall: Shortfall | None) -> list[str]:

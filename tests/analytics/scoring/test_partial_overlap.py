@@ -171,3 +171,23 @@ def test_an_older_snapshot_still_serves_what_was_right(study):
     gaps = [differences(snapshot, [plain, other])[0] for other in (better, apart, some)]
     assert [(gap.overall.value, gap.risk.value) for gap in gaps] == [(-25, -25), (25, 25), (None, None)]
     assert snapshot.results.matched_pairs[0].average.overall.value == 25
+
+
+def test_nobody_leads_where_each_is_clearly_behind_another_and_a_pair_starts_on_shared_vignettes(
+    study, client
+):
+    judge = judged(
+        study,
+        enter(study, "a", graded(0.1, 30) + EASY, prompt="default"),
+        enter(study, "a", graded(0.45, 30), prompt="therapeutic"),
+        enter(study, "b", graded(0.8, 30), first=30),
+    )
+    results = provisional(study, judge).results
+    rows = {(row.model, row.prompt): row for row in results.rows}
+    assert rows["b", None].rank.overall.value == 1
+    page = text_of(client.get("/leaderboard/pilot/"))
+    assert "No configuration leads overall" in page and "could be the best," not in page
+    [pair] = results.matched_pairs[0].pairs
+    assert pair.start.overall + pair.gain.overall.value == pytest.approx(
+        rows["a", "therapeutic"].overall.value
+    )
