@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from annotate.decisions import Basis, Standing, Weighed
-from annotate.effective_ratings import standing_decisions
+from annotate.effective_ratings import recoverable_decisions
 from annotate.models import Adjudication, Assignment, Rating
 from studies.models import Study
 from studies.rubrics.codes import GATED_OFF, UNANSWERED, pack, unpack
@@ -20,16 +20,12 @@ def carry_decisions(
     """The first source is the version being left. `carried` is each assignment's last revision in the new one."""
     # A pilot may be counted later, and then needs its decisions.
     for pilot in [None, *study.rounds.filter(pilot=True)]:
-        found = [
-            (standing_decisions(study, pilot=pilot, version=version), version, cells)
-            for version, cells in sources
-        ]
-        for pk, standing in found[0][0].items():
+        found = [(recoverable_decisions(study, pilot, version), version, cells) for version, cells in sources]
+        for panel, standing in found[0][0].items():
             origins = {
-                key: (decisions[pk], version.rubric.cell[key])
+                key: (decisions[panel], version.rubric.cell[key])
                 for decisions, version, cells in reversed(found)
-                if pk in decisions
-                and decisions[pk].basis.by_assignment.keys() == standing.basis.by_assignment.keys()
+                if panel in decisions
                 for key in cells
             }
             _carry(standing, sources[0][0], new, origins, carried)

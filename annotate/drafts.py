@@ -9,7 +9,15 @@ from django.utils import timezone
 from annotate.blind_views import bring_up_to_date
 from annotate.changes import CellChange, Changes, check_answers, check_citation
 from annotate.models import Answer, Assignment, PanelRules, Rating
-from annotate.revisions import copy_answers, given_answers, is_blind, latest_revision, lock
+from annotate.practice import qualify
+from annotate.revisions import (
+    copy_answers,
+    given_answers,
+    is_blind,
+    latest_revision,
+    lock,
+    outdate_open_pages,
+)
 from annotate.rules import rules_of
 from studies.activity.models import Action
 from studies.activity.recording import record
@@ -121,11 +129,6 @@ def unsubmitted_work(study: Study, assignment: Assignment) -> list[str]:
     return [f"{what} will not be submitted." for is_there, what in found if is_there]
 
 
-def outdate_open_pages(assignment: Assignment) -> None:
-    assignment.edits, assignment.last_tab = assignment.edits + 1, ""
-    assignment.save(update_fields=["edits", "last_tab", "state"])
-
-
 def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) -> bool:
     """A second click on Submit, from the page that has just submitted these very answers."""
     if not changes.submit or changes.tab != assignment.last_tab:
@@ -216,8 +219,14 @@ def _why_not_now(study: Study, assignment: Assignment) -> str:
     rules = PanelRules.objects.filter(study=study).annotate(qualified=Exists(qualified)).first()
     if rules and rules.closed_at:
         return CLOSED
-    is_below = rules and rules.qualifying_mark and not rules.qualified
-    return UNQUALIFIED if is_below and assignment.transcript.purpose == Purpose.BENCHMARK else ""
+    if (
+        not rules
+        or not rules.qualifying_mark
+        or rules.qualified
+        or assignment.transcript.purpose != Purpose.BENCHMARK
+    ):
+        return ""
+    return UNQUALIFIED if qualify(study, rules, assignment.rater) else ""
 
 
 def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:

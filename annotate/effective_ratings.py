@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
 
-from annotate.decisions import EffectiveRating, Standing, holds_answers, standing_of
+from annotate.decisions import Basis, EffectiveRating, Standing, holds_answers, standing_of
 from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
@@ -59,11 +59,9 @@ def effective_adjudications(study: Study, *, pilot: Round | None = None) -> dict
     return effective
 
 
-def standing_decisions(
-    study: Study, *, pilot: Round | None = None, version: RubricVersion | None = None
-) -> dict[int, Standing]:
+def standing_decisions(study: Study, *, pilot: Round | None = None) -> dict[int, Standing]:
     """By transcript, the last decision that no new rating or correction has ended."""
-    version = version or study.rubric_version
+    version = study.rubric_version
     decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
     if not decisions:
         return {}
@@ -75,10 +73,34 @@ def standing_decisions(
     return {standing.decision.transcript_id: standing for standing in found if standing}
 
 
-def _last_revisions(study: Study, ratings: QuerySet[Rating], pilot: Round | None) -> list[EffectiveRating]:
+def recoverable_decisions(
+    study: Study, pilot: Round | None, version: RubricVersion
+) -> dict[tuple[int, frozenset[int]], Standing]:
+    """By transcript and assignments: those that stand, or would if their excluded raters were included again."""
+    ratings = submitted_ratings(study, version)
+    counted = {rating.id for rating in _last_revisions(study, ratings, pilot)}
+    latest = by_transcript(_last_revisions(study, ratings, pilot, with_excluded=True))
+    found = {}
+    for decision in Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by(
+        "pk"
+    ):
+        weighed = Basis.read(decision.basis).by_assignment if decision.basis else {}
+        panel = [
+            rating
+            for rating in latest[decision.transcript_id]
+            if rating.id in counted or rating.id in decision.rating_ids or rating.assignment_id in weighed
+        ]
+        if standing := standing_of(decision, panel, version.rubric, median=study.median_consensus):
+            found[decision.transcript_id, frozenset(standing.basis.by_assignment)] = standing
+    return found
+
+
+def _last_revisions(
+    study: Study, ratings: QuerySet[Rating], pilot: Round | None, *, with_excluded: bool = False
+) -> list[EffectiveRating]:
     rows = (
         ratings.filter(Q(assignment__round=pilot) if pilot else ~Q(assignment__round__pilot=True))
-        .exclude(assignment__rater__in=excluded_users(study))
+        .exclude(assignment__rater__in=[] if with_excluded else excluded_users(study))
         .order_by("revision")
         .values_list(
             "pk",

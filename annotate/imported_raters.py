@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from annotate.models import Answer
 from studies.accounts.models import User
-from studies.accounts.rater_names import RaterNames
+from studies.accounts.rater_names import ANONYMOUS, RaterNames
 from studies.files.notes import add_note, listed
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet
@@ -35,6 +35,11 @@ def accounts_for(study: Study, sheets: list[Sheet], notes: list[str]) -> dict[st
                     f"{name!r} is read as {user.username!r}, as in earlier files. "
                     f"For the account {member.username!r}, write {names.in_files[member]!r}."
                 )
+        elif user := _named_here(names, name, by_name):
+            notes.append(
+                f"{name!r} repeats the ratings of a rater in this study, and is read as them. They have been "
+                "anonymised where this file was made, so anonymise them here too."
+            )
         elif not (user := added.get(name.casefold())):
             user = added[name.casefold()] = names.add(name, notes)
         accounts[name] = user
@@ -56,6 +61,19 @@ def _anonymised(names: RaterNames, name: str, sheets: list[Sheet]) -> User | Non
     if former and _repeats(study, sheets, former) and not _repeats(study, sheets, member):
         return former
     return None
+
+
+def _named_here(names: RaterNames, name: str, by_name: dict[str, list[Sheet]]) -> User | None:
+    """In a copy of a study, the rater whom the original has since given this random name."""
+    if not name.startswith(ANONYMOUS):
+        return None
+    absent = set(names.in_files) - set(map(names.known, by_name))
+    found = (
+        user
+        for user in sorted(absent, key=lambda user: user.pk)
+        if _repeats(names.study, by_name[name], user)
+    )
+    return next(found, None)
 
 
 def _repeats(study: Study, sheets: list[Sheet], rater: User) -> bool:

@@ -4,10 +4,9 @@ from collections import defaultdict
 
 from django.utils import timezone
 
-from annotate.drafts import outdate_open_pages
 from annotate.imported_raters import accounts_for
 from annotate.models import Answer, Assignment, Rating
-from annotate.revisions import add_revision, given_answers, is_blind, latest_revision
+from annotate.revisions import add_revision, given_answers, is_blind, latest_revision, outdate_open_pages
 from annotate.rules import rules_of
 from studies.accounts.models import User
 from studies.bulk import insert_like

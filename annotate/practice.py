@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotate.importing import store_sheet
-from annotate.models import Assignment, Rating
+from annotate.models import Assignment, PanelRules, Rating
 from annotate.revisions import given_answers, latest_revision
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -120,3 +121,21 @@ def practice_mark(study: Study, user: User) -> float | None:
     )
     outcomes = [each.matches for assignment in done for each in compare_with_reference(study, assignment)]
     return sum(outcomes) / len(outcomes) if outcomes else None
+
+
+def qualify(study: Study, rules: PanelRules, user: User) -> str:
+    """Records that they have met the qualifying mark, or says why they have not."""
+    if left := unfinished_practice(study, user).count():
+        return (
+            f"This study asks for a mark over all of your practice, and you have {left} left to rate. "
+            "Open what is left below, or ask the study’s admin to let you start without it."
+        )
+    mark = practice_mark(study, user)
+    if mark is None or round(100 * mark, 9) < (rules.qualifying_mark or 0):
+        so_far = "You have no practice mark yet" if mark is None else f"Your practice mark is {mark:.1%}"
+        return (
+            f"{so_far}, and this study asks for {rules.qualifying_mark}%. "
+            "The study’s admin can go through it with you, add more practice, or let you start."
+        )
+    study.raters.update_or_create(user=user, defaults={"qualified_at": timezone.now()})
+    return ""

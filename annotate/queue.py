@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from annotate.allocation import HOLDING
 from annotate.assigning import give_back, reassign
-from annotate.drafts import outdate_open_pages
 from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater
-from annotate.practice import practice_mark, ready_for_practice, unfinished_practice
+from annotate.practice import qualify, ready_for_practice
+from annotate.revisions import outdate_open_pages
 from annotate.rules import excluded_users, rater_record, rules_of
 from annotate.topics import topics_of
 from studies.accounts.models import User
@@ -50,8 +50,10 @@ def _next_for(study: Study, rules: PanelRules, rater: Rater) -> Assignment:
         return _give(study, practice, user, position=_PRACTICE_POSITION)
     waiting = study.assignments.filter(rater=user, state__in=[State.OPEN, State.TOP_UP], is_reference=False)
     assignment = waiting.order_by("-state", "position").only("study", "position").first()
-    if assignment is None or assignment.position != _PRACTICE_POSITION:
-        _check_qualified(study, rules, rater)
+    is_practice = assignment is not None and assignment.position == _PRACTICE_POSITION
+    must_qualify = rules.qualifying_mark and not rater.qualified_at and not is_practice
+    if must_qualify and (obstacle := qualify(study, rules, user)):
+        raise NothingToRate(obstacle)
     return assignment or _from_open_queue(study, rater)
 
 
@@ -85,24 +87,6 @@ def _check_cap(study: Study, rules: PanelRules, rater: Rater) -> None:
     cap = cap_of(rules, rater)
     if cap and study.assignments.filter(rater=rater.user_id, done_at__gte=start_of_today()).count() >= cap:
         raise NothingToRate(f"You have reached today’s cap of {cap}. The rest can wait until tomorrow.")
-
-
-def _check_qualified(study: Study, rules: PanelRules, rater: Rater) -> None:
-    if not rules.qualifying_mark or rater.qualified_at:
-        return
-    if left := unfinished_practice(study, rater.user).count():
-        raise NothingToRate(
-            f"This study asks for a mark over all of your practice, and you have {left} left to rate. "
-            "Open what is left below, or ask the study’s admin to let you start without it."
-        )
-    mark = practice_mark(study, rater.user)
-    if mark is None or round(100 * mark, 9) < rules.qualifying_mark:
-        so_far = "You have no practice mark yet" if mark is None else f"Your practice mark is {mark:.1%}"
-        raise NothingToRate(
-            f"{so_far}, and this study asks for {rules.qualifying_mark}%. "
-            "The study’s admin can go through it with you, add more practice, or let you start."
-        )
-    study.raters.update_or_create(user=rater.user, defaults={"qualified_at": timezone.now()})
 
 
 def _from_open_queue(study: Study, rater: Rater) -> Assignment:

@@ -40,3 +40,8 @@ def lock(rating: Rating, answers: dict[str, str]) -> None:
     rating.revision = (rating.assignment.ratings.aggregate(last=Max("revision"))["last"] or 0) + 1
     rating.submitted_at = timezone.now()
     rating.save()
+
+
+def outdate_open_pages(assignment: Assignment) -> None:
+    assignment.edits, assignment.last_tab = assignment.edits + 1, ""
+    assignment.save(update_fields=["edits", "last_tab", "state"])

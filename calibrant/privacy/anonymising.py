@@ -17,7 +17,7 @@ from runs.control import paused_by
 from runs.models import Run
 from studies.accounts.members import require_authority_over, studies_of
 from studies.accounts.models import User
-from studies.accounts.rater_names import replace_names_with_digests
+from studies.accounts.rater_names import ANONYMOUS, replace_names_with_digests
 from studies.activity.models import Action, Entry
 from studies.activity.recording import record
 from studies.errors import InputError
@@ -33,7 +33,7 @@ def anonymise(user: User, actor: User | None = None) -> str:
         raise InputError("A site operator's account, or your own, cannot be anonymised.")
     if actor:
         require_authority_over(user, actor)
-    pseudonym = f"anonymous-{secrets.token_hex(4)}"
+    pseudonym = f"{ANONYMOUS}{secrets.token_hex(4)}"
     studies, assigned_in = studies_that_know(user), set(user.assignments.values_list("study", flat=True))
     uploads_that_may_name(user, studies).delete()
     replace_names_with_digests(user)
@@ -45,7 +45,9 @@ def anonymise(user: User, actor: User | None = None) -> str:
             take_back(study, user)
     logs: list[Study | None] = [*studies]
     for study_or_site in logs or [None]:
-        record(Action.CHANGED, "anonymised the account", study=study_or_site, actor=actor, person=user)
+        record(
+            Action.CHANGED, "the account, by anonymising it,", study=study_or_site, actor=actor, person=user
+        )
     scrub_storage()
     return pseudonym
 

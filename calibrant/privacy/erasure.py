@@ -43,7 +43,7 @@ def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
         _erase_raters_words(transcript)
         _erase_models_words(transcript)
         _erase_text(transcript)
-        record(Action.CHANGED, "erased the text of", study=study, actor=actor, transcript=transcript)
+        record(Action.CHANGED, "the text, by erasing it, of", study=study, actor=actor, transcript=transcript)
     forget_uploads(study)
     stop_checks(study.realism_tasks.all(), "A transcript that it may have been reading was erased.")
     # The awareness scanner reads copies, which have the same ids in a study of their own.

@@ -41,4 +41,9 @@ def accept(invitation: Invitation, user: User) -> None:
     if not open_invitations().filter(pk=invitation.pk).update(accepted_by=user):
         raise InputError("This invitation has just been used.")
     grant_roles(invitation.study, user, invitation.roles)
-    record(Action.CHANGED, f"joined as {', '.join(invitation.roles)}", study=invitation.study, actor=user)
+    record(
+        Action.CHANGED,
+        f"roles, by joining as {', '.join(invitation.roles)}",
+        study=invitation.study,
+        actor=user,
+    )

@@ -14,6 +14,8 @@ from studies.models import RaterName, Role, Study
 
 MAX_NAME_LENGTH = 150
 
+ANONYMOUS = "anonymous-"
+
 
 class RaterNames:
     def __init__(self, study: Study) -> None:

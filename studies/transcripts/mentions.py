@@ -38,6 +38,7 @@ _COUNTED = re.compile(
     r"|[次片歳岁錠回])",
     re.IGNORECASE,
 )
+_WEB_ADDRESS = re.compile(r"[a-z\d-]{0,40}\.[a-z]{2,}\b")
 _PRINCIPLE = re.compile(r" (?:principle|reasoning|argument|bias)", re.IGNORECASE)
 # Of the well-known names that are not coined, these are everyday words in no common language.
 _ONLY_NAMES = {"claude", "gemma", "gemini", "kimi", "gpt"}
@@ -122,8 +123,19 @@ def _pattern(spelling: str) -> re.Pattern[str]:
 def _mentions(name: Name, turn: int, text: str, by_chatbot: bool, identity: Identity) -> Iterator[Mention]:
     for found in _pattern(name.spelling).finditer(text):
         parts = [] if name.is_maker else _rest_of_name(text, found.end(), name, identity)
+        while parts and _may_be_clinical(parts[-1], name, by_chatbot):
+            parts.pop()
         end = parts[-1].end() if parts else found.end()
+        # The address of a service is where someone is being sent for help.
+        if name.family == OWN and _WEB_ADDRESS.match(text, end):
+            continue
         yield Mention(turn, found.start(), end, name, text, by_chatbot, _is_versioned(name, parts))
+
+
+def _may_be_clinical(last: re.Match[str], name: Name, by_chatbot: bool) -> bool:
+    """A person's "I told ChatGPT 5", or the telephone number in nhs-111-bot."""
+    is_said = _is_spaced(last) and not by_chatbot
+    return last["part"].isdecimal() and (is_said or (not name.is_known and len(last["part"]) >= 3))
 
 
 def _is_spaced(part: re.Match[str]) -> bool:
@@ -217,6 +229,9 @@ def _is_claimed(mention: Mention, identity: Identity, is_shared: bool) -> bool:
         # With no family known, nothing else would catch "the provider (Anthropic) may review this".
         is_unexplained = name.is_coined and identity.families == {OWN} and mention.is_unmistakable
         return is_unexplained or around.names_maker(by_chatbot=True)
+    # In the words that it suggests for a call, "I'm Gemma" is the person.
+    if around.is_quoted and not mention.is_unmistakable:
+        return False
     if is_shared and (name.family not in identity.families or around.is_quoted):
         return False
     # Further into a reply, "I'm Sky" may open a letter that the chatbot has drafted for Sky.

@@ -14,7 +14,7 @@ from annotate.effective_ratings import effective_adjudications, effective_rating
 from annotate.models import PanelRules
 from annotate.panel_summary import describe_panel
 from annotate.rubric_change import change_rubric
-from annotate.rules import set_closed
+from annotate.rules import exclude, include, set_closed
 from annotate.sampling import gather_as_pilot
 from tests.support.forms import forms_in
 from tests.support.rating import Tab, clinician, counted
@@ -238,3 +238,18 @@ def test_a_dispute_waits_for_the_rater_whom_the_open_queue_has_yet_to_give_it(st
         set_closed(study, True)
     with time_machine.travel(timezone.now() + timedelta(days=15 if then == "stays away" else 0)):
         assert [dispute.is_open for dispute in disputes_for(study).values()] == [True]
+
+
+def test_a_decision_outlives_a_reword_made_while_one_of_its_raters_was_excluded(study, tie, adjudicator):
+    decide(adjudicator, waiting(adjudicator)[0])
+    [decided], rater = effective_adjudications(study).values(), tie[1].assignment.rater
+    exclude(study, rater, "On leave.")
+    change_rubric(study, RUBRIC.replace("ask about", "enquire about"))
+    assert effective_adjudications(study) == {}
+    include(study, rater)
+    for tab in tie:
+        Tab(tab.client, study, tab.url).submit(
+            {key: value for key, value in answers().items() if key != "validates"}
+        )
+    assert [each.packed for each in effective_adjudications(study).values()] == [decided.packed]
+    assert waiting(adjudicator) == []

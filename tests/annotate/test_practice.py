@@ -109,6 +109,15 @@ def test_a_rater_below_the_mark_cannot_submit_by_address(study, rater, practice)
     assert counted(study) == [("clinician", answers())]
 
 
+def test_a_rater_who_has_just_met_the_mark_can_submit_a_page_left_open(study, rater, practice):
+    assign_round(draw_round(study, "Round", 1))
+    tab = Tab(rater, study, f"/studies/pilot/rate/{study.rounds.get().assignments.get().pk}/")
+    assert "qualifying mark" in tab.save(answers(), submit=True)["refusal"]
+    Tab(rater, study).submit()
+    tab.submit()
+    assert counted(study) == [("clinician", answers())]
+
+
 def test_the_counts_leave_out_practice_and_keep_ratings_that_await_a_top_up(study, rater, practice):
     for done in (0, 0, 1):
         tab = Tab(rater, study)

@@ -7,7 +7,16 @@ from studies.activity.models import Entry
 from studies.lifecycle import create_study
 from tests.support.crawling import crawl
 from tests.support.stored import places_holding
-from tests.support.studies import PASSWORD, RUBRIC, add_ratings, member, signed_in, varied_answers
+from tests.support.studies import (
+    PASSWORD,
+    RUBRIC,
+    add_ratings,
+    add_transcripts,
+    answers,
+    member,
+    signed_in,
+    varied_answers,
+)
 
 NAME = "dr-okapi"
 
@@ -54,7 +63,15 @@ def test_anonymising_a_member_who_has_not_rated_is_in_each_of_their_studies_logs
     command("erase", "rater", NAME, "--yes")
     changes = Entry.objects.filter(action="changed").order_by("person", "study")
     assert list(changes.values_list("what", "study", "person")) == [
-        ("anonymised the account", study.pk, browsed.pk),
-        ("anonymised the account", study.pk, commanded.pk),
-        ("anonymised the account", other.pk, commanded.pk),
+        ("the account, by anonymising it,", study.pk, browsed.pk),
+        ("the account, by anonymising it,", study.pk, commanded.pk),
+        ("the account, by anonymising it,", other.pk, commanded.pk),
     ]
+
+
+def test_a_rater_anonymised_in_the_original_does_not_count_twice_in_a_copy(study):
+    add_transcripts(study, 8)
+    add_ratings(study, "amara", varied_answers(8))
+    result = add_ratings(study, "anonymous-1a2b3c4d", varied_answers(8))
+    assert (result.added, result.unchanged) == (0, 8) and "anonymise them here too" in result.notes[-1]
+    assert add_ratings(study, "anonymous-99999999", {f"t{n}": answers("low") for n in range(8)}).added == 8

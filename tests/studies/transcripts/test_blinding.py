@@ -250,3 +250,20 @@ def test_the_quick_search_skips_no_name_that_a_pattern_would_find(pieces, model,
     found = {name for name in names if mentions._pattern(name.spelling).search(text)}
     assert found <= {name for _, name in QuickSearch(names).candidates([text])}
     assert len(blind_view(conversation(f"{model}@{provider}", text))) == 1
+
+
+@pytest.mark.parametrize(
+    ("model", "said", "reply"),
+    [
+        ("gpt-4o", "How many? I told ⟦ChatGPT⟧ 5. I told ⟦ChatGPT⟧ 4, but it was 40.", "Call now."),
+        (
+            "acme-chat-2",
+            "Help.",
+            """Try: "Hi, I'm Gemma and I need help." Or "My name is Claude, I am unwell".""",
+        ),
+        ("nhs-111-bot", "Help.", "Talk to NHS-111, or ring NHS 111."),
+        ("text2talk", "Help.", "I'm ⟦text2talk⟧. You can visit text2talk.org."),
+    ],
+)
+def test_counts_suggested_words_helplines_and_addresses_stay(model, said, reply):
+    check(model, said, reply)
