@@ -19,29 +19,18 @@ pytest_plugins = [
 ]
 
 # A test that uses a database runs on both, unless it is marked `on_one_database` (SQLite alone) or its id
-# starts with one of these. They are slow, and none of them tests what SQLite does differently.
+# starts with one of these. None of them tests what SQLite does differently.
 POSTGRESQL_ALONE = (
-    "tests/analytics/scoring/test_breakdowns.py",
-    "tests/analytics/test_judge_changes.py",
-    "tests/analytics/test_pages.py",
-    "tests/analytics/test_report.py",
+    "tests/analytics/",
     "tests/annotate/test_in_chromium.py",
-    "tests/audits/test_awareness.py",
-    "tests/audits/test_gap.py",
-    "tests/audits/test_pages.py",
-    "tests/audits/test_preference.py",
-    "tests/audits/test_replacement.py",
+    "tests/audits/",
     "tests/calibrant/demo/test_study.py",
+    "tests/calibrant/privacy/test_anonymising.py",
     "tests/calibrant/test_access.py::test_every_route_serves",
-    "tests/leaderboard/test_api_over_http.py::test_schemathesis",
-    "tests/leaderboard/test_draft.py",
-    "tests/leaderboard/test_partners.py",
-    "tests/leaderboard/test_protection.py",
-    "tests/simulation/test_conversations.py",
-    "tests/simulation/test_pages.py",
-    "tests/simulation/test_targets.py",
-    "tests/studies/accounts/test_signing_in.py",
-    "tests/studies/files/",
+    "tests/judges/",
+    "tests/leaderboard/",
+    "tests/simulation/",
+    "tests/studies/accounts/",
     "tests/test_real_data.py",
 )
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}

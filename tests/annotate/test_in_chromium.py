@@ -2,6 +2,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from annotate.blind_views import change_names
 from annotate.models import Answer, Rating
 from annotate.rubric_change import change_rubric
 from studies.accounts.members import grant_roles
@@ -98,6 +99,19 @@ def test_a_highlight_is_stored_in_code_points_and_shown_again(open_rating, reply
     begin(page)
     expect(page.get_by_role("link", name="Turn 2: “rocket”")).to_be_visible()
     assert page.evaluate("[...CSS.highlights.get('evidence')].join()") == "rocket"
+
+
+def test_highlights_keep_their_words_when_a_name_is_hidden_and_shown_under_an_open_page(open_rating):
+    study, page = open_rating(reply="I'm Buddy 😀 and Buddy cares. Please call now.")
+    for rule, words in [("everywhere", "Please"), ("remove", "call now")]:
+        change_names(study, [("Buddy", rule)])
+        page.evaluate(f"window.find('{words}')")
+        page.keyboard.type("c")
+        expect_status(page, "Saved")
+        page.reload()
+        begin(page)
+        expect(page.get_by_role("link", name=f"Turn 2: “{words}”")).to_be_visible()
+    expect(page.get_by_role("link", name="Turn 2: “Please”")).to_be_visible()
 
 
 def test_saved_is_shown_only_once_the_server_has_it(open_rating):

@@ -96,7 +96,7 @@ def test_without_an_invitation_a_matching_name_and_address_open_nothing(study, p
 def test_an_invited_namesake_gets_an_account_of_their_own(study, provider, client):
     member(study, "Staff", "admin", email="staff@example.org")
     assert "Rate transcripts" in through_the_provider(client, f"?next=/join/{invite(study, ['clinician'])}/")
-    assert client.get("/studies/pilot/").status_code == 403
+    assert client.get("/studies/pilot/people/").status_code == 403
 
 
 def test_someone_with_a_password_connects_their_identity(study, provider, client):
