@@ -85,12 +85,14 @@ def test_an_export_that_cannot_be_written_says_so(command, study, tmp_path):
     )
 
 
+@pytest.mark.on_one_database
 def test_the_program_reports_a_bad_command_or_setting_without_a_traceback(site):
     assert "no command 'frobnicate'" in site.run("frobnicate", status=2).err
     site.env["DATABASE_URL"] = "mysql://nowhere"
     assert "DATABASE_URL must look like" in site.run("agreement", "x", status=2).err
 
 
+@pytest.mark.on_one_database
 def test_starting_up_loads_no_library_that_most_commands_do_not_need(site):
     script = "import django, sys; django.setup(); print(*{'openai', 'rich', 'scipy'} & sys.modules.keys())"
     environment = site.env | {"DJANGO_SETTINGS_MODULE": "calibrant.settings"}
@@ -100,7 +102,9 @@ def test_starting_up_loads_no_library_that_most_commands_do_not_need(site):
 @pytest.mark.parametrize(
     "arguments", ["--version", "rubric show clinical", "export vignettes s --format csv"]
 )
-def test_a_closed_pipe_ends_a_command_quietly(site, arguments):
+@pytest.mark.on_one_database
+def test_a_closed_pipe_ends_a_command_quietly(migrated_site, arguments):
+    site = migrated_site
     if "export" in arguments:
         site.run("study", "create", "s", "--rubric", "crisis")
     reader, writer = os.pipe()

@@ -1,6 +1,4 @@
 import json
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -161,29 +159,8 @@ def test_a_reply_that_the_earlier_parser_took_is_read_again_on_resuming(
     assert len(endpoint.requests) == calls and len(reasons_of(stored)) == 2
 
 
-@pytest.mark.parametrize(
-    "piece",
-    [
-        "{",
-        '{"',
-        '{"a":',
-        '{"a":[1,',
-        '{"a":1}',
-        "{ ",
-        " ",
-        '" ',
-        "```\n",
-        "<think>",
-        "</think>{}",
-        "{a",
-        "},",
-    ],
-)
-def test_a_long_reply_takes_time_in_proportion(piece):
-    def seconds(size):
-        content, began = piece * (size // len(piece)) + FINAL, time.process_time()
-        with suppress(Unusable):
-            parse_object(content)
-        return time.process_time() - began
-
-    assert seconds(200_000) < 40 * seconds(20_000) + 0.05
+@pytest.mark.parametrize("piece", ['{"', '{"a":', '{"a":[1,'])
+def test_the_search_of_a_reply_full_of_broken_objects_is_given_up(piece):
+    """That bounds its time, which benchmarks/reply_parsing.py measures."""
+    with pytest.raises(Unusable, match="full of broken ones"):
+        parse_object(piece * 20_000 + FINAL)
