@@ -42,7 +42,7 @@ def test_an_interrupted_command_is_logged_as_unfinished(command, study, endpoint
 
     add_transcripts(study, 1)
     command("judge", "create", "pilot", "j", "--model", "m", "--base-url", endpoint.url)
-    monkeypatch.setattr("calibrant.management.commands.judge.launch", interrupt)
+    monkeypatch.setattr("calibrant.management.judge_actions.run.launch", interrupt)
     with pytest.raises(KeyboardInterrupt):
         command("judge", "run", "pilot", "j")
     assert logged()[-1] == ("launched", "calibrant judge run (unfinished)", "pilot", None)
