@@ -17,6 +17,9 @@ class JudgeVersion(models.Model):
     )
     spec = models.JSONField(help_text="What the hash was made from.")
     examples = models.ManyToManyField(Transcript, related_name="+", help_text="Its worked examples.")
+    fitted_on = models.ManyToManyField(
+        Transcript, related_name="+", help_text="Those whose ratings set its weights or its guidance."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -39,6 +42,11 @@ class JudgeVersion(models.Model):
     def example_transcript_ids(self) -> set[int]:
         """It has been shown the answers to these, so they say nothing of how well it rates."""
         return set(self.examples.values_list("pk", flat=True))
+
+    @property
+    def training_transcript_ids(self) -> set[int]:
+        """Its worked examples, and those that it was fitted or tuned on. Its error on these is too small."""
+        return self.example_transcript_ids | set(self.fitted_on.values_list("pk", flat=True))
 
 
 class Judge(models.Model):
