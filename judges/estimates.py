@@ -33,7 +33,10 @@ def plan_judging(version: JudgeVersion, count: int, characters: float) -> Planne
     """
     endpoint, rubric = endpoint_of(version), version.rubric_version.rubric
     verdicts = version.verdicts.filter(counts=True).values_list("packed", flat=True)[:SAMPLE]
-    courses = [_stages(rubric, unpack(packed)) for packed in verdicts] or [_guessed_stages(rubric)]
+    most = version.spec.get("max_questions") or MOST_CELLS
+    courses = [_stages(rubric, unpack(packed), most) for packed in verdicts] or [
+        _guessed_stages(rubric, most)
+    ]
     fixed = len(system_prompt(version)) + characters
     sent = fmean(
         sum(fixed + len(json.dumps(response_format(cells))) for cells in stages) for stages in courses
@@ -47,16 +50,16 @@ def plan_judging(version: JudgeVersion, count: int, characters: float) -> Planne
     )
 
 
-def _stages(rubric: Rubric, verdict: list[int]) -> list[tuple[Cell, ...]]:
+def _stages(rubric: Rubric, verdict: list[int], most: int) -> list[tuple[Cell, ...]]:
     codes, stages = [UNANSWERED] * len(verdict), []
-    while cells := next_cells(rubric, codes):
+    while cells := next_cells(rubric, codes, most):
         stages.append(cells)
         for cell in cells:
             codes[cell.index] = verdict[cell.index]
     return stages
 
 
-def _guessed_stages(rubric: Rubric) -> list[tuple[Cell, ...]]:
+def _guessed_stages(rubric: Rubric, most: int) -> list[tuple[Cell, ...]]:
     gated = [cell for cell in rubric.cells if cell.rule]
     groups = [[cell for cell in rubric.cells if not cell.rule], gated[: math.ceil(len(gated) / 2)]]
-    return [tuple(group[at : at + MOST_CELLS]) for group in groups for at in range(0, len(group), MOST_CELLS)]
+    return [tuple(group[at : at + most]) for group in groups for at in range(0, len(group), most)]

@@ -1,5 +1,6 @@
 from django import forms
 
+from judges.stages import MOST_CELLS
 from judges.versions import MOST_GUIDANCE
 from runs.models import Endpoint
 from runs.views.runs import RunLimitsForm
@@ -22,6 +23,13 @@ class SettingsForm(forms.Form):
         required=False,
         min_value=1,
         help_text="Reasoning included. Left empty, it is set by the number of questions.",
+    )
+    max_questions = forms.IntegerField(
+        label="Most questions in a call",
+        required=False,
+        min_value=1,
+        max_value=MOST_CELLS,
+        help_text=f"Left empty, it is {MOST_CELLS}, or fewer if the server refuses so many.",
     )
 
 

@@ -95,7 +95,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         rubric = self.version.rubric_version.rubric
         codes, unverified = [UNANSWERED] * len(rubric.cells), []
         settled: dict[str, str] = {}
-        while cells := next_cells(rubric, codes):
+        while cells := next_cells(rubric, codes, self.version.spec.get("max_questions")):
             answers: dict[Cell, ParsedAnswer] = yield self._request(turns, cells, settled)
             gates = gating_items(rubric)
             for cell, answer in answers.items():

@@ -30,7 +30,7 @@ def reasons_of(verdict: Verdict) -> dict[str, Reason]:
     for reply in accepted_replies(verdict.run_id, verdict.transcript_id):
         if not reply.content:
             return {}
-        asked = next_cells(rubric, codes)
+        asked = next_cells(rubric, codes, verdict.version.spec.get("max_questions"))
         for cell, answer in read_answers(reply.content, asked, verdict.parser_version).items():
             codes[cell.index] = answer.code
             verified = cell.key not in verdict.unverified_citations

@@ -10,12 +10,12 @@ _TOKENS_A_CELL = 150
 _TOKENS_TO_THINK = 4000
 
 
-def next_cells(rubric: Rubric, codes: Sequence[int]) -> tuple[Cell, ...]:
-    cells = rubric.gaps(codes)
-    if len(cells) > MOST_CELLS:
+def next_cells(rubric: Rubric, codes: Sequence[int], most: int | None = None) -> tuple[Cell, ...]:
+    cells, most = rubric.gaps(codes), most or MOST_CELLS
+    if len(cells) > most:
         gates = gating_items(rubric)
         cells.sort(key=lambda cell: cell.item.key not in gates)
-    return tuple(cells[:MOST_CELLS])
+    return tuple(cells[:most])
 
 
 def gating_items(rubric: Rubric) -> set[str | None]:

@@ -7,6 +7,7 @@ from typing import Any
 from judges.examples import Example, examples_of, frozen_examples
 from judges.models import Judge, JudgeVersion
 from judges.prompt import instructions_for
+from judges.stages import MOST_CELLS
 from runs.endpoints import model_name
 from runs.models import Endpoint
 from runs.replies import storable
@@ -32,6 +33,7 @@ def define_judge(
     seed: int | None = None,
     reasoning_effort: str = "",
     max_tokens: int | None = None,
+    max_questions: int | None = None,
     guidance: str = "",
     examples: Sequence[Example] = (),
     rubric_version: RubricVersion | None = None,
@@ -46,6 +48,8 @@ def define_judge(
         raise InputError(f"The guidance can be up to {MOST_GUIDANCE:,} characters long.")
     if max_tokens is not None and not 1 <= max_tokens <= 1_000_000:
         raise InputError(f"The most tokens in a reply runs from 1 to 1,000,000, not {max_tokens}.")
+    if max_questions is not None and not 1 <= max_questions <= MOST_CELLS:
+        raise InputError(f"The most questions in a call runs from 1 to {MOST_CELLS}, not {max_questions}.")
     spec = {
         "base_url": endpoint.base_url,
         "model": model_name(model),
@@ -54,6 +58,7 @@ def define_judge(
         "examples": frozen_examples(study, rubric, examples),
         "sampling": _sampling(temperature, seed, reasoning_effort),
         "max_tokens": max_tokens,
+        **({} if max_questions is None else {"max_questions": max_questions}),
         "auxiliary": rubric_version is not None,
         **_CONSTANT_IN_THE_HASH,
     }
@@ -74,6 +79,7 @@ def settings_of(version: JudgeVersion) -> dict[str, Any]:
         "endpoint": version.endpoint,
         "model": version.model,
         "max_tokens": version.spec.get("max_tokens"),
+        "max_questions": version.spec.get("max_questions"),
         "guidance": version.spec.get("guidance", ""),
         "examples": examples_of(version),
         "rubric_version": version.rubric_version if version.is_auxiliary else None,

@@ -26,6 +26,7 @@ def test_every_setting_makes_a_new_version_and_the_same_ones_do_not(tuning, new_
         {"seed": 0},
         {"reasoning_effort": "low"},
         {"max_tokens": 900},
+        {"max_questions": 2},
         {"guidance": "Be strict."},
         {"add_examples": [Example(tuning.pk, {"validates": "no"})]},
         {"add_examples": [Example(tuning.pk, {"validates": "no"}, {"validates": "It is curt."})]},
@@ -87,3 +88,12 @@ def test_an_auxiliary_judge_runs_on_its_own_rubric_and_cannot_score_the_study(
     assert launch(study, judge) is None
     with pytest.raises(InputError, match="rubric of its own"):
         require_current_rubric(study, judge)
+
+
+def test_a_judge_is_asked_no_more_questions_a_call_than_it_was_given(tuning, endpoint, new_judge, judged):
+    assert "max_questions" not in new_judge().version.spec
+    assert judged(new_judge(max_questions=2)).verdicts.filter(counts=True).count() == 6
+    asked = [json.loads(request["messages"][-1]["content"])["questions"] for request in endpoint.requests]
+    assert sorted(map(len, asked)) == [1] * 6 + [2] * 12
+    with pytest.raises(InputError, match="from 1 to 80, not 0"):
+        new_judge(max_questions=0)

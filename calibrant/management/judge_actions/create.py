@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from calibrant.management.base import Report
+from judges.stages import MOST_CELLS
 from judges.versions import define_judge
 from runs.endpoints import amend_model, define_endpoint
 from studies.lifecycle import locked
@@ -18,13 +19,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", type=int, help="sent to the model, for repeatable sampling")
     parser.add_argument("--reasoning-effort", default="", metavar="LEVEL", help="such as low or high")
     parser.add_argument("--max-tokens", type=int, metavar="N", help="in a reply (default: by its questions)")
+    parser.add_argument("--max-questions", type=int, metavar="N", help=f"in a call (default: {MOST_CELLS})")
     parser.add_argument("--guidance", default="", metavar="TEXT", help="added after the rubric's own")
     for side in ("input", "output"):
         parser.add_argument(f"--{side}-price", type=float, metavar="USD", help="for a million tokens")
 
 
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
-    names = ("temperature", "seed", "reasoning_effort", "max_tokens", "guidance")
+    names = ("temperature", "seed", "reasoning_effort", "max_tokens", "max_questions", "guidance")
     with locked(study):
         endpoint = define_endpoint(args.base_url, args.api_key_env)
         settings = {name: getattr(args, name) for name in names}
