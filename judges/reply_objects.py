@@ -9,14 +9,8 @@ from itertools import takewhile
 from typing import Any
 
 from runs.jobs import Unusable
+from studies.reasoning import next_tag_or_object
 
-_NAMES = r"(?:seed:)?think(?:ing)?|thoughts?|reasoning|reflection|scratchpad|analysis"
-_TAG_OR_OBJECT = re.compile(
-    rf"(?P<open><(?:{_NAMES})>|\[THINK\]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis)"
-    rf"|(?P<close></(?:{_NAMES})>|\[/THINK\]|◁/think▷|<\|end_of_thought\|>|<\|channel\|>final)"
-    r'|\{\s*+["}]',
-    re.IGNORECASE,
-)
 # A key of an object that is not valid JSON: cut short, elided or in other quotation marks.
 _BROKEN_KEY = re.compile(r"""(?:\{|(?:^|["'}\]])\s*+,)\s*+["'“]?([\w@.-]{1,200}+)["'”]?\s*+:""")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -117,7 +111,7 @@ def _pieces(content: str) -> list[_Piece]:
         end = stop
         if value is not None:
             pieces.append(_Piece(value))
-        elif found["open"]:
+        elif found["opening"]:
             before = content[max(0, found.start() - 2) : found.start()]
             holds_object = content[stop : stop + 20].lstrip().startswith(("{", "```"))
             opened.append((len(pieces), before[:1].isalpha() and before[1:] == " " and not holds_object))
@@ -135,14 +129,13 @@ def _pieces(content: str) -> list[_Piece]:
 
 
 def _tags_and_objects(content: str) -> Iterator[tuple[re.Match[str], dict[str, Any] | None, int]]:
-    """Each with where it ends. A tag inside an object, or between quotation marks, is only quoted."""
+    """Each with where it ends. A tag inside an object is only quoted."""
     decoder = json.JSONDecoder(strict=False, object_pairs_hook=_object_of)
     at = broken = reread = 0
-    while found := _TAG_OR_OBJECT.search(content, at):
+    while found := next_tag_or_object(content, at):
         start, at = found.span()
         if found.lastgroup:
-            if content[start - 1 : start] + content[at : at + 1] not in ("``", '""', "''", "“”"):
-                yield found, None, at
+            yield found, None, at
             continue
         try:
             value, at = decoder.raw_decode(content, start)
