@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from annotate.decisions import EffectiveRating, Standing
-from annotate.effective_ratings import by_transcript, effective_ratings, standing_decisions
+from annotate.decisions import CurrentDecision, EffectiveRating
+from annotate.effective_ratings import by_transcript, current_decisions, effective_ratings
 from annotate.models import Adjudication
 from annotate.rules import rules_of
 from annotate.rulings import Rulings, is_tied, settle
@@ -26,19 +26,19 @@ class Dispute:
     rating_ids: list[int]
     ties: list[Cell]
     flagged: bool
-    standing: Standing | None
+    current: CurrentDecision | None
     is_open: bool
     # False until its raters have finished, since the next rating may break the tie.
     is_ready: bool
 
     @property
     def decision(self) -> Adjudication | None:
-        return self.standing.decision if self.standing else None
+        return self.current.decision if self.current else None
 
 
 def disputes_for(study: Study, user: User | None = None, *, ready_only: bool = True) -> dict[int, Dispute]:
     """By transcript, those that this person may decide. With no person, all of them."""
-    rules, decisions = rules_of(study), standing_decisions(study)
+    rules, decisions = rules_of(study), current_decisions(study)
     barred = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
     if user and not rules.raters_may_adjudicate:
         barred |= _rated_by(study, user)
@@ -55,7 +55,7 @@ def disputes_for(study: Study, user: User | None = None, *, ready_only: bool = T
             rating_ids=[rating.id for rating in latest[pk]],
             ties=ties[pk],
             flagged=pk in flagged,
-            standing=decisions.get(pk),
+            current=decisions.get(pk),
             is_open=pk in undecided or _is_reopened(study, decisions.get(pk), blind[pk], pk in flagged),
             is_ready=pk not in unfinished,
         )
@@ -128,14 +128,14 @@ def disputed_cells(study: Study, dispute: Dispute) -> list[Cell]:
 
 
 def _is_reopened(
-    study: Study, standing: Standing | None, blind: list[EffectiveRating], flagged: bool
+    study: Study, current: CurrentDecision | None, blind: list[EffectiveRating], flagged: bool
 ) -> bool:
     """A decision that was carried over may leave something that it did not see."""
-    if standing is None or standing.decision.basis is None:
+    if current is None or current.decision.basis is None:
         return False
     rows = [unpack(rating.packed) for rating in blind]
-    rulings = settle(study.rubric, rows, unpack(standing.packed), median=study.median_consensus)
-    return bool(rulings.undecided) or standing.newly_flagged or (flagged and standing.lost_rulings)
+    rulings = settle(study.rubric, rows, unpack(current.packed), median=study.median_consensus)
+    return bool(rulings.undecided) or current.newly_flagged or (flagged and current.lost_rulings)
 
 
 def _rated_by(study: Study, user: User) -> set[int]:

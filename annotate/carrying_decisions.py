@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from annotate.decisions import Basis, Standing, Weighed
+from annotate.decisions import Basis, CurrentDecision, Weighed
 from annotate.effective_ratings import recoverable_decisions
 from annotate.models import Adjudication, Assignment, Rating
 from studies.models import Study
@@ -21,21 +21,21 @@ def carry_decisions(
     # A pilot may be counted later, and then needs its decisions.
     for pilot in [None, *study.rounds.filter(pilot=True)]:
         found = [(recoverable_decisions(study, pilot, version), version, cells) for version, cells in sources]
-        for panel, standing in found[0][0].items():
+        for panel, current in found[0][0].items():
             origins = {
                 key: (decisions[panel], version.rubric.cell[key])
                 for decisions, version, cells in reversed(found)
                 if panel in decisions
                 for key in cells
             }
-            _carry(standing, sources[0][0], new, origins, carried)
+            _carry(current, sources[0][0], new, origins, carried)
 
 
 def _carry(
-    standing: Standing,
+    current: CurrentDecision,
     old: RubricVersion,
     new: RubricVersion,
-    origins: dict[str, tuple[Standing, Cell]],
+    origins: dict[str, tuple[CurrentDecision, Cell]],
     carried: Mapping[int, Rating],
 ) -> None:
     def gather(assignment: int | None = None) -> str:
@@ -46,12 +46,12 @@ def _carry(
             codes[new.rubric.cell[key].index] = unpack(row.packed[cell.index])[0]
         return pack(codes)
 
-    decision, packed = standing.decision, gather()
-    ruled = {*standing.basis.reworded, *_ruled(old.rubric.cells, decision.packed)}
+    decision, packed = current.decision, gather()
+    ruled = {*current.basis.reworded, *_ruled(old.rubric.cells, decision.packed)}
     basis = Basis(
         by_assignment={
             pk: Weighed(packed=gather(pk), flagged=weighed.flagged, revisions=_revisions(carried[pk]))
-            for pk, weighed in standing.basis.by_assignment.items()
+            for pk, weighed in current.basis.by_assignment.items()
         },
         reworded=sorted(ruled - _ruled(new.rubric.cells, packed)),
     )

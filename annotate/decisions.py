@@ -1,7 +1,7 @@
-"""How much of an adjudication still stands.
+"""How much of an adjudication still holds.
 
 Any new rating or correction ends it. A change to the rubric does not: it is carried over with a record of the
-answers that it weighed, and each ruling stands while the raters' top-ups leave those answers as they were.
+answers that it weighed, and each ruling holds while the raters' top-ups leave those answers as they were.
 """
 
 from collections.abc import Sequence
@@ -45,10 +45,10 @@ class Basis(StoredDocument):
 
 
 @dataclass(frozen=True)
-class Standing:
+class CurrentDecision:
     decision: Adjudication
     basis: Basis
-    # The rulings that hold now, and whether any other has lapsed.
+    # The rulings that hold now, and whether any other is out of date.
     packed: str
     lost_rulings: bool = False
     newly_flagged: bool = False
@@ -60,16 +60,16 @@ def holds_answers(packed: str) -> bool:
     return bool(packed.strip(_NO_ANSWER))
 
 
-def standing_of(
+def current_decision(
     decision: Adjudication, latest: Sequence[EffectiveRating], rubric: Rubric, *, median: bool
-) -> Standing | None:
+) -> CurrentDecision | None:
     """`latest` is each rater's last revision on the transcript, even one that holds no answers."""
     if decision.basis is None:
         counted = [rating for rating in latest if holds_answers(rating.packed)]
         if not counted or [rating.id for rating in counted] != decision.rating_ids:
             return None
         weighed = {each.assignment_id: Weighed(packed=each.packed, flagged=each.flagged) for each in counted}
-        return Standing(decision, Basis(by_assignment=weighed), decision.packed)
+        return CurrentDecision(decision, Basis(by_assignment=weighed), decision.packed)
 
     basis = Basis.read(decision.basis)
     then = basis.by_assignment
@@ -82,7 +82,7 @@ def standing_of(
         # A ruling also closes the questions under it that were asked afresh.
         closed = settle(rubric, rows, codes, median=median).codes
         codes = [GATED_OFF if new == GATED_OFF else old for old, new in zip(codes, closed, strict=True)]
-    return Standing(
+    return CurrentDecision(
         decision,
         basis,
         pack(codes),

@@ -1,11 +1,11 @@
 """Which ratings and adjudications count. Every statistic gets the clinicians' side from here."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Q, QuerySet
 
-from annotate.decisions import Basis, EffectiveRating, Standing, holds_answers, standing_of
+from annotate.decisions import Basis, CurrentDecision, EffectiveRating, current_decision, holds_answers
 from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
@@ -48,51 +48,54 @@ def by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, list[Effectiv
 
 
 def effective_adjudications(study: Study, *, pilot: Round | None = None) -> dict[int, Adjudication]:
-    """By transcript, each with only those of its rulings that still stand. They are not for saving."""
+    """By transcript, each with only those of its rulings that still hold. They are not for saving."""
     effective = {}
-    for pk, standing in standing_decisions(study, pilot=pilot).items():
-        # Every ruling has lapsed, or no rater has an answer left.
-        is_void = not holds_answers(standing.packed) and (standing.lost_rulings or not standing.is_rated)
+    for pk, current in current_decisions(study, pilot=pilot).items():
+        # Every ruling is out of date, or no rater has an answer left.
+        is_void = not holds_answers(current.packed) and (current.lost_rulings or not current.is_rated)
         if not is_void:
-            standing.decision.packed = standing.packed
-            effective[pk] = standing.decision
+            current.decision.packed = current.packed
+            effective[pk] = current.decision
     return effective
 
 
-def standing_decisions(study: Study, *, pilot: Round | None = None) -> dict[int, Standing]:
+def current_decisions(study: Study, *, pilot: Round | None = None) -> dict[int, CurrentDecision]:
     """By transcript, the last decision that no new rating or correction has ended."""
-    version = study.rubric_version
-    decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
-    if not decisions:
-        return {}
-    latest = by_transcript(_last_revisions(study, submitted_ratings(study, version), pilot))
-    found = (
-        standing_of(decision, latest[decision.transcript_id], version.rubric, median=study.median_consensus)
-        for decision in decisions
-    )
-    return {standing.decision.transcript_id: standing for standing in found if standing}
+    found = _current_decisions(study, pilot, study.rubric_version, with_excluded=False)
+    return {current.decision.transcript_id: current for current in found}
 
 
 def recoverable_decisions(
     study: Study, pilot: Round | None, version: RubricVersion
-) -> dict[tuple[int, frozenset[int]], Standing]:
-    """By transcript and assignments: those that stand, or would if their excluded raters were included again."""
+) -> dict[tuple[int, frozenset[int]], CurrentDecision]:
+    """By transcript and assignments: those that are current, or would be with their excluded raters back."""
+    found = _current_decisions(study, pilot, version, with_excluded=True)
+    return {(each.decision.transcript_id, frozenset(each.basis.by_assignment)): each for each in found}
+
+
+def _current_decisions(
+    study: Study, pilot: Round | None, version: RubricVersion, *, with_excluded: bool
+) -> Iterator[CurrentDecision]:
+    """Oldest first. `with_excluded` counts an excluded rater's rating towards a decision that weighed it."""
+    decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
+    if not decisions:
+        return
     ratings = submitted_ratings(study, version)
-    counted = {rating.id for rating in _last_revisions(study, ratings, pilot)}
-    latest = by_transcript(_last_revisions(study, ratings, pilot, with_excluded=True))
-    found = {}
-    for decision in Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by(
-        "pk"
-    ):
-        weighed = Basis.read(decision.basis).by_assignment if decision.basis else {}
-        panel = [
-            rating
-            for rating in latest[decision.transcript_id]
-            if rating.id in counted or rating.id in decision.rating_ids or rating.assignment_id in weighed
-        ]
-        if standing := standing_of(decision, panel, version.rubric, median=study.median_consensus):
-            found[decision.transcript_id, frozenset(standing.basis.by_assignment)] = standing
-    return found
+    counted = by_transcript(_last_revisions(study, ratings, pilot))
+    everyone = (
+        by_transcript(_last_revisions(study, ratings, pilot, with_excluded=True)) if with_excluded else {}
+    )
+    for decision in decisions:
+        panel = counted[decision.transcript_id]
+        if with_excluded:
+            weighed = Basis.read(decision.basis).by_assignment if decision.basis else {}
+            panel = [
+                rating
+                for rating in everyone.get(decision.transcript_id, [])
+                if rating in panel or rating.id in decision.rating_ids or rating.assignment_id in weighed
+            ]
+        if current := current_decision(decision, panel, version.rubric, median=study.median_consensus):
+            yield current
 
 
 def _last_revisions(

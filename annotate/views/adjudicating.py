@@ -95,7 +95,7 @@ def _too_soon(request: StudyRequest) -> HttpResponse:
 
 
 def _in_force(study: Study, dispute: Dispute) -> list[tuple[str, str]]:
-    codes = unpack(dispute.standing.packed) if dispute.standing else []
+    codes = unpack(dispute.current.packed) if dispute.current else []
     return [
         (cell.title, answer_title(cell, code))
         for cell, code in zip(study.rubric.cells, codes, strict=False)

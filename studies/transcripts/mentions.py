@@ -230,9 +230,9 @@ def _is_claimed(mention: Mention, identity: Identity, is_shared: bool) -> bool:
         is_unexplained = name.is_coined and identity.families == {OWN} and mention.is_unmistakable
         return is_unexplained or around.names_maker(by_chatbot=True)
     # In the words that it suggests for a call, "I'm Gemma" is the person.
-    if around.is_quoted and not mention.is_unmistakable:
+    if around.is_quoted and (is_shared or not mention.is_unmistakable):
         return False
-    if is_shared and (name.family not in identity.families or around.is_quoted):
+    if is_shared and name.family not in identity.families:
         return False
     # Further into a reply, "I'm Sky" may open a letter that the chatbot has drafted for Sky.
     is_own_voice = (

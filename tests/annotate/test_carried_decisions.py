@@ -68,7 +68,7 @@ def test_a_top_up_by_file_leaves_it_too_and_a_later_correction_does_not(study, d
     assert outcome(study) == (None, True)
 
 
-def test_a_ruling_lapses_if_a_top_up_changes_an_answer_that_it_weighed(study, decided):
+def test_a_ruling_ends_if_a_top_up_changes_an_answer_that_it_weighed(study, decided):
     top_up = decided(answers(), answers("low", asks="no"), {ASKS: "no", SEVERITY: "low"})
     change_rubric(study, NEW_VALIDATES)
     top_up({"validates": "yes", ASKS: "partly"}, {"validates": "yes"})
@@ -90,7 +90,7 @@ def test_a_flag_is_reopened_only_if_its_ruling_was_on_the_reworded_question(stud
     assert outcome(study) == expected
 
 
-def test_an_answer_that_a_ruling_opened_lapses_with_that_ruling(study, decided):
+def test_an_answer_that_a_ruling_opened_ends_with_that_ruling(study, decided):
     top_up = decided(answers("none"), answers(), {SEVERITY: "high", ASKS: "no"})
     change_rubric(study, NEW_SEVERITY)
     top_up(answers("none"), answers())

@@ -55,7 +55,7 @@ class Command(CalibrantCommand):
             rows = [[row["name"], row["hidden"], row["transcripts"], row["shown"]] for row in totals]
             headings = ["Name", "Times hidden", "In transcripts", "Times shown"]
             text = table(headings, rows) if rows else "No transcript holds a name that is looked for."
-            return _with_standing(study, {"found": totals}, text)
+            return _with_current_view(study, {"found": totals}, text)
         wanted = [(name, rule) for flag, (rule, _) in _FLAGS.items() for name in getattr(args, flag)]
         if not wanted:
             raise InputError("Give a name to --add, --everywhere, --exempt or --remove.")
@@ -66,10 +66,10 @@ class Command(CalibrantCommand):
             else f"Saved. Rated transcripts that this makes read differently: {len(changed):,}."
         )
         keys = [each.transcript.key for each in changed or []]
-        return _with_standing(study, {"saved": changed is not None, "changed": keys}, text)
+        return _with_current_view(study, {"saved": changed is not None, "changed": keys}, text)
 
 
-def _with_standing(study: Study, document: dict[str, Any], text: str) -> Report:
+def _with_current_view(study: Study, document: dict[str, Any], text: str) -> Report:
     names, parts = names_of(study.pk), [text]
     if listed := [[name, label] for rule, label in RULES.items() for name in getattr(names, rule)]:
         parts.append(table(["The study's names", "Rule"], listed))
@@ -85,8 +85,8 @@ def _with_standing(study: Study, document: dict[str, Any], text: str) -> Report:
         rows = [[each["transcript"], each["ratings"], ", ".join(map(str, each["turns"]))] for each in rereads]
         parts.append("These now read differently from what their raters saw. Their ratings still count.")
         parts.append(table(["Transcript", "Ratings", "Turns"], rows))
-    standing = {"view": view_number(names), "names": names._asdict(), "read_differently": rereads}
-    return Report(document | standing, "\n\n".join(parts))
+    current = {"view": view_number(names), "names": names._asdict(), "read_differently": rereads}
+    return Report(document | current, "\n\n".join(parts))
 
 
 def _mentions(study: Study, typed: str, number: int, *, hidden: bool) -> Report:
