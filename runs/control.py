@@ -76,7 +76,7 @@ def retry_failures(run: Run, *, concurrency: int | None = None, budget: float | 
     """Resumes the run with its failed items, each from the request that failed. Returns how many there were."""
     _lock_unless_cancelled(run)
     failed = run.items.filter(state=WorkItem.State.FAILED)
-    count = failed.update(state=WorkItem.State.PENDING, attempts=0, failure="")
+    count = failed.update(state=WorkItem.State.PENDING, attempts=0, restarts=0, failure="")
     resume_run(run, concurrency=concurrency, budget=budget)
     return count
 

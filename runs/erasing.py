@@ -10,6 +10,6 @@ ERASED = "The cause was erased with the transcript."
 def erase_replies(items: QuerySet[WorkItem]) -> None:
     """Error messages go too, since a server may echo the prompt in one."""
     calls = Call.objects.filter(item__in=items)
-    calls.update(content="", reasoning="", tool_calls=[])
+    calls.update(content="", reasoning="", tool_calls=[], session=None)
     calls.exclude(problem="").update(problem=ERASED)
     items.exclude(failure="").update(failure=ERASED)

@@ -87,6 +87,9 @@ class Request:
     attempts: int = 3
     # Kept on the `Call`, such as "patient" or "target".
     label: str = ""
+    # For a chatbot that keeps the conversation: never send this twice. It goes with the item's `conversation`
+    # id. If it may have been taken and has no usable reply, `steps` starts from the top under a new id.
+    once: bool = False
 
 
 Steps = Generator[Request, Any, Result]

@@ -8,8 +8,13 @@ from runs.replies import Outcome
 from studies.models import Study
 
 
+class _OpenAICompatible(models.Manager["Endpoint"]):
+    def get_queryset(self) -> models.QuerySet["Endpoint"]:
+        return super().get_queryset().filter(http_hash="")
+
+
 class Endpoint(models.Model):
-    """An OpenAI-compatible server. Its key stays in the environment."""
+    """An OpenAI-compatible server, or with `http` a chatbot behind its own API. Keys stay in the environment."""
 
     base_url = models.CharField(max_length=500)
     api_key_env = models.CharField(max_length=100, blank=True)
@@ -19,9 +24,18 @@ class Endpoint(models.Model):
     rate_limit = models.JSONField(
         default=dict, db_column="pace", help_text="What the workers have learned of it."
     )
+    http = models.JSONField(null=True, help_text="How to call a chatbot behind its own API.")
+    http_hash = models.CharField(max_length=64, blank=True)
+    chatbot_name = models.CharField(max_length=200, blank=True)
+
+    with_chatbots = models.Manager["Endpoint"]()
+    # Without chatbots, so that none is ever offered or found as a judge, a patient or an embedder.
+    objects = _OpenAICompatible()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["base_url", "api_key_env"], name="one_endpoint")]
+        constraints = [
+            models.UniqueConstraint(fields=["base_url", "api_key_env", "http_hash"], name="one_endpoint")
+        ]
 
     def __str__(self) -> str:
         return f"{self.base_url} (key in {self.shown_variable})" if self.api_key_env else self.base_url
@@ -144,6 +158,9 @@ class WorkItem(models.Model):
     attempts = models.PositiveIntegerField(default=0, help_text="Unusable replies to its current request.")
     lease = models.ForeignKey(Lease, null=True, on_delete=models.SET_NULL, related_name="items")
     failure = models.CharField(max_length=300, blank=True)
+    conversation = models.CharField(max_length=36, blank=True, help_text="The id that a chatbot knows it by.")
+    in_doubt = models.BooleanField(default=False, help_text="A request to send once has no reply on record.")
+    restarts = models.PositiveIntegerField(default=0, help_text="Since it was last retried.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "subject_id"], name="one_item_per_subject")]
@@ -174,6 +191,8 @@ class Call(models.Model):
     reasoning = models.TextField(blank=True)
     content = models.TextField(blank=True)
     is_split = models.BooleanField(null=True, help_text="Empty where `content` may still hold reasoning.")
+    session = models.JSONField(null=True)
+    restarted = models.BooleanField(default=False, help_text="Its item gave up the replies before it.")
 
 
 class PeriodicTask(models.Model):

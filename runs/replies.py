@@ -45,6 +45,8 @@ class Reply:
     seconds: float = 0.0
     status: int = 200
     retry_after: float | None = None
+    # What a chatbot behind its own API wants back with the next message.
+    session: Any = None
     # Of a request for embeddings, in the order of its texts.
     embeddings: Sequence[list[float]] = ()
 

@@ -8,7 +8,8 @@ from queue import Empty, SimpleQueue
 from runs.engine.pending_call import PendingCall
 from runs.engine.rate_limit import wait_after
 from runs.jobs import Request
-from runs.providers.openai.client import Client, lost
+from runs.providers import ChatClient, client_for
+from runs.providers.openai.client import lost
 from runs.replies import Outcome, Reply
 
 logger = logging.getLogger(__name__)
@@ -23,7 +24,7 @@ HUNG_FLOOR_SECONDS = 20.0
 class CallPool:
     def __init__(self) -> None:
         self.under_way: set[PendingCall] = set()
-        self._clients: dict[int, Client] = {}
+        self._clients: dict[int, ChatClient] = {}
         self._slowest: dict[tuple[int, str], float] = {}
         self._outbox: SimpleQueue[PendingCall | None] = SimpleQueue()
         self._inbox: SimpleQueue[tuple[PendingCall, Reply]] = SimpleQueue()
@@ -33,7 +34,7 @@ class CallPool:
     def prepare(self, request: Request) -> None:
         """Makes the endpoint's client, which is slow the first time, before anything is timed or locked."""
         if request.endpoint.pk not in self._clients:
-            self._clients[request.endpoint.pk] = Client(request.endpoint)
+            self._clients[request.endpoint.pk] = client_for(request.endpoint)
 
     def send(self, call: PendingCall) -> None:
         self.under_way.add(call)
@@ -75,7 +76,7 @@ class CallPool:
 
     def _timeout(self, call: PendingCall) -> float:
         limit, slowest = call.request.endpoint.timeout_seconds, self._slowest.get(_model(call))
-        if slowest is None or call.item.server_faults:
+        if slowest is None or call.item.server_faults or call.request.once:
             return limit
         return min(limit, max(HUNG_FLOOR_SECONDS, HUNG_MULTIPLE * slowest))
 

@@ -6,11 +6,12 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from runs.engine.item_state import SERVER_FAULTS, ItemState, history
 from runs.engine.leases import lock_run
+from runs.engine.restarts import WORKER_STOPPED
 from runs.jobs import Job, job_for
 from runs.models import Call, Run, WorkItem
 from runs.replies import Outcome, Reply
@@ -37,6 +38,8 @@ class Entries:
     ended: list[ItemState] = field(default_factory=list)
     attempts: dict[int, int] = field(default_factory=dict)
     answered_by: set[tuple[str, str, str]] = field(default_factory=set)
+    # Items whose request to send once is no longer in flight.
+    out_of_doubt: list[ItemState] = field(default_factory=list)
     pause_reason: str = ""
 
 
@@ -57,8 +60,19 @@ def pending(run: Run) -> QuerySet[WorkItem]:
 
 def accepted_replies(run_id: int, subject_id: int) -> list[Reply]:
     """The replies that the job took for one item, in order."""
-    calls = Call.objects.filter(item__run=run_id, item__subject_id=subject_id, accepted=True)
-    return history(calls.order_by("pk"))
+    return history(replayed_calls().filter(item__run=run_id, item__subject_id=subject_id))
+
+
+def replayed_calls() -> QuerySet[Call]:
+    return Call.objects.filter(Q(accepted=True) | Q(restarted=True)).order_by("pk")
+
+
+def note_conversations(items: Iterable[ItemState], *, in_doubt: bool) -> None:
+    """Before a request that is sent once, and with its reply, so that a crash between the two shows."""
+    for item in items:
+        WorkItem.objects.filter(pk=item.item_id).update(
+            conversation=item.conversation, restarts=item.restarts, in_doubt=in_doubt
+        )
 
 
 def add_items(run: Run, subject_ids: Iterable[int]) -> None:
@@ -72,6 +86,8 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
     """Writes calls, results and the states of their items, and adds to the locked run's totals unsaved."""
     for call in entries.calls:
         call.pk = None  # left over if an earlier try at this transaction failed
+        if call.problem == WORKER_STOPPED:
+            continue  # counted when its lease was released
         run.spent += call.cost or 0.0
         run.calls_made += 1
         run.calls_lost += call.outcome == Outcome.LOST
@@ -87,6 +103,7 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
     run.answered_by = (run.answered_by + new)[:_MOST_IDENTITIES]
     for item_id, attempts in entries.attempts.items():
         WorkItem.objects.filter(pk=item_id).update(attempts=attempts)
+    note_conversations(entries.out_of_doubt, in_doubt=False)
     if entries.ended:
         job.store([item.settled() for item in entries.ended])
     for failure in {item.failure for item in entries.ended}:

@@ -24,7 +24,8 @@ class CallLimiter:
         self.reserved = sum(call.reserve or 0.0 for call in under_way)
         self.in_flight = Counter(call.request.endpoint.pk for call in under_way)
         self.stop_reason = ""
-        locked = Endpoint.objects.select_for_update(no_key=True).filter(pk__in=endpoint_ids).order_by("pk")
+        concerned = Endpoint.with_chatbots.filter(pk__in=endpoint_ids)
+        locked = concerned.select_for_update(no_key=True).order_by("pk")
         self._endpoints = {endpoint.pk: endpoint for endpoint in locked}
         self._rate_limits = {pk: RateLimit(**endpoint.rate_limit) for pk, endpoint in self._endpoints.items()}
         self._reserved_elsewhere, self._elsewhere = 0.0, Counter[int]()
@@ -89,7 +90,7 @@ def requests_a_second(endpoint: Endpoint) -> float | None:
 def locked_rate_limit(endpoint_id: int) -> Iterator[tuple[Endpoint, RateLimit]]:
     """For a call outside any run. Changes to the rate limit are saved."""
     with transaction.atomic():
-        endpoint = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint_id)
+        endpoint = Endpoint.with_chatbots.select_for_update(no_key=True).get(pk=endpoint_id)
         rate_limit = RateLimit(**endpoint.rate_limit)
         yield endpoint, rate_limit
         _save(endpoint, rate_limit)
@@ -97,4 +98,4 @@ def locked_rate_limit(endpoint_id: int) -> Iterator[tuple[Endpoint, RateLimit]]:
 
 def _save(endpoint: Endpoint, rate_limit: RateLimit) -> None:
     if (changed := asdict(rate_limit)) != endpoint.rate_limit:
-        Endpoint.objects.filter(pk=endpoint.pk).update(rate_limit=changed)
+        Endpoint.with_chatbots.filter(pk=endpoint.pk).update(rate_limit=changed)

@@ -39,6 +39,8 @@ class PendingCall:
             "messages": request.messages,
             "max_tokens": request.max_tokens,
         }
+        if request.once:
+            body["conversation"] = item.conversation
         reserve = None
         if served.is_priced:
             reserve = served.cost(_most_tokens(request), request.max_tokens * options.get("n", 1))

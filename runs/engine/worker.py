@@ -19,7 +19,7 @@ from runs.engine.limits import CallLimiter
 from runs.engine.outages import DATABASE_FAULTS, Outages, retry_database
 from runs.engine.pending_call import PendingCall
 from runs.jobs import job_for
-from runs.models import Call, Lease, Run, ServedModel
+from runs.models import Lease, Run, ServedModel
 from runs.replies import Outcome, Reply
 
 TICK_SECONDS = 0.05
@@ -107,13 +107,15 @@ class Worker:
         if not rows:
             return
         subjects = retry_database(lambda: self.job.load([row.subject_id for row in rows]))
-        earlier = Call.objects.filter(item__in=[row.pk for row in rows], accepted=True).order_by("pk")
+        earlier = ledger.replayed_calls().filter(item__in=[row.pk for row in rows])
         calls = defaultdict(list)
         for call in retry_database(lambda: list(earlier.all())):
             calls[call.item_id].append(call)
         for row in rows:
             item = ItemState(self.job, row.pk, row.subject_id, subjects[row.subject_id], row.attempts)
-            item.replay(history(calls[row.pk]))
+            if restart := item.resume(row, history(calls[row.pk])):
+                self.entries.calls.append(restart)
+                self.entries.out_of_doubt.append(item)
             self.claimed.add(row.pk)
             self._queue(item, first=False)
 
@@ -122,6 +124,8 @@ class Worker:
         reply = call.priced_and_checked(reply)
         if not call.withheld:
             self.entries.calls.append(item.receive(call.request, reply))
+        if call.request.once:
+            self.entries.out_of_doubt.append(item)
         if item.attempts != attempts:
             self.entries.attempts[item.item_id] = item.attempts
         if reply.model or reply.fingerprint:
@@ -182,6 +186,7 @@ class Worker:
             if len(under_way) + len(admitted) < self.lease.slots and limiter.admit(call):
                 admitted.append(call)
         limiter.save()
+        ledger.note_conversations((call.item for call in admitted if call.request.once), in_doubt=True)
         # The count shows whether a commit that seemed to fail had in fact gone through.
         if not Lease.objects.filter(pk=self.lease.pk, commits=self.lease.commits).update(
             commits=self.lease.commits + 1,
