@@ -150,6 +150,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             spec.get("max_tokens") or reply_allowance(cells),
             options={"response_format": response_format(cells), **spec["sampling"]},
             read=partial(_read, cells),
+            extras=spec.get("extras", {}),
         )
 
 

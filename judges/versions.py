@@ -8,7 +8,8 @@ from judges.examples import Example, examples_of, frozen_examples
 from judges.models import Judge, JudgeVersion
 from judges.prompt import instructions_for
 from judges.stages import MOST_CELLS
-from runs.endpoints import model_name
+from runs.endpoints import model_name, served_model
+from runs.extras import Extras, extras_to_freeze
 from runs.models import Endpoint
 from runs.replies import storable
 from studies.errors import InputError
@@ -37,10 +38,12 @@ def define_judge(
     guidance: str = "",
     examples: Sequence[Example] = (),
     rubric_version: RubricVersion | None = None,
+    extras: Extras | None = None,
 ) -> Judge:
     """Makes a judge, or moves an existing one to the version that these settings describe.
 
     With `rubric_version` it is an auxiliary judge, which answers that rubric and not the study's.
+    Without `extras` it is frozen with those that its model has at present.
     """
     rubric = (rubric_version or study.rubric_version).rubric
     guidance = storable(guidance).replace("\r\n", "\n").strip()
@@ -62,6 +65,10 @@ def define_judge(
         "auxiliary": rubric_version is not None,
         **_CONSTANT_IN_THE_HASH,
     }
+    if extras is None:
+        extras = extras_to_freeze(served_model(endpoint, model_name(model)))
+    if extras:
+        spec["extras"] = extras
     with locked(study):
         version = freeze_version(study, spec, endpoint, rubric_version)[0]
         # Which variable holds the key has no bearing on the answers, so it may be put right.
@@ -83,6 +90,7 @@ def settings_of(version: JudgeVersion) -> dict[str, Any]:
         "guidance": version.spec.get("guidance", ""),
         "examples": examples_of(version),
         "rubric_version": version.rubric_version if version.is_auxiliary else None,
+        "extras": version.spec.get("extras", {}),
         **version.spec["sampling"],
     }
 
@@ -90,6 +98,9 @@ def settings_of(version: JudgeVersion) -> dict[str, Any]:
 def revise_judge(judge: Judge, *, add_examples: Sequence[Example] = (), **changes: Any) -> Judge:
     """A new version, with `changes` to any argument of `define_judge`. With a new `name`, this judge stays."""
     settings: dict[str, Any] = {"name": judge.name} | settings_of(judge.version) | changes
+    is_moved = (settings["endpoint"], settings["model"]) != (judge.version.endpoint, judge.version.model)
+    if is_moved and "extras" not in changes:
+        settings["extras"] = None
     settings["examples"] = [*settings["examples"], *add_examples]
     return define_judge(judge.study, **settings)
 

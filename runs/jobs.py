@@ -51,6 +51,7 @@ from typing import Any, Generic, TypeVar
 from django.urls import reverse
 from django.utils.module_loading import autodiscover_modules
 
+from runs.extras import Extras
 from runs.models import Endpoint, Run
 from runs.replies import Outcome, Reply
 
@@ -90,6 +91,8 @@ class Request:
     # For a chatbot that keeps the conversation: never send this twice. It goes with the item's `conversation`
     # id. If it may have been taken and has no usable reply, `steps` starts from the top under a new id.
     once: bool = False
+    # The extras that it was frozen with, from `extras_to_freeze`. With None it takes its model's present ones.
+    extras: Extras | None = None
 
 
 Steps = Generator[Request, Any, Result]

@@ -1,7 +1,13 @@
-"""Tells a key from the name of the variable that holds it, so that one pasted by mistake is not kept or shown."""
+"""Secrets are given by the name of a variable. They are read where a call is made, and never kept or shown."""
 
+import json
 import os
 import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from urllib.parse import quote, quote_plus
+
+from studies.errors import InputError
 
 HIDDEN = "[hidden]"
 PASTED_KEY = (
@@ -12,6 +18,19 @@ PASTED_KEY = (
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
 _KNOWN_KEY = re.compile(r"AIza\w{30,}|A[KS]IA[A-Z0-9]{16}")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
+_REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]{0,99})\}")
+_SECRET_FIELD = re.compile(
+    r"(^(x-)?|api[-_]?|access[-_]?|auth[-_]?|subscription-|functions-|-)(key|token)$"
+    r"|secret|password|authorization|(^|-)(auth|cookie|sig)$",
+    re.I,
+)
+_KEY_IN_TEXT = re.compile(r"\b(Bearer|Basic) +[\w.~+/=-]{8,}$|\bsk-[\w-]{16,}")
+# A shorter key is a placeholder for a local server, and hiding it would mangle ordinary words.
+_SHORTEST_SECRET = 8
+
+
+class UnusableVariable(InputError):
+    """It is not set, or cannot be sent. The message names it, and never holds its value."""
 
 
 def looks_like_key(variable: str) -> bool:
@@ -25,9 +44,88 @@ def looks_like_key(variable: str) -> bool:
     if _KNOWN_KEY.fullmatch(variable) or any(map(_is_random, variable.split("_"))):
         return True
     # The shell has expanded `$MY_KEY`.
-    return not variable.isupper() and any(
-        value == variable for name, value in os.environ.items() if name.endswith(("KEY", "TOKEN", "SECRET"))
+    return not variable.isupper() and variable in _secrets_set_here()
+
+
+def is_secret_field(name: str) -> bool:
+    """Whether a header, parameter or field of this name holds a credential."""
+    return bool(_SECRET_FIELD.search(name))
+
+
+def refuse_pasted_secrets(value: Any, where: str) -> None:
+    """Checks a JSON value, at any depth, before it is stored. No message repeats any of it."""
+    for name, text in _texts(value):
+        literal = _REFERENCE.sub("", text)
+        if "${" in literal:
+            raise InputError(
+                f"In {where}, write a variable as ${{NAME}}, with letters, digits and underscores."
+            )
+        names = _REFERENCE.findall(text)
+        is_bare = is_secret_field(name) and bool(text) and not names
+        if is_bare or any(map(looks_like_key, names)) or _holds_key(literal) or _holds_key(name):
+            raise InputError(
+                f"A secret seems to be in {where}. Put it in an environment variable where the worker runs, "
+                "and give that variable's name, as in ${MY_KEY}. In a shell, put single quotes around it."
+            )
+
+
+def variables_in(value: Any) -> set[str]:
+    """The names that a JSON value refers to as `${NAME}`."""
+    return {name for _, text in _texts(value) for name in _REFERENCE.findall(text)}
+
+
+def read_secrets(value: Any) -> dict[str, str]:
+    """What this process's environment has for each variable in a JSON value."""
+    secrets = {name: os.environ.get(name, "").strip() for name in sorted(variables_in(value))}
+    for name, secret in secrets.items():
+        if not re.fullmatch(r"[ -~]+", secret):
+            state = "holds characters that no key has" if secret else "is not set where the worker runs"
+            raise UnusableVariable(f"{name} {state}.")
+    return secrets
+
+
+def expand(value: Any, secrets: dict[str, str]) -> Any:
+    """A JSON value with each `${NAME}` filled in. Never pass it what a user or a model wrote."""
+    if isinstance(value, str):
+        return _REFERENCE.sub(lambda found: secrets[found[1]], value)
+    if isinstance(value, dict):
+        return {name: expand(part, secrets) for name, part in value.items()}
+    return [expand(part, secrets) for part in value] if isinstance(value, list) else value
+
+
+def without_secrets(text: str, secrets: Iterable[str]) -> str:
+    """Hides each secret, as it is and as JSON or a URL would spell it."""
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            in_json = json.dumps(secret)[1:-1]
+            in_url = [quote(secret, safe=""), quote(secret), quote_plus(secret)]
+            for spelling in dict.fromkeys([in_json.replace("/", "\\/"), in_json, secret, *in_url]):
+                text = text.replace(spelling, "[key]")
+    return text
+
+
+def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each string in a JSON value, with the name of the field that holds it."""
+    if isinstance(value, dict):
+        for field, part in value.items():
+            yield from _texts(part, str(field))
+    elif isinstance(value, list):
+        for part in value:
+            yield from _texts(part, name)
+    else:
+        yield name, value if isinstance(value, str) else ""
+
+
+def _holds_key(text: str) -> bool:
+    return (
+        bool(_KNOWN_KEY.search(text) or _KEY_IN_TEXT.search(text))
+        or any(map(_is_random, re.findall(r"[A-Za-z0-9]+", text)))
+        or any(len(secret) >= _SHORTEST_SECRET and secret in text for secret in _secrets_set_here())
     )
+
+
+def _secrets_set_here() -> list[str]:
+    return [value for name, value in os.environ.items() if name.endswith(("KEY", "TOKEN", "SECRET"))]
 
 
 def _is_random(part: str) -> bool:

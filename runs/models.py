@@ -24,6 +24,7 @@ class Endpoint(models.Model):
     rate_limit = models.JSONField(
         default=dict, db_column="pace", help_text="What the workers have learned of it."
     )
+    extras = models.JSONField(default=dict, help_text="Added to every call. See `runs.extras`.")
     http = models.JSONField(null=True, help_text="How to call a chatbot behind its own API.")
     http_hash = models.CharField(max_length=64, blank=True)
     chatbot_name = models.CharField(max_length=200, blank=True)
@@ -60,6 +61,7 @@ class ServedModel(models.Model):
     output_price = models.FloatField(null=True)
     context_tokens = models.PositiveIntegerField(null=True)
     omitted = models.JSONField(default=list, help_text="Parameters that it rejects, which are left out.")
+    extras = models.JSONField(default=dict, help_text="Laid over its endpoint's.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["endpoint", "name"], name="one_served_model")]

@@ -92,7 +92,7 @@ class CallPool:
             call.withheld = True
             return Reply(outcome=Outcome.RATE_LIMITED, status=0, retry_after=wait)
         try:
-            reply = self._clients[endpoint].complete(call.body)
+            reply = self._clients[endpoint].complete(call.body, call.extras)
         except Exception as error:
             # Only its type, since the text of a transport's error can quote a header.
             logger.error("A call ended in an unexpected %s", error)

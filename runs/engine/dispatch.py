@@ -14,9 +14,11 @@ from django.conf import settings
 from django.db import connection
 from kombu.exceptions import OperationalError
 
+from runs.endpoints import served_model
 from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, retry_database
 from runs.engine.periodic import run_due_tasks
+from runs.extras import variables_for
 from runs.jobs import job_for
 from runs.models import BackgroundTask, Run
 from runs.tasks import work
@@ -99,10 +101,12 @@ class Sweeper:
         if not self._checks_keys:
             return True
         try:
-            variables = {endpoint.api_key_env for endpoint, _ in job_for(run).models()}
+            variables = {
+                name for model in job_for(run).models() for name in variables_for(served_model(*model))
+            }
         except Exception:
             return True  # the worker will meet the same error, and pause the run with its cause
-        return all(os.environ.get(variable) for variable in variables if variable)
+        return all(os.environ.get(variable) for variable in variables)
 
 
 def _has_room(run: Run) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from runs.endpoints import OMITTABLE
 from runs.engine.item_state import ItemState
 from runs.estimates import tokens_in
+from runs.extras import Extras, extras_to_send
 from runs.jobs import Request
 from runs.models import ServedModel
 from runs.replies import Outcome, Reply
@@ -31,6 +32,10 @@ class PendingCall:
     # It was not sent after all, because another call had just been refused.
     withheld: bool = False
 
+    @property
+    def extras(self) -> Extras:
+        return extras_to_send(self.served, self.request.extras)
+
     @classmethod
     def plan(cls, item: ItemState, request: Request, served: ServedModel) -> "PendingCall":
         options = {name: value for name, value in request.options.items() if name not in served.omitted}
@@ -43,7 +48,9 @@ class PendingCall:
             body["conversation"] = item.conversation
         reserve = None
         if served.is_priced:
-            reserve = served.cost(_most_tokens(request), request.max_tokens * options.get("n", 1))
+            added = extras_to_send(served, request.extras).get("body")
+            most = _most_tokens(request) + (len(json.dumps(added)) if added else 0)
+            reserve = served.cost(most, request.max_tokens * options.get("n", 1))
         return cls(item, request, served, body, reserve)
 
     def overflows_context(self) -> bool:

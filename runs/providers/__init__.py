@@ -2,6 +2,7 @@
 
 from typing import Any, Protocol
 
+from runs.extras import Extras
 from runs.models import Endpoint
 from runs.replies import Reply
 
@@ -9,7 +10,7 @@ from runs.replies import Reply
 class ChatClient(Protocol):
     """Calls one endpoint. It is shared between threads, and turns every outcome into a `Reply`."""
 
-    def complete(self, request: dict[str, Any]) -> Reply:
+    def complete(self, request: dict[str, Any], extras: Extras | None = None) -> Reply:
         """`request` has `model`, `messages`, `max_tokens` and the options of a `runs.jobs.Request`."""
 
     def close(self) -> None: ...

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from runs.endpoints import served_model
 from runs.engine.background import Attempt
 from runs.engine.single_calls import call_with_retries
+from runs.extras import extras_of
 from runs.models import Endpoint
 from runs.providers.openai.client import Client
 from simulation.realism.distances import Vectors
@@ -48,12 +50,13 @@ def embed(
 @contextmanager
 def at_endpoint(endpoint: Endpoint, model: str, attempt: Attempt[Any]) -> Iterator[EmbedBatch]:
     def embed_batch(texts: list[str]) -> Sequence[list[float]]:
-        reply = call_with_retries(attempt, endpoint, lambda: client.embed(model, texts))
+        reply = call_with_retries(attempt, endpoint, lambda: client.embed(model, texts, extras))
         if reply.problem:
             # Not the error's body, which may quote the corpus.
             raise InputError(f"{reply.problem} ({model} at {endpoint.base_url})")
         return reply.embeddings
 
+    extras = extras_of(served_model(endpoint, model))
     with closing(Client(endpoint)) as client:
         yield embed_batch
 

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from runs.endpoints import OPENAI_URL
-from runs.keys import PASTED_KEY
+from runs.extras import Extras
+from runs.keys import PASTED_KEY, UnusableVariable, expand, read_secrets, without_secrets
 from runs.models import Endpoint
 from runs.providers.openai.dialects import Dialect
 from runs.providers.openai.responses import read_completion, read_embeddings, read_error
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     import openai
 
 _CONNECT_SECONDS = 10
-# A shorter key is a placeholder for a local server, and hiding it would mangle ordinary words.
-_SHORTEST_SECRET = 8
 
 
 class Client:
@@ -42,24 +41,27 @@ class Client:
         for client in self._made:
             client.close()
 
-    def complete(self, request: dict[str, Any]) -> Reply:
-        """`request` is the JSON body of a chat completion. It is reworded for a server that needs that."""
+    def complete(self, request: dict[str, Any], extras: Extras | None = None) -> Reply:
+        """`request` is the JSON body of a chat completion. It is reworded for a server that needs that.
+
+        `extras` are the endpoint's own unless they are given.
+        """
         if fault := self._key_fault():
             return fault
         started = time.monotonic()
         dialect = self._dialects.get(request["model"]) or Dialect.first_guess(self._is_openai)
-        reply = self._post("/chat/completions", dialect.word(request), read_completion)
+        reply = self._post("/chat/completions", dialect.word(request), read_completion, extras)
         while other := dialect.instead(request, reply):
             dialect = other
-            reply = self._post("/chat/completions", dialect.word(request), read_completion)
+            reply = self._post("/chat/completions", dialect.word(request), read_completion, extras)
         if reply.status == 200:
             self._dialects[request["model"]] = dialect.proven_by(request)
         reply.seconds = time.monotonic() - started
         return reply
 
-    def embed(self, model: str, texts: list[str]) -> Reply:
+    def embed(self, model: str, texts: list[str], extras: Extras | None = None) -> Reply:
         body = {"model": model, "input": texts, "encoding_format": "float"}
-        return self._key_fault() or self._post("/embeddings", body, read_embeddings)
+        return self._key_fault() or self._post("/embeddings", body, read_embeddings, extras)
 
     def _key_fault(self) -> Reply | None:
         if not self._key_env or re.fullmatch(r"[!-~]+", self._key):
@@ -83,10 +85,18 @@ class Client:
         self._made.append(client)
         return client
 
-    def _post(self, path: str, body: dict[str, Any], read: Callable[[str], Reply]) -> Reply:
+    def _post(
+        self, path: str, body: dict[str, Any], read: Callable[[str], Reply], extras: Extras | None
+    ) -> Reply:
         import httpx2
         import openai
 
+        extras = self._endpoint.extras if extras is None else extras
+        try:
+            secrets = read_secrets(extras)
+        except UnusableVariable as error:
+            return Reply(problem=str(error), outcome=Outcome.STOPPED, status=0)
+        added, hidden = expand(extras, secrets), [self._key, *secrets.values()]
         try:
             client = self._idle.pop()
         except IndexError:
@@ -96,11 +106,12 @@ class Client:
             response = client.post(
                 path,
                 cast_to=httpx2.Response,
-                content=json.dumps(body, separators=(",", ":")).encode(),
+                content=json.dumps(added.get("body", {}) | body, separators=(",", ":")).encode(),
+                options={"headers": added.get("headers", {}), "params": added.get("query", {})},
             )
         except openai.APIStatusError as error:
             return read_error(
-                error.status_code, self._without_key(error.response.text), error.response.headers
+                error.status_code, without_secrets(error.response.text, hidden), error.response.headers
             )
         except openai.APIConnectionError as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
@@ -111,12 +122,7 @@ class Client:
             return lost("did not answer in time" if timed_out else "dropped the connection")
         finally:
             self._idle.append(client)
-        return read(self._without_key(response.text))
-
-    def _without_key(self, text: str) -> str:
-        if len(self._key) < _SHORTEST_SECRET:
-            return text
-        return text.replace(self._key, "[key]").replace(self._key.replace("/", "\\/"), "[key]")
+        return read(without_secrets(response.text, hidden))
 
 
 def lost(how: str) -> Reply:
