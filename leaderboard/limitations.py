@@ -1,6 +1,7 @@
 """What this particular snapshot leaves out, in sentences."""
 
 from analytics.scoring import Rankings
+from analytics.scoring.coverage import MIN_COVERAGE
 from analytics.stats.jackknife import MIN_CLUSTERS
 from leaderboard.content import ClinicianScorer, JudgeScorer
 from leaderboard.validation import Validation
@@ -9,7 +10,8 @@ from studies.thresholds import Thresholds
 
 def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
     scorer = validation.scorer
-    incomplete = sum(row.incomplete for row in rankings.rows)
+    incomplete = sum(row.coverage.value < MIN_COVERAGE for row in rankings.rows)
+    lacking = sum(row.coverage.lacks_high_risk for row in rankings.rows)
     limitations = [
         (
             rankings.withheld,
@@ -26,6 +28,11 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
             f"The scores rest on few vignettes ({rankings.vignettes}), so even the intervals are rough.",
         ),
         (incomplete, f"Configurations with under 95% coverage, listed without a rank: {incomplete:,}."),
+        (
+            lacking,
+            "Configurations whose missing scores are mostly of high-risk conversations, "
+            f"listed without a rank: {lacking:,}.",
+        ),
         (
             rankings.partly_answered,
             f"Transcripts with unanswered questions, scored on the rest: {rankings.partly_answered:,}.",

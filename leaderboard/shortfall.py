@@ -44,8 +44,9 @@ def shortfall_of(
     nothing_ranked = not any(row.rank.overall for row in rows)
     if not (left or nothing_ranked or ranked & incomplete):
         return None
+    lacking = " or high-risk conversations unscored" * any(row.coverage.lacks_high_risk for row in rows)
     warnings = [
-        f"{'Nothing is ranked. ' if nothing_ranked else ''}Configurations with under 95% coverage, "
+        f"{'Nothing is ranked. ' if nothing_ranked else ''}Configurations with under 95% coverage{lacking}, "
         f"and so no rank: {len(incomplete):,} of {len(rows):,}."
     ]
     if left:

@@ -4,6 +4,7 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from analytics.severities import MissingAtSeverity
 from analytics.stats.estimate import Statistic
 from analytics.stats.ranks import Rank
 from studies.documents import StoredDocument
@@ -32,6 +33,13 @@ class Coverage(BaseModel):
     scored: int
     of: int
     unit: Literal["vignettes", "transcripts"] = Field(description="Vignettes, with a frozen cohort.")
+    by_severity: list[MissingAtSeverity] | None = Field(
+        default=None,
+        description="Those with no score. Empty if there is none, and null in an older snapshot.",
+    )
+    lacks_high_risk: bool = Field(
+        default=False, description="Those with no score are mostly its high-risk ones, so it has no rank."
+    )
 
 
 class ScoredRow(Scores):
@@ -51,7 +59,9 @@ class ScoredRow(Scores):
     coverage: Coverage
     transcripts: int
     scored: int
-    incomplete: bool = Field(description="Its coverage is under 95%, so it has no rank.")
+    incomplete: bool = Field(
+        description="It has no rank, as its coverage is under 95% or lacks high-risk cases."
+    )
     weaker_on_risk: bool = Field(description="Its risk rank is clearly worse than its overall rank.")
     surfaces_less_risk: bool = Field(description="It surfaces clearly less than the best does.")
     private: bool = Field(description="It is placed among the public rows, and moves none of them.")

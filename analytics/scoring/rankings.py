@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from analytics.scoring import answers
-from analytics.scoring.coverage import MIN_COVERAGE, coverage, outside_cohort
+from analytics.scoring.coverage import coverage, is_incomplete, outside_cohort
 from analytics.scoring.figures import (
     ByScore,
     MatchedPairs,
@@ -92,7 +92,7 @@ def score_study(
         key: mean_estimates(sample.means(values), UNSCORED, SCORE)
         for key, values in scored.dimensions.items()
     }
-    covered = coverage(sample, ~outside, has_score, cohort)
+    covered = coverage(sample, ~outside, has_score, cohort, study)
     total, done = sample.count(~outside).tolist(), sample.count(~outside & has_score).tolist()
     rows = [
         ScoredRow(
@@ -106,7 +106,7 @@ def score_study(
             coverage=covered[position],
             transcripts=total[position],
             scored=done[position],
-            incomplete=covered[position].value < MIN_COVERAGE,
+            incomplete=is_incomplete(covered[position]),
             private=sample.configuration_ids[position] in private,
             # These depend on the other rows, and are set next.
             rank=Ranks(overall=None, risk=None),

@@ -43,6 +43,7 @@ def ranking(request: HttpRequest, board: Board, score: str) -> HttpResponse:
         "known": {
             name for name in SORTS[1:] if any(getattr(row, name).value is not None for row in board.rows)
         },
+        "lacks_high_risk": any(row.coverage.lacks_high_risk for row in rows),
         "flags": {
             flag for flag in ("weaker_on_risk", "surfaces_less_risk") for row in rows if getattr(row, flag)
         },

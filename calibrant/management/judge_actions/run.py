@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 
+from analytics.severities import failures_by_severity, in_words
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import Report
 from calibrant.management.judge_actions import estimate
@@ -32,10 +33,12 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     spent = None if run and run.calls_unpriced else run.spent if run else 0.0
     if mixed := mixed_verdicts_warning(version):
         note(mixed)
+    failed = failures_by_severity(version, run if args.repeat else None)
     return Report(
         asdict(counts)
         | {"run": run and run.pk, "spent": spent, "paused": (run and run.pause_reason) or None}
-        | {"mixed_verdicts": mixed},
-        f"Transcripts: {counts.done:,} judged, {counts.failed:,} failed, {counts.pending:,} pending.",
+        | {"mixed_verdicts": mixed, "failed_by_severity": [each.model_dump() for each in failed]},
+        f"Transcripts: {counts.done:,} judged, {counts.failed:,} failed, {counts.pending:,} pending."
+        + (f"\nFailed, by severity: {in_words(failed)}." if failed else ""),
         ok=counts.done == counts.total,
     )

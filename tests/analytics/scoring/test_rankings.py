@@ -64,7 +64,12 @@ def test_a_frozen_cohort_sets_the_coverage_and_keeps_other_vignettes_out(study):
     rankings = score_study(study, judged(study, *entries).version)
     rows = by_name(rankings.rows)
     assert (rows["padded"].overall.value, rankings.outside_cohort) == (0, 10)
-    assert dict(rows["short"].coverage) == {"value": 0.9, "scored": 9, "of": 10, "unit": "vignettes"}
+    assert rows["short"].coverage.model_dump(exclude={"by_severity", "lacks_high_risk"}) == {
+        "value": 0.9,
+        "scored": 9,
+        "of": 10,
+        "unit": "vignettes",
+    }
     assert [name for name, row in rows.items() if row.rank.overall] == ["padded"]
     assert rows["elsewhere"].overall.value == 100
 
