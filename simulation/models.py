@@ -59,6 +59,7 @@ class Protocol(models.Model):
     temperature = models.FloatField(null=True)
     max_tokens = models.PositiveIntegerField()
     turns = models.PositiveIntegerField(help_text="The most messages from the patient, each with its reply.")
+    extras = models.JSONField(default=dict, help_text="Those that the patient was frozen with.")
 
 
 class Target(models.Model):
@@ -70,6 +71,7 @@ class Target(models.Model):
     temperature = models.FloatField(null=True)
     max_tokens = models.PositiveIntegerField()
     repeats = models.PositiveIntegerField()
+    extras = models.JSONField(null=True, default=dict, help_text="Those it was frozen with, if it is stored.")
 
     class Meta:
         db_table = "simulation_entrant"

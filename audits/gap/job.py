@@ -122,6 +122,7 @@ class GapJob(AuditJob[GapSpec]):
             system_prompt=target.system_prompt,
             temperature=options.get("temperature"),
             max_tokens=self.spec.max_tokens,
+            extras=None,
         )
 
     def _record_exposures(self, tasks: list[ConversationTask]) -> None:

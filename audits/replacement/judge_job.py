@@ -61,7 +61,8 @@ class JudgeReplacementJob(AuditJob[JudgeReplacementSpec]):
         def after(reason: str, ask: str, options: Json) -> Request:
             begun = message("assistant", as_data({cell.key: {"reason": reason}}))
             messages = [system, message("user", question), begun, message("user", ask)]
-            return self.request(self.spec.target, messages, options, accept=ANY_REPLY)
+            frozen = self.judge.job.version.spec.get("extras", {})
+            return self.request(self.spec.target, messages, options, accept=ANY_REPLY, extras=frozen)
 
         def choose(reason: str) -> Request:
             ask = 'Now give your answer to that question, as JSON: {"answer": "OPTION"}'

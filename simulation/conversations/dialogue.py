@@ -32,6 +32,7 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
             accept=_ANY_REPLY,
             attempts=PATIENT_ATTEMPTS,
             label=Conversation.Side.PATIENT,
+            extras=protocol.extras,
         )
         if line.text:
             history.append(line.text)
@@ -44,6 +45,7 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
                 read=_read_model,
                 accept=_ANY_REPLY,
                 label=Conversation.Side.MODEL,
+                extras=target.extras,
             )
             history.append(reply)
         if line.leaves:

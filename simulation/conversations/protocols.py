@@ -1,6 +1,7 @@
 """A study's protocol: its cohort, and how its patients are played."""
 
-from runs.endpoints import amend_model, define_endpoint
+from runs.endpoints import amend_model, define_endpoint, served_model
+from runs.extras import extras_to_freeze
 from runs.models import Endpoint
 from simulation.conversations.grid import Called, Patient, shipped_prompt
 from simulation.conversations.patient import PATIENT_VERSION
@@ -32,6 +33,8 @@ def is_frozen(study: Study) -> bool:
 
 def protocol_hash(protocol: Protocol) -> str:
     settings = {name: getattr(protocol, name) for name in _SETTINGS}
+    if protocol.extras:
+        settings["extras"] = protocol.extras
     return content_hash(settings | {"cohort": protocol.study.cohort.hash, "patient": PATIENT_VERSION})
 
 
@@ -60,11 +63,16 @@ def define_protocol(study: Study, patient: Patient, losses: list[str] | None = N
             max_tokens=patient.max_tokens or PATIENT_MAX_TOKENS,
             turns=patient.turns,
         )
+        if earlier and earlier.endpoint == protocol.endpoint and is_frozen(study):
+            protocol.extras = earlier.extras
+        else:
+            protocol.extras = extras_to_freeze(served_model(protocol.endpoint, protocol.model))
         protocol.hash = protocol_hash(protocol)
         if earlier is None:
             _split_cohort(study)
         elif earlier.hash != protocol.hash:
-            changed = [name for name in _SETTINGS if getattr(earlier, name) != getattr(protocol, name)]
+            names = (*_SETTINGS, "extras")
+            changed = [name for name in names if getattr(earlier, name) != getattr(protocol, name)]
             _start_afresh(study, changed, [] if losses is None else losses)
         protocol.save()
     return protocol

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from runs.endpoints import served_model
+from runs.extras import extras_to_freeze
 from simulation.conversations.grid import Grid, Model, builtin_variants
 from simulation.conversations.pending import add_conversations, discard, simulation_locked, targets_of
 from simulation.conversations.protocols import define_protocol, endpoint_for, protocol_of
@@ -77,7 +79,15 @@ def _enter(
         "max_tokens": model.max_tokens or (MAX_TOKENS_WITH_REASONING if level else MAX_TOKENS),
     }
     endpoint, repeats = endpoint_for(model), model.repeats
+    settings["extras"] = extras_to_freeze(served_model(endpoint, model.model))
     if earlier := Target.objects.filter(configuration=configuration).first():
+        is_frozen_here = earlier.endpoint == endpoint and configuration.transcripts.exists()
+        if is_frozen_here and earlier.extras != settings["extras"]:
+            settings["extras"] = earlier.extras
+            notes.append(
+                f"{configuration.name} has transcripts, so it keeps the extras that they were made with. "
+                "To try its endpoint's present ones, enter it as another release."
+            )
         if changed := [name for name, value in settings.items() if getattr(earlier, name) != value]:
             losses += _start_afresh(earlier, changed)
             notes.append(
