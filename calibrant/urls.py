@@ -5,6 +5,10 @@ from calibrant.operations.views import healthz
 handler500 = "calibrant.operations.views.server_error"
 
 urlpatterns = [
+    # Routes are tried in order, which is a quarter of the cost of a cached page, so the busiest come first.
+    path("", include("leaderboard.urls")),
+    path("api/", include("leaderboard.api.urls")),
+    path("", include("annotate.urls")),
     path("", include("calibrant.dashboard.urls")),
     path("", include("calibrant.privacy.urls")),
     path("", include("calibrant.uploads.urls")),
@@ -12,13 +16,10 @@ urlpatterns = [
     path("", include("studies.activity.urls")),
     path("", include("studies.submissions.urls")),
     path("", include("runs.urls")),
-    path("", include("annotate.urls")),
     path("", include("annotate.blind_view_urls")),
     path("", include("judges.urls")),
     path("", include("analytics.urls")),
     path("", include("audits.urls")),
-    path("", include("leaderboard.urls")),
     path("", include("simulation.urls")),
-    path("api/", include("leaderboard.api.urls")),
     path("healthz", healthz, name="healthz"),
 ]

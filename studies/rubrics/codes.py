@@ -42,7 +42,7 @@ def unpack(packed: str) -> list[int]:
 
 def unpack_rows(rows: Sequence[str], cells: int) -> Codes:
     """Many packed rows as one transcripts x cells array."""
-    if any(len(row) != cells for row in rows):
+    if set(map(len, rows)) - {cells}:
         raise ValueError(f"every packed row must hold {cells} cells")
     raw = np.frombuffer("".join(rows).encode("latin-1"), dtype=np.uint8)
     return (raw - np.uint8(_ZERO)).view(np.int8).reshape(len(rows), cells)
