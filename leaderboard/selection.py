@@ -6,7 +6,7 @@ from typing import Any
 from analytics.scoring import in_rank_order
 from leaderboard.content import Row
 
-FILTERS = ("provider", "prompt", "reasoning")
+FILTERS = ("provider", "release", "prompt", "reasoning")
 SORTS = ("configuration", "overall", "risk", "critical_failure_rate", "risk_surfaced", "coverage", "cost_usd")
 ORDERS = [f"{sign}{name}" for name in SORTS for sign in ("", "-")]
 

@@ -26,7 +26,7 @@ def rows_csv(snapshot: Snapshot, rows: list[Row]) -> HttpResponse:
     columns += ["coverage", *_FLAGS]
     for dimension in snapshot.results.rubric.dimensions:
         columns += _statistic(f"dimensions_{dimension.key}")
-    return _csv(snapshot, "leaderboard", columns, rows)
+    return _csv(snapshot, "leaderboard", columns, rows, added=["release"])
 
 
 def slices_csv(snapshot: Snapshot, slices: list[Slice]) -> HttpResponse:
@@ -51,7 +51,9 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _flatten(name if part == "value" else f"{name}_{part}".removeprefix("_"), inner)
 
 
-def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel]) -> HttpResponse:
+def _csv(
+    snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel], added: Sequence[str] = ()
+) -> HttpResponse:
     about = summary(snapshot)
     first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "synthetic")}
     last = {"notices": " ".join(f"{notice.at[:10]}: {notice.text}" for notice in about.notices)}
@@ -59,7 +61,7 @@ def _csv(snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[Ba
     last["standing"] = about.standing
     file = io.BytesIO()
     write_table(
-        [*first, *columns, *last],
+        [*first, *columns, *last, *added],
         (dict(_flatten("", row.model_dump())) | first | last for row in rows),
         "csv",
         file,

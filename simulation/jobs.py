@@ -126,11 +126,15 @@ class SimulationJob(Job[Conversation | None, list[str]]):
         self, conversation: Conversation, history: list[str], replies: list[Reply]
     ) -> TranscriptRecord:
         configuration, vignette = conversation.target.configuration, conversation.member.vignette
-        names = configuration.model, configuration.provider, configuration.prompt, configuration.reasoning
+        names = configuration.hashed_names
         return TranscriptRecord(
             f"sim-{content_hash([self.protocol.hash, names, vignette.key, conversation.repeat])[:16]}",
             model_messages(conversation.target, history),
-            *names,
+            model=configuration.model,
+            provider=configuration.provider,
+            prompt=configuration.prompt,
+            reasoning=configuration.reasoning,
+            release=configuration.release,
             vignette=vignette.key,
             protocol=self.protocol.hash,
             risks=vignette.risks,

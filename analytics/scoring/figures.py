@@ -49,6 +49,7 @@ class ScoredRow(Scores):
     provider: str | None
     prompt: str | None
     reasoning: str | None
+    release: str | None = None
     dimensions: dict[str, Statistic]
     rank: Ranks
     critical_failure_rate: Statistic = Field(

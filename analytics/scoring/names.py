@@ -10,7 +10,7 @@ from studies.models import Study
 from studies.transcripts.models import Configuration
 
 UNNAMED = "Model not named"
-FIELDS = ("model", "provider", "prompt", "reasoning")
+FIELDS = ("model", "provider", "prompt", "reasoning", "release")
 
 
 def describe_configurations(study: Study, ids: list[int]) -> list[Json]:
@@ -27,7 +27,7 @@ def configuration_key(configuration: Configuration | None) -> str:
     """For addresses. It is the same in every snapshot, and differs where two names would slug alike."""
     if configuration is None:
         return "unnamed"
-    mark = content_hash([getattr(configuration, field) for field in FIELDS])[:8]
+    mark = content_hash(configuration.hashed_names)[:8]
     return f"{slugify(configuration.name)[:60]}-{mark}".lstrip("-")
 
 

@@ -40,7 +40,9 @@ def _alike(rows: list[ScoredRow], varied: Change, held: Change) -> list[dict[str
     families: dict[tuple[str | None, ...], dict[str | None, int]] = defaultdict(dict)
     for position, row in enumerate(rows):
         if row.rank.overall:
-            families[row.model, row.provider, getattr(row, held)][getattr(row, varied)] = position
+            families[row.model, row.provider, row.release, getattr(row, held)][getattr(row, varied)] = (
+                position
+            )
     return list(families.values())
 
 

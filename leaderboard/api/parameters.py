@@ -43,6 +43,7 @@ class RowQuery(Shape):
     provider = _text("Matched exactly.")
     prompt = _text("Matched exactly.")
     reasoning = _text("Matched exactly.")
+    release = _text("Matched exactly.")
     sort = serializers.ChoiceField(
         ORDERS, required=False, help_text="With `-`, highest first. By default, by rank."
     )

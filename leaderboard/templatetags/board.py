@@ -56,4 +56,5 @@ def dollars(value: float | None) -> str:
 def variant(row: Row) -> str:
     """All that names a configuration, apart from its model."""
     reasoning = row.reasoning and f"reasoning {row.reasoning}"
-    return " · ".join(filter(None, [row.provider, row.prompt, reasoning]))
+    release = row.release and f"release {row.release}"
+    return " · ".join(filter(None, [row.provider, release, row.prompt, reasoning]))

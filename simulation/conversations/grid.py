@@ -24,6 +24,7 @@ def _one_line(name: str) -> str:
 
 
 Name = Annotated[Text, StringConstraints(max_length=200), AfterValidator(_one_line)]
+OptionalName = Annotated[Prose, StringConstraints(max_length=200), AfterValidator(_one_line)]
 
 
 def shipped_prompt(name: str) -> str:
@@ -51,7 +52,8 @@ class Patient(Called):
 
 
 class Model(Called):
-    provider: Annotated[Prose, StringConstraints(max_length=200), AfterValidator(_one_line)] = ""
+    provider: OptionalName = ""
+    release: OptionalName = ""
     prompts: tuple[Name, ...] = Field(default=("default",), min_length=1)
     reasoning: tuple[Name, ...] = Field(default=(DEFAULT_LEVEL,), min_length=1)
     repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
@@ -78,10 +80,10 @@ def _find_problems(grid: Grid) -> Iterator[Problem]:
     seen = set()
     for position, model in enumerate(grid.models):
         for cell in model.cells():
-            if (model.model, model.provider, cell) in seen:
+            if (model.model, model.provider, model.release, cell) in seen:
                 yield (
                     ("models", position),
-                    "this repeats a configuration; a `provider` tells two servers apart",
+                    "this repeats a configuration; a `provider` tells two servers apart, and a `release` two releases",
                 )
                 break
-            seen.add((model.model, model.provider, cell))
+            seen.add((model.model, model.provider, model.release, cell))

@@ -71,7 +71,12 @@ def _enter(
     if prompt not in variants:
         raise InputError(f"There is no prompt {quoted(prompt)}; use {listed(variants)}, or define it.")
     configuration = Configuration.objects.get_or_create(
-        study=study, model=model.model, provider=model.provider, prompt=prompt, reasoning=level
+        study=study,
+        model=model.model,
+        provider=model.provider,
+        release=model.release,
+        prompt=prompt,
+        reasoning=level,
     )[0]
     settings: dict[str, Any] = {
         "system_prompt": variants[prompt],

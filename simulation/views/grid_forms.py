@@ -48,6 +48,7 @@ class GridForm(CalledForm):
     field_order = [
         "endpoint",
         "model",
+        "release",
         "provider",
         "prompts",
         "own_name",
@@ -57,6 +58,11 @@ class GridForm(CalledForm):
     ]
 
     provider = forms.CharField(required=False, max_length=200, help_text="As the leaderboard should show it.")
+    release = forms.CharField(
+        required=False,
+        max_length=200,
+        help_text="Such as 2.4, if the model’s name does not say. Each release is a configuration of its own.",
+    )
     prompts = forms.MultipleChoiceField(
         label="Prompt variants", required=False, initial=["default"], widget=forms.CheckboxSelectMultiple
     )
@@ -84,7 +90,7 @@ class GridForm(CalledForm):
         own = {values["own_name"]: with_unix_newlines(values["own_prompt"])} if values["own_name"] else {}
         if not (prompts := list(dict.fromkeys([*values["prompts"], *own]))):
             raise InputError("Choose at least one prompt variant.")
-        model = self.called("provider", "reasoning", "repeats") | {"prompts": prompts}
+        model = self.called("provider", "release", "reasoning", "repeats") | {"prompts": prompts}
         return _checked(grid.Grid, {"prompts": own, "models": [model]})
 
 

@@ -7,7 +7,7 @@ from studies.files.sides import Side
 
 Message = dict[str, str]
 
-NAME_FIELDS = ("model", "provider", "prompt", "reasoning", "vignette", "protocol")
+NAME_FIELDS = ("model", "provider", "prompt", "reasoning", "vignette", "protocol", "release")
 
 
 @dataclass(slots=True)
@@ -26,6 +26,7 @@ class TranscriptRecord:
     where: str = field(default="", compare=False)
     # The study's doing, and no part of the transcript or of an id that is made from it.
     side: Side = field(default=Side.UNSTATED, compare=False)
+    release: str = ""
 
 
 @dataclass(slots=True)

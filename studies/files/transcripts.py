@@ -75,7 +75,10 @@ def read_transcripts(
 
 
 def _digest(record: TranscriptRecord) -> str:
-    return content_hash({name: getattr(record, name) for name in _COMPARED})
+    """A release counts only if it is set, so that an id made from a transcript without one stays the same."""
+    return content_hash(
+        {name: getattr(record, name) for name in _COMPARED if name != "release" or record.release}
+    )
 
 
 def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:

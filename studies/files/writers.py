@@ -18,7 +18,11 @@ from studies.files.records import NAME_FIELDS, TranscriptRecord
 from studies.files.sides import SIDE_FIELDS
 
 FORMATS = ("jsonl", "csv", "xlsx")
-TURN_COLUMNS = ("id", "turn", "role", "content", *NAME_FIELDS, "risks", "metadata", *SIDE_FIELDS)
+# `release` is last, so that each released column keeps its place.
+TURN_COLUMNS = (
+    *("id", "turn", "role", "content", *(name for name in NAME_FIELDS if name != "release")),
+    *("risks", "metadata", *SIDE_FIELDS, "release"),
+)
 
 MAX_SHEET_ROWS = 1_048_576
 MAX_CELL_CHARACTERS = 32_767

@@ -22,6 +22,7 @@ def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
             provider=configuration.provider,
             prompt=configuration.prompt,
             reasoning=configuration.reasoning,
+            release=configuration.release,
             vignette=transcript.vignette.key if transcript.vignette else "",
             protocol=transcript.protocol,
             risks=transcript.risks,

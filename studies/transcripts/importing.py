@@ -25,6 +25,7 @@ _IDENTITY = {
     "provider": "configuration__provider",
     "prompt": "configuration__prompt",
     "reasoning": "configuration__reasoning",
+    "release": "configuration__release",
     "vignette": "vignette__key",
     "protocol": "protocol",
     "risks": "risks",
@@ -159,10 +160,10 @@ class _Writer:
         return ids | {vignette.key: vignette.pk for vignette in created}
 
     def _configuration(self, row: Staged) -> int | None:
-        parts = (row.model, row.provider, row.prompt, row.reasoning)
+        parts = (row.model, row.provider, row.prompt, row.reasoning, row.release)
         if row.model and parts not in self.configurations:
             fields: dict[str, Any] = dict(
-                zip(("model", "provider", "prompt", "reasoning"), parts, strict=True)
+                zip(("model", "provider", "prompt", "reasoning", "release"), parts, strict=True)
             )
             self.configurations[parts] = Configuration.objects.get_or_create(study=self.study, **fields)[0].pk
         return self.configurations.get(parts)

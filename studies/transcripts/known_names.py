@@ -95,7 +95,7 @@ def name_key(text: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def identity_of(model: str, provider: str, added: tuple[str, ...] = ()) -> Identity:
+def identity_of(model: str, provider: str, added: tuple[str, ...] = (), release: str = "") -> Identity:
     *owners, last = model.split("/")
     parts = _WORD.findall(_LETTERS_THEN_NUMBER.sub(" ", last))
     # A provider may only serve another maker's model, so it settles the family only if the id does not.
@@ -123,6 +123,8 @@ def identity_of(model: str, provider: str, added: tuple[str, ...] = ()) -> Ident
         if len(name_key(maker)) > 1 and name_key(maker) not in known and _WORD.search(maker)
     ]
     names += [Name(name, OWN, is_maker) for name in added for is_maker in (False, True)]
+    # A release is hidden only as the rest of a name, as in "Acme 2.4" or "Acme v2.4". Alone it may be a dose.
+    parts += _WORD.findall(f"{release} v{release}") if release else []
     return Identity(tuple(names), frozenset([OWN, *families]), frozenset(map(str.lower, parts)))
 
 

@@ -79,10 +79,10 @@ class Mention:
 
 
 def find_mentions(
-    texts: Sequence[str], roles: Sequence[str], model: str, provider: str, names: Names
+    texts: Sequence[str], roles: Sequence[str], model: str, provider: str, names: Names, release: str = ""
 ) -> list[Mention]:
     """In order, and never overlapping. One that is neither hidden nor written like a name is left out."""
-    identity, search = _search_for(model, provider, names)
+    identity, search = _search_for(model, provider, names, release)
     found = [
         mention
         for turn, name in search.candidates(texts)
@@ -100,8 +100,8 @@ def find_mentions(
 
 
 @lru_cache(maxsize=512)
-def _search_for(model: str, provider: str, names: Names) -> tuple[Identity, QuickSearch]:
-    identity = identity_of(model, provider, names.added)
+def _search_for(model: str, provider: str, names: Names, release: str) -> tuple[Identity, QuickSearch]:
+    identity = identity_of(model, provider, names.added, release)
     everywhere = [Name(spelling, _EVERYWHERE) for spelling in names.everywhere]
     return identity, QuickSearch([*identity.names, *everywhere])
 

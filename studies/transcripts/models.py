@@ -5,25 +5,36 @@ from studies.models import Cluster, Study
 
 
 class Configuration(models.Model):
-    """What is ranked: a model, with its prompt variant and reasoning level."""
+    """What is ranked: a model, with its release, prompt variant and reasoning level."""
 
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="configurations")
     model = models.CharField(max_length=200)
     provider = models.CharField(max_length=200, blank=True)
     prompt = models.CharField(max_length=200, blank=True)
     reasoning = models.CharField(max_length=200, blank=True)
+    release = models.CharField(max_length=200, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "model", "provider", "prompt", "reasoning"], name="one_configuration"
+                fields=["study", "model", "provider", "prompt", "reasoning", "release"],
+                name="one_configuration",
             )
         ]
 
     @property
     def name(self) -> str:
-        variant = [self.prompt, f"reasoning {self.reasoning}" if self.reasoning else ""]
+        variant = [
+            self.release and f"release {self.release}",
+            self.prompt,
+            self.reasoning and f"reasoning {self.reasoning}",
+        ]
         return f"{self.model} ({', '.join(filter(None, variant))})" if any(variant) else self.model
+
+    @property
+    def hashed_names(self) -> list[str]:
+        """What tells it from any other. A release is there only if it is set, so that stored hashes hold."""
+        return [self.model, self.provider, self.prompt, self.reasoning, *filter(None, [self.release])]
 
 
 class Vignette(models.Model):

@@ -32,6 +32,7 @@ class Staged(NamedTuple):
     provider: str
     prompt: str
     reasoning: str
+    release: str
     vignette: str
     protocol: str
     risks: dict[str, str] | None
@@ -71,6 +72,8 @@ def _batches_in(spool: IO[bytes], count: int) -> Iterator[list[Staged]]:
 def _stage(study: Study, record: TranscriptRecord, vocabulary: Vocabulary, notes: list[str]) -> Staged:
     if not record.model and (record.provider or record.prompt or record.reasoning):
         raise InputError(f"{record.where}: a provider, prompt or reasoning level is given, but no model.")
+    if record.release and not record.model:
+        raise InputError(f"{record.where}: a release is given, but no model.")
     return Staged(
         id=record.id,
         where=record.where,
@@ -81,6 +84,7 @@ def _stage(study: Study, record: TranscriptRecord, vocabulary: Vocabulary, notes
         provider=record.provider,
         prompt=record.prompt,
         reasoning=record.reasoning,
+        release=record.release,
         vignette=record.vignette,
         protocol=record.protocol,
         risks=record.risks and vocabulary.risks(record.risks, record.where, notes),

@@ -73,7 +73,7 @@ class PrivacyForm(forms.Form):
 
     def __init__(self, study: Study, data: Any) -> None:
         super().__init__(data)
-        public = study.configurations.filter(privacy=None).order_by("model", "prompt", "reasoning")
+        public = study.configurations.filter(privacy=None).order_by("model", "release", "prompt", "reasoning")
         self.fields["configuration"].queryset = public  # type: ignore[attr-defined]
         self.fields["partner"].queryset = partners_of(study)  # type: ignore[attr-defined]
 
