@@ -37,7 +37,7 @@ def extras_to_send(served: ServedModel, frozen: Extras | None) -> Extras:
 
 def variables_for(served: ServedModel) -> set[str]:
     """What a worker needs in its environment to call the model."""
-    return {served.endpoint.api_key_env, *variables_in(extras_of(served))} - {""}
+    return {served.endpoint.api_key_env, *variables_in([extras_of(served), served.endpoint.http])} - {""}
 
 
 def merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -27,6 +27,7 @@ from calibrant.operations.schema import (
     unknown_migrations,
 )
 from calibrant.operations.writing import written_whole
+from runs.engine.ledger import doubt_conversations
 from studies.bulk import insert_rows
 from studies.errors import InputError
 
@@ -87,6 +88,7 @@ def _replace(archive: zipfile.ZipFile, manifest: Manifest, path: Path) -> None:
             f"{path}: its rows do not fit this database ({cause}). Nothing was changed."
         ) from None
     _migrate()
+    doubt_conversations()
     emit_post_migrate_signal(0, False, connection.alias)
 
 

@@ -17,6 +17,8 @@ from runs.models import Call, Run, WorkItem
 from runs.replies import Outcome, Reply
 
 _MOST_IDENTITIES = 200
+# The failure of an item that has left its run. It stays on the ledger for its calls, and is in no count.
+WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
 
 
 @dataclass(frozen=True)
@@ -45,12 +47,18 @@ class Entries:
 
 def progress_of(run: Run) -> Progress:
     counts = dict(run.items.values_list("state").annotate(Count("pk")))
+    if counts.get("failed"):
+        counts["failed"] = failed_items(run).count()
     return Progress(*(counts.get(state, 0) for state in ("done", "failed", "pending")))
+
+
+def failed_items(run: Run) -> QuerySet[WorkItem]:
+    return run.items.filter(state=WorkItem.State.FAILED).exclude(failure=WITHDRAWN)
 
 
 def failures_of(run: Run) -> list[tuple[str, int]]:
     """Each cause with its count, the commonest first."""
-    failed = run.items.filter(state=WorkItem.State.FAILED)
+    failed = failed_items(run)
     return list(failed.values_list("failure").annotate(count=Count("pk")).order_by("-count", "failure"))
 
 
@@ -73,6 +81,11 @@ def note_conversations(items: Iterable[ItemState], *, in_doubt: bool) -> None:
         WorkItem.objects.filter(pk=item.item_id).update(
             conversation=item.conversation, restarts=item.restarts, in_doubt=in_doubt
         )
+
+
+def doubt_conversations() -> None:
+    """After a restore, since a chatbot may have been sent more than the backup knows of."""
+    WorkItem.objects.exclude(state=WorkItem.State.DONE).exclude(conversation="").update(in_doubt=True)
 
 
 def add_items(run: Run, subject_ids: Iterable[int]) -> None:

@@ -16,7 +16,7 @@ from studies.lifecycle import locked
 from studies.models import Study
 
 KIND = "simulation"
-WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
+WITHDRAWN = ledger.WITHDRAWN
 
 
 @contextmanager

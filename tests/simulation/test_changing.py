@@ -6,7 +6,7 @@ from django.urls import reverse
 from judges.versions import define_judge
 from runs.control import cancel_run, pause_run
 from runs.endpoints import define_endpoint, describe_model
-from runs.engine.ledger import progress_of
+from runs.engine.ledger import Progress, failures_of, progress_of
 from simulation import pipeline
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.protocols import protocol_of
@@ -91,7 +91,7 @@ def test_withdrawing_one_asks_first_and_leaves_the_others_in_their_run(
     assert "loses 2 unfinished conversations of bot (default). The turns already made in 1" in asking.text
     assert "cancelled" not in asking.text and study.configurations.count() == 2
     confirm(lead, asking)
-    assert (state_of(paused), progress_of(paused).pending) == ("paused", 2)
+    assert (state_of(paused), progress_of(paused), failures_of(paused)) == ("paused", Progress(0, 0, 2), [])
     lead.post(url("simulation-start"))
     assert work_through(study.runs.get()).state == "finished"
     assert {request["model"] for request in endpoint.requests} == {"actor", "other"}
