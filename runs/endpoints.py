@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.db import transaction
+
 from runs.keys import looks_like_key
 from runs.models import Endpoint, ServedModel
 from studies.errors import InputError
@@ -16,7 +18,24 @@ MODEL_FIELDS = ("input_price", "output_price", "cached_price", "context_tokens",
 
 def define_endpoint(base_url: str | None, api_key_env: str | None) -> Endpoint:
     url, variable = checked_address(base_url, api_key_env)
-    return Endpoint.objects.get_or_create(base_url=url, api_key_env=variable)[0]
+    with transaction.atomic():
+        endpoint, is_new = Endpoint.objects.get_or_create(base_url=url, api_key_env=variable)
+        if is_new:
+            _inherit_extras(endpoint)
+    return endpoint
+
+
+def _inherit_extras(endpoint: Endpoint) -> None:
+    """Naming another key for an address must not drop what was set for it, such as a ban on keeping data."""
+    earlier = (
+        Endpoint.objects.filter(base_url=endpoint.base_url).exclude(pk=endpoint.pk).order_by("pk").last()
+    )
+    if earlier:
+        endpoint.extras = earlier.extras
+        endpoint.save(update_fields=["extras"])
+        for served in earlier.served.all():
+            if served.extras:
+                endpoint.served.create(name=served.name, extras=served.extras)
 
 
 def checked_address(base_url: str | None, api_key_env: str | None) -> tuple[str, str]:

@@ -69,6 +69,12 @@ def refuse_pasted_secrets(value: Any, where: str) -> None:
             )
 
 
+def may_hold_secret(typed: str) -> bool:
+    """For text that may not parse, and is about to be shown again."""
+    pairs = re.findall(r"""([\w.-]{1,100})["']?\s*[:=]\s*(?=([^\n,]{0,200}))""", typed)
+    return _holds_key(typed) or any(is_secret_field(name) and "${" not in value for name, value in pairs)
+
+
 def variables_in(value: Any) -> set[str]:
     """The names that a JSON value refers to as `${NAME}`."""
     return {name for _, text in _texts(value) for name in _REFERENCE.findall(text)}

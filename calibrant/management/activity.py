@@ -13,6 +13,7 @@ _ACTIONS: dict[str, Action | None] = {
     **dict.fromkeys(
         ["demo", "doctor", "endpoint list", "erase", "rubric", "serve", "sweeper", "verify", "worker"]
     ),
+    "endpoint presets": None,
     **dict.fromkeys(["audit documents", "audit list", "audit set", "audit sheet"]),
     **dict.fromkeys(["audit show", "blinding mentions", "blinding show"], Action.VIEWED),
     **dict.fromkeys(["backup", "export", "report"], Action.EXPORTED),

@@ -18,6 +18,8 @@ from judges.models import Judge, JudgeVersion
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
 from runs.control import DEFAULT_CONCURRENCY
+from runs.endpoints import served_model
+from runs.extras import extras_to_freeze
 from runs.models import Endpoint, Run
 from runs.status import model_changes
 from studies.accounts.access import StudyRequest, study_view
@@ -56,12 +58,13 @@ def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
     form = None if version.run_elsewhere else SettingsForm(posted(request), initial=settings_of(version))
     if form and form.is_valid():
         with errors_shown_on(form):
-            return _frozen(request, revise_judge(shown, **form.cleaned_data))
+            return _frozen(request, revise_judge(shown, extras=None, **form.cleaned_data))
     keys = dict(version.examples.values_list("pk", "key"))
     context = {
         "judge": shown,
         "version": version,
         "form": form,
+        "extras_changed": _extras_changed(version),
         "coverage": coverage_of(version),
         "warnings": model_changes(runs_of(version)),
         "mixed_verdicts": mixed_verdicts_warning(version),
@@ -127,6 +130,14 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
         "failed": shown.verdicts.filter(failed=True).count(),
     }
     return render(request, "judges/run.html", context)
+
+
+def _extras_changed(version: JudgeVersion) -> bool:
+    if version.endpoint is None:
+        return False
+    return bool(
+        version.spec.get("extras", {}) != extras_to_freeze(served_model(version.endpoint, version.model))
+    )
 
 
 def _frozen(request: StudyRequest, judge: Judge) -> HttpResponse:

@@ -5,12 +5,14 @@ from django import template
 
 from runs import estimates
 from runs.engine.ledger import failures_of
+from runs.extras_changes import in_words
 from runs.jobs import job_for
 from runs.models import Run
 from runs.status import model_changes, status_of
 from runs.views.runs import RunLimitsForm
 
 register = template.Library()
+register.filter("extras", in_words)
 
 
 @register.inclusion_tag("runs/panel.html")

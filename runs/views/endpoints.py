@@ -1,9 +1,7 @@
 """Model endpoints. They decide where keys and transcripts are sent, so operators alone define them."""
 
-import re
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.forms.models import model_to_dict
 from django.http import Http404, HttpResponse
@@ -12,80 +10,32 @@ from django.shortcuts import redirect, render
 from runs.endpoint_changes import delete_endpoint, edit_endpoint, require_unused, uses_of
 from runs.endpoints import (
     MODEL_FIELDS,
-    OMITTABLE,
-    OPENAI_URL,
-    define_endpoint,
     describe_model,
     served_model,
     set_limits,
 )
-from runs.keys import looks_like_key
+from runs.extras_changes import as_typed, set_extras
 from runs.models import Endpoint
+from runs.presets import define_from_preset, preset_at, presets
+from runs.views.endpoint_forms import EndpointForm, EndpointLimitsForm, ExtrasForm, ModelForm, NewEndpointForm
 from studies.accounts.access import SignedInRequest, operator_view
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.submissions.confirming import confirmation
 
 
-class EndpointForm(forms.Form):
-    base_url = forms.CharField(
-        label="Base URL", initial=OPENAI_URL, help_text="Any OpenAI-compatible server."
-    )
-    api_key_env = forms.CharField(
-        label="Variable that holds the key",
-        required=False,
-        help_text="Its name, not the key. Set it where the server and its workers run.",
-    )
-
-    def forget_keys(self) -> None:
-        """A refused form is shown again, and must not hold what may be a key."""
-        self.data = typed = dict(self.data.items())
-        if looks_like_key(typed.get("api_key_env", "").strip()):
-            typed["api_key_env"] = ""
-        if not re.fullmatch(r"https?://[^@?#\s]*", typed.get("base_url", "").strip()):
-            typed["base_url"] = ""
-
-
-class EndpointLimitsForm(forms.Form):
-    max_concurrency = forms.IntegerField(label="Most calls at once", min_value=1, required=False)
-    requests_per_minute = forms.IntegerField(
-        label="Most requests a minute",
-        min_value=1,
-        required=False,
-        help_text="Left empty, runs find the endpoint’s rate limit by themselves.",
-    )
-    timeout_seconds = forms.IntegerField(label="Seconds to wait for a reply", min_value=1)
-
-
-class ModelForm(forms.Form):
-    name = forms.CharField(label="Model", max_length=200, help_text="As the endpoint names it.")
-    input_price = forms.FloatField(min_value=0, required=False, help_text="US dollars a million tokens.")
-    output_price = forms.FloatField(min_value=0, required=False)
-    cached_price = forms.FloatField(label="Price of cached input", min_value=0, required=False)
-    context_tokens = forms.IntegerField(
-        label="Context in tokens",
-        min_value=1,
-        required=False,
-        help_text="A longer prompt fails, and is not sent.",
-    )
-    omitted = forms.MultipleChoiceField(
-        label="Leave out, because the model rejects it",
-        choices=[(name, name) for name in OMITTABLE],
-        required=False,
-        widget=forms.CheckboxSelectMultiple,
-    )
-
-
 @operator_view
 def endpoints(request: SignedInRequest) -> HttpResponse:
     if "endpoint" in request.GET:
         return _settings(request, _chosen(request.GET["endpoint"]))
-    form = EndpointForm(posted(request))
+    form = NewEndpointForm(posted(request))
     if form.is_valid():
         with errors_shown_on(form):
-            endpoint = define_endpoint(**form.cleaned_data)
+            endpoint = define_from_preset(**form.cleaned_data)
             describe_request(what=f"the endpoints, by adding endpoint {endpoint.pk}")
             messages.success(request, f"Studies can now use {endpoint}.")
+            if preset := form.cleaned_data["preset"]:
+                messages.info(request, presets()[preset].advice)
             return redirect("endpoints")
     form.forget_keys()
     listed = Endpoint.objects.prefetch_related("served").order_by("pk")
@@ -111,6 +61,20 @@ def _settings(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:
     known: dict[str, Any] = model_to_dict(edited, ["name", *MODEL_FIELDS])
     limits = EndpointLimitsForm(request.POST if saving == "limits" else None, initial=model_to_dict(endpoint))
     model = ModelForm(request.POST if saving == "model" else None, initial=known)
+    extras = {
+        name: ExtrasForm(
+            request.POST if saving == name else None, initial=as_typed(owner.extras), prefix=name
+        )
+        for name, owner in (("extras", endpoint), ("model_extras", edited))
+    }
+    for name, typed in extras.items():
+        if typed.is_valid():
+            with errors_shown_on(typed):
+                set_extras(endpoint, edited.name if name == "model_extras" else None, typed.extras())
+                describe_request(what=f"the extras of endpoint {endpoint.pk}")
+                messages.success(request, "Saved. What is already frozen keeps the extras that it had.")
+                return redirect(f"{request.path}?endpoint={endpoint.pk}")
+        typed.forget_keys()
     for form, save, what in (
         (address, edit_endpoint, "the address or variable"),
         (limits, set_limits, "the limits"),
@@ -130,7 +94,7 @@ def _settings(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:
             "base_url"
         ].help_text = "It is on record, and so is fixed. For another, add an endpoint."
     context = {"endpoint": endpoint, "address": address, "limits": limits, "model": model, "uses": uses}
-    return render(request, "runs/endpoint.html", context)
+    return render(request, "runs/endpoint.html", context | extras | {"preset": preset_at(endpoint)})
 
 
 def _delete(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:

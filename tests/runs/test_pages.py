@@ -115,7 +115,7 @@ def test_prices_and_limits_are_set_by_command(served, command):
     command("endpoint", "limits", "--max-concurrency", 4, "--requests-per-minute", 60, *where)
     [shown] = command("endpoint", "limits", "--max-concurrency", 0, *where).json["endpoints"]
     assert (shown["max_concurrency"], shown["requests_per_minute"]) == (None, 60)
-    assert list(shown["models"][0].values()) == ["m", 1, 2, None, 8000, ["seed"]]
+    assert list(shown["models"][0].values()) == ["m", 1, 2, None, 8000, ["seed"], {}]
     assert "runs from 0" in command("endpoint", "model", "m", "--input-price", "nan", *where, status=2).err
     assert "8000" in command("endpoint", "list").out
 

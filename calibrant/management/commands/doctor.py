@@ -5,6 +5,7 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.operations.doctor.endpoints import check_endpoint
 from calibrant.operations.doctor.storage import check_database, check_disks
 from calibrant.operations.doctor.workers import check_workers
+from runs.keys import variables_in
 from runs.models import Endpoint
 from studies.errors import InputError
 
@@ -23,7 +24,9 @@ class Command(CalibrantCommand):
             raise InputError("The timeout runs from 0.1 to 600 seconds.")
         database, is_readable = check_database(args.timeout)
         endpoints = list(Endpoint.objects.order_by("pk")) if is_readable else []
-        key_variables = sorted({each.api_key_env for each in endpoints if not each.has_pasted_key} - {""})
+        named = {each.api_key_env for each in endpoints if not each.has_pasted_key} - {""}
+        extras = [owner.extras for each in endpoints for owner in (each, *each.served.all())]
+        key_variables = sorted(named | variables_in(extras))
         findings = [
             *check_disks(),
             database,

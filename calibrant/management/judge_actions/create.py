@@ -4,7 +4,9 @@ from collections.abc import Callable
 from calibrant.management.base import Report
 from judges.stages import MOST_CELLS
 from judges.versions import define_judge
-from runs.endpoints import amend_model, define_endpoint
+from runs.endpoints import amend_model
+from runs.extras_changes import in_words
+from runs.presets import define_from_preset, presets
 from studies.lifecycle import locked
 from studies.models import Study
 
@@ -13,6 +15,7 @@ HELP = "freeze a judge; changed settings make a new version"
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="its name at the endpoint")
+    parser.add_argument("--preset", choices=presets(), help="a provider's address, variable and settings")
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint (default: OpenAI's)")
     parser.add_argument("--api-key-env", metavar="VAR", help="the environment variable that holds its key")
     parser.add_argument("--temperature", type=float, help="default: the endpoint's own")
@@ -28,10 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     names = ("temperature", "seed", "reasoning_effort", "max_tokens", "max_questions", "guidance")
     with locked(study):
-        endpoint = define_endpoint(args.base_url, args.api_key_env)
+        endpoint = define_from_preset(args.preset, args.base_url, args.api_key_env)
         settings = {name: getattr(args, name) for name in names}
         judge = define_judge(study, args.judge, endpoint, args.model, **settings)
         amend_model(endpoint, args.model, input_price=args.input_price, output_price=args.output_price)
+    if extras := judge.version.spec.get("extras"):
+        note(f"It is frozen with its endpoint's extras: {in_words(extras)}")
     return Report(
         {"version": judge.version.hash}, f"The judge {judge.name} is at version {judge.version.hash}."
     )

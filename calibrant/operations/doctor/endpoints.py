@@ -5,7 +5,7 @@ import httpx2
 from django.conf import settings
 
 from calibrant.operations.doctor.findings import Finding
-from runs.keys import PASTED_KEY
+from runs.keys import PASTED_KEY, UnusableVariable, expand, read_secrets
 from runs.models import Endpoint
 
 
@@ -24,10 +24,22 @@ def check_endpoint(endpoint: Endpoint, timeout: float) -> Finding:
         return Finding(
             "endpoint", "fault", f"{variable} holds characters that no key has.", "Copy the key again."
         )
-    headers = {"Authorization": f"Bearer {key or 'none'}"}
+    try:
+        extras = expand(endpoint.extras, read_secrets(endpoint.extras))
+    except UnusableVariable as error:
+        detail = f"{url} was not tried. {error}"
+        if settings.EMBEDDED_WORKER:
+            return Finding("endpoint", "fault", detail, "Set it, and restart the site.")
+        return Finding("endpoint", "warning", detail, "Run the doctor where a worker runs.")
+    headers = {"authorization": f"Bearer {key or 'none'}"} | extras.get("headers", {})
     try:
         with httpx2.stream(
-            "GET", f"{url}/models", headers=headers, timeout=timeout, follow_redirects=False
+            "GET",
+            f"{url}/models",
+            headers=headers,
+            params=extras.get("query"),
+            timeout=timeout,
+            follow_redirects=False,
         ) as reply:
             status = reply.status_code
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
