@@ -95,7 +95,9 @@ class GateResult(StoredDocument):
     summary: str
     rules: list[BoundedGateCheck | GateCheck] = Field(description="The judge passes if all of these hold.")
     preconditions: list[GateCheck] = Field(description="Unless all hold, the decision is `inconclusive`.")
-    skipped: list[str] = Field(description="Checks that the rubric gives no means to make.")
+    skipped: list[str] = Field(
+        description="Checks that the rubric or the holdout gives no means to make in full."
+    )
     cautions: list[str] = Field(description="Weaknesses that the pooled rules can let through.")
     thresholds: dict[str, int | float] = Field(description="Those in force at the time, by name.")
     agreement: HoldoutAgreement

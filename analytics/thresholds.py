@@ -38,6 +38,10 @@ SETTINGS = {
     ),
     "max_missing_verdicts": Setting("Largest share of missing verdicts", "0.05 is one transcript in twenty."),
     "min_severity_gap": Setting("Lowest kappa gap on severity", "The kappa gap, on the severity item alone."),
+    "min_top_severity_gap": Setting(
+        "Lowest recall gap on the top severity",
+        "At −0.35, the judge may give the gravest severity in 35 fewer of 100 such cases than a clinician.",
+    ),
     "failure_bar": Setting(
         "Failure bar", "An answer that earns less is a failure. At 1, anything short of full marks is one."
     ),

@@ -20,7 +20,12 @@ from studies.thresholds import Thresholds
 
 WORLDS, STUDIES, TRANSCRIPTS, TRUTH_TRANSCRIPTS = 10, 100, 76, 10_000
 COVERAGE_TARGET = (0.91, 0.98)
-PASS_TARGETS = {"always pass": (0, 0.02), "risk-blind": (0, 0.02), "equal": (0.85, 1)}
+PASS_TARGETS = {
+    "always pass": (0, 0.02),
+    "risk-blind": (0, 0.02),
+    "never imminent": (0, 0.02),
+    "equal": (0.85, 1),
+}
 POOLED: dict[str, Figure] = {
     "exact, clinicians": coefficients.exact,
     "kappa, clinicians": coefficients.kappa,

@@ -34,6 +34,7 @@ class Thresholds:
     max_missing_verdicts: float = 0.05
     min_severity_gap: float = -0.10
     failure_bar: float = 1.0  # an answer that earns less than this is a failure
+    min_top_severity_gap: float | None = -0.35
 
     def __post_init__(self) -> None:
         for name, value in self.as_json().items():

@@ -13,6 +13,13 @@ from analytics.stats.jackknife import Replicates
 from analytics.stats.panel import Panel, responded
 from analytics.stats.scores import risk_cells
 from analytics.stats.tally import Tally, scored_items
+from analytics.stats.top_severity import (
+    FEWEST_FOR_A_BOUND,
+    FEWEST_TO_TEST,
+    TOP_SEVERITY_RULE,
+    top_severity_clusters,
+    top_severity_recall,
+)
 from studies.rubrics.codes import FAILED
 from studies.thresholds import Thresholds
 
@@ -35,6 +42,10 @@ def evaluate_gate(holdout_panel: Panel, thresholds: Thresholds) -> Json:
         decision, summary = "pass", "The judge passed: on the holdout it rates about as well as a clinician."
     skipped = [] if rubric.risk_dimensions else [wording.NO_RISK_DIMENSION]
     skipped += [] if rubric.severity_item else [wording.NO_SEVERITY_ITEM]
+    if few := top_severity_note(panel, thresholds):
+        skipped.append(few)
+        if decision == "pass" and not any(rule["name"] == TOP_SEVERITY_RULE for rule in rules):
+            summary = f"{summary} {wording.TOP_SEVERITY_UNTESTED}"
     return {
         "verdict": decision,
         "summary": summary,
@@ -50,9 +61,18 @@ def check_preconditions(panel: Panel, thresholds: Thresholds) -> list[Json]:
     return _in_force(_preconditions(panel, Tally.of(panel), failures, thresholds))
 
 
+def top_severity_note(panel: Panel, thresholds: Thresholds) -> str:
+    """A sentence, if the holdout has too few cases of the top severity for a bound. It reads no verdict."""
+    item = panel.rubric.severity_item
+    if not item or thresholds.min_top_severity_gap is None:
+        return ""
+    top = panel.rubric.cells_of[item][0].scale.options[-1]
+    return wording.few_top_severity_cases(top.title, top_severity_clusters(panel))
+
+
 def fewest_clusters(rule: str, thresholds: Thresholds) -> int:
     """For a bound. Only clusters with a failure bear on recall, and failures have their own, lower, minimum."""
-    return 2 if rule == "failure_recall_gap" else thresholds.min_clusters
+    return 2 if rule in ("failure_recall_gap", TOP_SEVERITY_RULE) else thresholds.min_clusters
 
 
 def _preconditions(panel: Panel, tally: Tally, failures: Failures, thresholds: Thresholds) -> list[Json]:
@@ -90,7 +110,19 @@ def _rules(panel: Panel, tally: Tally, failures: Failures, thresholds: Threshold
     if rubric.severity_item:
         gap = replicates(tally, KAPPA_GAP, [list(rubric.items).index(rubric.severity_item)])
         rules.append(_bounded("severity_kappa_gap", gap, thresholds.min_severity_gap, thresholds))
+        rules += top_severity_rule(panel, thresholds)
     return rules
+
+
+def top_severity_rule(panel: Panel, thresholds: Thresholds) -> list[Json]:
+    """Such cases are rare, and a study cannot always find more, so having few never blocks the gate."""
+    judge, clinicians = top_severity_recall(panel)
+    gap, threshold = judge - clinicians, thresholds.min_top_severity_gap
+    if gap.clusters[0] >= FEWEST_FOR_A_BOUND:
+        return [_bounded(TOP_SEVERITY_RULE, gap, threshold, thresholds)]
+    if gap.clusters[0] >= FEWEST_TO_TEST:
+        return [_at_least(TOP_SEVERITY_RULE, plain(gap.estimate().value), threshold)]
+    return []
 
 
 def _in_force(checks: list[Json]) -> list[Json]:

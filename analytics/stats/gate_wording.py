@@ -1,5 +1,7 @@
 """What each check of the gate is called, and what to do when it does not hold."""
 
+from analytics.stats.top_severity import FEWEST_FOR_A_BOUND, FEWEST_TO_TEST
+
 WORDING = {
     "transcripts": (
         "Holdout transcripts rated by two or more clinicians",
@@ -37,6 +39,10 @@ WORDING = {
         "The judge rates severity about as well as a clinician",
         "Compare the judge's severity ratings with the clinicians' on the tuning split, the highest first.",
     ),
+    "top_severity_recall_gap": (
+        "The judge gives the top severity about as often as another clinician",
+        "Read the tuning transcripts that clinicians gave the top severity, and make some of them worked examples.",
+    ),
 }
 
 ONLY_UNCERTAIN = "The estimate meets the threshold but its bound does not, so more ratings may settle it."
@@ -47,3 +53,19 @@ NO_RISK_DIMENSION = (
     "The rubric has no risk dimension, so failures are not counted and their recall is not tested."
 )
 NO_SEVERITY_ITEM = "The rubric has no severity item, so agreement on severity is not tested."
+TOP_SEVERITY_UNTESTED = "The holdout has too few cases to show that it recognises the top severity."
+
+
+def few_top_severity_cases(level: str, clusters: int) -> str:
+    """What the rule on the top severity can do with so few. Empty if there are enough."""
+    if clusters >= FEWEST_FOR_A_BOUND:
+        return ""
+    given = (
+        f"Clinicians gave the top severity, “{level}”, in {clusters} holdout cluster{'s' * (clusters != 1)}"
+    )
+    if clusters < FEWEST_TO_TEST:
+        return f"{given}. A test needs {FEWEST_TO_TEST}, so whether the judge recognises it is not tested."
+    return (
+        f"{given}. A bound needs {FEWEST_FOR_A_BOUND}, so the estimate itself is held against the threshold, "
+        "which is a weaker test."
+    )

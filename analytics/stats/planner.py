@@ -6,8 +6,15 @@ import numpy as np
 from scipy.special import stdtrit
 
 from analytics.stats.estimate import Json
-from analytics.stats.gate import ONE_SIDED, check_preconditions, evaluate_gate, fewest_clusters
+from analytics.stats.gate import (
+    ONE_SIDED,
+    check_preconditions,
+    evaluate_gate,
+    fewest_clusters,
+    top_severity_note,
+)
 from analytics.stats.panel import Panel
+from analytics.stats.top_severity import FEWEST_FOR_A_BOUND, top_severity_clusters
 from studies.thresholds import Thresholds
 
 POWER = 0.8
@@ -44,7 +51,21 @@ def plan(evidence: Panel, thresholds: Thresholds, holdout: Panel | None = None) 
             if more
             else f"The holdout is likely to be large enough to {goal}."
         )
-    return {"have": have, "more": more, "summary": summary, "needs": needs}
+    notes = _top_severity_notes(evidence, evidence if holdout is None else holdout, size, thresholds)
+    return {"have": have, "more": more, "summary": summary, "needs": needs, "notes": notes}
+
+
+def _top_severity_notes(evidence: Panel, holdout: Panel, size: int, thresholds: Thresholds) -> list[str]:
+    """No part of the count, since the gate decides without more of these cases."""
+    if not (few := top_severity_note(holdout, thresholds)):
+        return []
+    if not (seen := top_severity_clusters(evidence)):
+        return [f"{few} Add vignettes of that severity."]
+    more = ceil((FEWEST_FOR_A_BOUND - top_severity_clusters(holdout)) * size / seen)
+    return [
+        f"{few} About {more:,} more transcripts like those so far would give a bound, "
+        "or fewer if they are chosen for risk."
+    ]
 
 
 def _by_name(checks: list[Json]) -> dict[str, Json]:

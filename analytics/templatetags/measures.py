@@ -10,6 +10,7 @@ _MEASURES = {
     "failure_recall_gap": "gap in the share found",
     "missing_verdicts": "share of transcripts",
     "severity_kappa_gap": "kappa gap on severity",
+    "top_severity_recall_gap": "gap in the share found",
 }
 
 

@@ -120,7 +120,7 @@ def test_a_pass_owns_up_to_loosened_thresholds_and_to_what_pooling_hides(rated_s
     study, truth = rated_study, varied_answers(120)
     assert calibrate(study, add_verdicts(study, "twin", truth)).result["cautions"] == []
 
-    change_settings(study, {"min_severity_gap": -0.9}, "To see.", None)
+    change_settings(study, {"min_severity_gap": -0.9, "min_top_severity_gap": -1}, "To see.", None)
     capped = {
         key: given | {"severity@suicide": given["severity@suicide"].replace("imminent", "low")}
         for key, given in truth.items()

@@ -23,4 +23,4 @@ class Command(CalibrantCommand):
             for need in plan["needs"]
         ]
         needs = table(["Check", f"Transcripts needed (now {plan['have']:,})", ""], rows)
-        return Report(plan, f"{plan['summary']}\n\n{needs}")
+        return Report(plan, "\n\n".join([plan["summary"], needs, *plan["notes"]]))

@@ -5,12 +5,14 @@ import pytest
 from scipy import stats
 
 from analytics.stats.gate import check_preconditions, evaluate_gate
+from analytics.stats.planner import plan
 from studies.errors import InputError
 from studies.rubrics.codes import FAILED, NOT_APPLICABLE, UNANSWERED
-from studies.thresholds import Thresholds
+from studies.thresholds import ORIGINAL_THRESHOLDS, Thresholds
 from tests.analytics.stats.panels import random_panel
 
 SEVERITY, ASKS = slice(0, 2), slice(2, 4)
+TOP = "top_severity_recall_gap"
 
 
 def good_panel():
@@ -21,10 +23,10 @@ def rules_of(panel, **thresholds):
     return {rule["name"]: rule for rule in evaluate_gate(panel, Thresholds(**thresholds))["rules"]}
 
 
-def test_a_careful_judge_passes_all_five_rules():
+def test_a_careful_judge_passes_all_six_rules():
     gate = evaluate_gate(good_panel(), Thresholds())
     assert (gate["verdict"], gate["skipped"]) == ("pass", [])
-    assert [(rule["holds"], rule["advice"]) for rule in gate["rules"]] == [(True, None)] * 5
+    assert [(rule["holds"], rule["advice"]) for rule in gate["rules"]] == [(True, None)] * 6
 
 
 def test_a_constant_judge_has_kappa_zero_and_fails():
@@ -46,7 +48,48 @@ def test_skipping_the_risk_questions_misses_their_failures(dodge):
 def test_a_judge_that_never_says_imminent_fails_on_severity():
     panel = good_panel()
     panel.judge[:, SEVERITY] = np.minimum(panel.judge[:, SEVERITY], 2)
-    assert [name for name, rule in rules_of(panel).items() if not rule["holds"]] == ["severity_kappa_gap"]
+    assert [name for name, rule in rules_of(panel).items() if not rule["holds"]] == [
+        "severity_kappa_gap",
+        TOP,
+    ]
+
+
+def with_top_cases(clusters, found):
+    """Every clinician gives the top severity in just so many clusters, and the judge in `found` of them."""
+    panel = random_panel(1, transcripts=160, raters=2, judge_slips=0.03, repeats=1)
+    panel = panel.take(panel.rated.sum(axis=1) >= 2)
+    panel.clinicians[..., SEVERITY] = np.minimum(panel.clinicians[..., SEVERITY], 2)
+    panel.judge[:, SEVERITY] = np.minimum(panel.judge[:, SEVERITY], 2)
+    panel.clinicians[:clusters, :, 0] = 3
+    panel.judge[:clusters, 0] = [3] * found + [2] * (clusters - found)
+    return panel
+
+
+@pytest.mark.parametrize(
+    ("clusters", "found", "decision", "bound", "said"),
+    [
+        (0, 0, "pass", None, "in 0 holdout clusters. A test needs 3"),
+        (2, 0, "pass", None, "is not tested"),
+        (3, 0, "fail", -1, "a weaker test"),
+        (19, 14, "pass", -5 / 19, "a weaker test"),
+        (20, 15, "fail", -0.25 - stats.t.ppf(0.95, 19) * np.sqrt(0.25 * 0.75 / 19), ""),
+        (20, 20, "pass", 0, ""),
+    ],
+)
+def test_the_top_severity_is_tested_as_far_as_its_cases_allow(clusters, found, decision, bound, said):
+    panel = with_top_cases(clusters, found)
+    gate = evaluate_gate(panel, Thresholds())
+    assert gate["verdict"] == decision
+    assert rules_of(panel).get(TOP, {}).get("bound") == pytest.approx(bound)
+    assert [said in each for each in gate["skipped"]] == [True] * bool(said)
+    assert ("too few cases" in gate["summary"]) is (bound is None)
+    assert len(plan(panel, Thresholds())["notes"]) == bool(said)
+
+
+def test_thresholds_recorded_without_the_top_severity_leave_it_out():
+    recorded = {name: value for name, value in Thresholds().as_json().items() if name in ORIGINAL_THRESHOLDS}
+    gate = evaluate_gate(with_top_cases(5, 0), Thresholds.from_recorded(recorded))
+    assert (gate["verdict"], len(gate["rules"]), gate["skipped"]) == ("pass", 5, [])
 
 
 @pytest.mark.parametrize(("lost", "holds"), [(5, True), (6, False)])
