@@ -9,9 +9,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.studies import PASSWORD
 
-CHROMIUM = os.environ.get("CALIBRANT_CHROMIUM") or next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
+# The headless shell is the same engine without a browser's windows, and takes about half the CPU.
+_PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
+CHROMIUM = os.environ.get("CALIBRANT_CHROMIUM") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 
 @pytest.fixture(scope="module")
