@@ -58,7 +58,9 @@ def upgraded_again(installation, later_release):  # noqa: F811
 @pytest.fixture
 def reports(tmp_path, release):
     with tarfile.open(REPORTS) as archive:
-        archive.extractall(tmp_path, filter="data")
+        # Python has the argument `filter` only from 3.11.4.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(tmp_path)
     return tmp_path
 
 
