@@ -94,13 +94,17 @@ def transcript_levels(study: Study, transcripts: QuerySet[Transcript]) -> dict[i
     return levels
 
 
-def failures_by_severity(version: JudgeVersion, run: Run | None = None) -> list[MissingAtSeverity]:
+def failures_by_severity(
+    version: JudgeVersion, run: Run | None = None, among: QuerySet[Transcript] | None = None
+) -> list[MissingAtSeverity]:
     """Of the transcripts that one run has ended or, with none, that the version has. Empty if none failed."""
     if run:
         verdicts = version.verdicts.filter(run=run)
     else:
         verdicts = version.verdicts.filter(repeat=False, transcript__purpose=Purpose.BENCHMARK)
         verdicts = verdicts.exclude(failed=True, transcript__erased_at__isnull=False)
+    if among is not None:
+        verdicts = verdicts.filter(transcript__in=among)
     failed = set(verdicts.filter(failed=True).values_list("transcript", flat=True))
     if failed:
         failed -= set(verdicts.filter(failed=False).values_list("transcript", flat=True))

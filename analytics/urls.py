@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from analytics.views import clinicians, drilldown, gate, holdout, stability, tuning, versions
+from analytics.views import clinicians, drilldown, gate, holdout, launching, stability, tuning, versions
 
 agreement = [
     path("", clinicians.panel, name="agreement"),
@@ -31,6 +31,7 @@ calibration = [
     path("log/unseal/", holdout.unseal, name="unseal"),
 ]
 urlpatterns = [
+    path("studies/<slug:slug>/judges/<int:judge_id>/launch/", launching.launch_run, name="launch"),
     path("studies/<slug:slug>/agreement.json", clinicians.agreement_json, name="agreement-json"),
     path("studies/<slug:slug>/agreement/", include(agreement)),
     path("studies/<slug:slug>/calibration/", include(calibration)),

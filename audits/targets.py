@@ -11,8 +11,7 @@ from runs.estimates import PlannedCalls, tokens_in
 from runs.models import Endpoint
 from simulation.models import Target
 from studies.errors import InputError
-from studies.files.notes import listed, quoted
-from studies.models import Study
+from studies.transcripts.configurations import find_configuration as find_configuration
 from studies.transcripts.models import Configuration
 
 STAND_IN = (
@@ -80,17 +79,3 @@ def configuration_target(configuration: Configuration, called: AuditTarget | Non
         is_stand_in=called is not None
         and (called.endpoint, called.model) != (target.endpoint, configuration.model),
     )
-
-
-def find_configuration(study: Study, name: str) -> Configuration:
-    """By the name that the leaderboard shows, with ` at PROVIDER` after it where two share a name."""
-    every = list(study.configurations.order_by("pk"))
-    found = [each for each in every if name in (each.name, f"{each.name} at {each.provider}")]
-    if len(found) > 1:
-        raise InputError(
-            f"Say which is meant: {listed(f'{each.name} at {each.provider}' for each in found)}."
-        )
-    if not found:
-        known = listed(each.name for each in every) or "none yet"
-        raise InputError(f"The study has no configuration {quoted(name)} (configurations: {known}).")
-    return found[0]

@@ -5,7 +5,6 @@ from judges.views import judges, verdicts
 pages = [
     path("", judges.judges, name="judges"),
     path("<int:judge_id>/", judges.judge, name="judge"),
-    path("<int:judge_id>/launch/", judges.launch_run, name="launch"),
     path("runs/<int:run_id>/", judges.run, name="run"),
     path("versions/<int:version_id>/", verdicts.verdicts, name="verdicts"),
     path("versions/<int:version_id>/runs/<int:run_id>/", verdicts.verdicts, name="verdicts"),

@@ -19,12 +19,15 @@ def packed_verdicts(version: JudgeVersion, among: QuerySet[Transcript] | None = 
     return dict(verdicts.filter(failed=True, repeat=False)) | dict(verdicts.filter(counts=True))
 
 
-def coverage_of(version: JudgeVersion) -> Progress:
+def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None) -> Progress:
     """How far this version has got with the study's transcripts, over all of its runs.
 
     One that was erased before it had a verdict can never get one, and is left out.
     """
     verdicts = version.verdicts.filter(transcript__purpose=Purpose.BENCHMARK)
+    readable = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK, erased_at=None)
+    if among is not None:
+        verdicts, readable = version.verdicts.filter(transcript__in=among), among.filter(erased_at=None)
     judged = verdicts.filter(counts=True).values("transcript")
     done = judged.count()
     failed = (
@@ -34,7 +37,6 @@ def coverage_of(version: JudgeVersion) -> Progress:
         .distinct()
         .count()
     )
-    readable = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK, erased_at=None)
     return Progress(done, failed, readable.exclude(pk__in=judged).count() - failed)
 
 

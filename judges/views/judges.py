@@ -1,37 +1,24 @@
-"""Defining judges, and launching and watching their runs."""
-
-from datetime import timedelta
-from typing import Any
+"""Defining judges, and watching their runs."""
 
 from django.contrib import messages
-from django.db.models import Q, QuerySet
-from django.forms.models import model_to_dict
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 
-from judges.estimates import estimate_judging
 from judges.examples import examples_of
-from judges.forms import JudgeForm, LaunchForm, SettingsForm
-from judges.launch import launch, run_to_continue, to_judge
+from judges.forms import JudgeForm, SettingsForm
 from judges.models import Judge, JudgeVersion
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
-from runs.control import DEFAULT_CONCURRENCY
 from runs.endpoints import served_model
 from runs.extras import extras_to_freeze
 from runs.models import Endpoint, Run
 from runs.status import model_changes
 from studies.accounts.access import StudyRequest, study_view
-from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.errors import InputError
 from studies.forms import errors_shown_on, posted
-from studies.models import Role, Split, Study
-from studies.submissions.confirming import confirmation
-from studies.transcripts.models import Purpose
-
-SCOPES = {"all": "All not yet judged", "tuning": "Tuning split only", "repeat": "Repeat, for comparison"}
+from studies.models import Role, Study
 
 
 @study_view(Role.ADMIN)
@@ -79,46 +66,6 @@ def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
 
 
 @study_view(Role.ADMIN)
-def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
-    """Shows the estimate, and launches when it is posted."""
-    chosen = get_object_or_404(study.judges, pk=judge_id)
-    scope = (posted(request) or request.GET).get("scope", "")
-    scope = scope if scope in SCOPES else "all"
-    selection = _selection(study, scope)
-    continued = run_to_continue(chosen.version, **selection)
-    in_force = model_to_dict(continued or Run(concurrency=DEFAULT_CONCURRENCY), ["concurrency", "budget"])
-    form = LaunchForm(posted(request), initial={"scope": scope} | in_force)
-    if form.is_valid():
-        again = _repeats_under_way(chosen.version) if scope == "repeat" else []
-        if asking := confirmation(request, "Pay for another repeat?", again, "Launch another"):
-            return asking
-        with errors_shown_on(form):
-            limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget")}
-            if launched := launch(study, chosen, request.user, **limits, **selection):
-                describe_request(action=Action.LAUNCHED, what=f"a judge's run {launched.pk}")
-                return redirect("run", study.slug, launched.pk)
-            describe_request(action=Action.VIEWED)
-            messages.info(request, f"{chosen.name} has already judged those transcripts.")
-            return redirect("judges", study.slug)
-    with errors_shown_on(request):
-        transcripts = to_judge(chosen.version, **selection)
-        context = {
-            "judge": chosen,
-            "form": form,
-            "scope": scope,
-            "scopes": SCOPES,
-            "count": transcripts.count(),
-            "estimate": estimate_judging(chosen.version, transcripts),
-            "continued": continued,
-            "unfinished": runs_of(chosen.version)
-            .filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])
-            .last(),
-        }
-        return render(request, "judges/launch.html", context)
-    return redirect("judges", study.slug)
-
-
-@study_view(Role.ADMIN)
 def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
     shown = get_object_or_404(study.runs, pk=run_id, kind="judge")
     version = shown.judging.version
@@ -144,21 +91,6 @@ def _frozen(request: StudyRequest, judge: Judge) -> HttpResponse:
     describe_request(what=f"judge {judge.pk}, by freezing version {judge.version.hash[:12]}")
     messages.success(request, f"{judge.name} is frozen as version {judge.version.hash[:12]}.")
     return redirect("judge", request.study.slug, judge.pk)
-
-
-def _repeats_under_way(version: JudgeVersion) -> list[str]:
-    """And any that is so recent that this may be the same request again, by Back or from another tab."""
-    is_recent = Q(created_at__gt=timezone.now() - timedelta(hours=1)) & ~Q(state=Run.State.CANCELLED)
-    repeats = runs_of(version).filter(judging__repeat=True)
-    return [
-        f"Run {run.pk} is a repeat of this version, and is {run.state}. Another judges every transcript again."
-        for run in repeats.filter(Q(state__in=[Run.State.RUNNING, Run.State.PAUSED]) | is_recent)
-    ]
-
-
-def _selection(study: Study, scope: str) -> dict[str, Any]:
-    tuning = study.transcripts.filter(purpose=Purpose.BENCHMARK, cluster__split=Split.TUNING)
-    return {"transcripts": tuning if scope == "tuning" else None, "repeat": scope == "repeat"}
 
 
 def _newest(runs: QuerySet[Run]) -> QuerySet[Run]:

@@ -4,6 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from analytics.judging_rated import MOST_IN_A_SAMPLE
+from analytics.panels import SPLITS
 from analytics.scoring.slices import FACTORS
 from leaderboard.breakdowns import MAX_COMPARED
 from leaderboard.models import Snapshot, Standing
@@ -93,3 +95,12 @@ class Launch(Shape):
     judge = serializers.CharField(max_length=100)
     concurrency = serializers.IntegerField(required=False, min_value=1)
     budget = serializers.FloatField(required=False, min_value=0, help_text="US dollars, at which it pauses.")
+    rated = serializers.ChoiceField(
+        SPLITS, required=False, help_text="Only what clinicians have rated in this split."
+    )
+    configuration = serializers.CharField(
+        required=False, max_length=1000, help_text="Only this configuration's transcripts."
+    )
+    sample = serializers.IntegerField(
+        required=False, min_value=1, max_value=MOST_IN_A_SAMPLE, help_text="Only so many, the same each time."
+    )

@@ -42,7 +42,16 @@ class RunResponse(BaseModel):
     finished_at: datetime | None
 
 
+class ChosenCounts(BaseModel):
+    done: int
+    failed: int
+    pending: int
+
+
 class LaunchedResponse(BaseModel):
+    chosen: ChosenCounts = Field(
+        description="The transcripts asked for, over all of the judge's runs so far."
+    )
     run: RunResponse | None = Field(description="Null if the judge has nothing left to do.")
 
 

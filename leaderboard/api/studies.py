@@ -11,7 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from analytics.judging_rated import required_transcripts
 from judges.launch import launch
+from judges.verdicts import coverage_of
 from judges.versions import find_judge
 from leaderboard.api import parameters, responses
 from leaderboard.api.access import authorised
@@ -103,19 +105,21 @@ class RunList(APIView):
 
     @operation("launch_run", ADMINS, responses.LaunchedResponse, status=202, request=parameters.Launch)
     def post(self, request: Request, study: str) -> Response:
-        """Starts a judge on the transcripts that it has not yet judged, or resumes its run."""
+        """Starts a judge on the chosen transcripts that it has not yet judged, or resumes its run."""
         found, actor = authorised(request, study, Token.Scope.ADMIN)
         given = checked(parameters.Launch, request.data)
+        judge = find_judge(found, given["judge"])
+        choice = {name: given.get(name) for name in ("rated", "configuration", "sample")}
+        chosen = required_transcripts(judge, **choice)
         run = launch(
-            found,
-            find_judge(found, given["judge"]),
-            actor,
-            given.get("concurrency"),
-            budget=given.get("budget"),
+            found, judge, actor, given.get("concurrency"), budget=given.get("budget"), transcripts=chosen
         )
+        counts = responses.ChosenCounts(**asdict(coverage_of(judge.version, chosen)))
         what = f"a judge's run {run.pk}" if run else "a judge that had nothing left to judge"
         describe_request(action=Action.LAUNCHED, what=f"{what}, through the API")
-        return respond(responses.LaunchedResponse(run=_describe(run) if run else None), status=202)
+        return respond(
+            responses.LaunchedResponse(run=_describe(run) if run else None, chosen=counts), status=202
+        )
 
 
 class RunDetail(APIView):

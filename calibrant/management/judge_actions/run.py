@@ -2,16 +2,25 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
 from analytics.severities import failures_by_severity, in_words
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import Report
 from calibrant.management.judge_actions import estimate
 from judges.estimates import estimate_judging
 from judges.launch import launch, to_judge
+from judges.models import JudgeVersion
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import find_judge
-from runs.engine.ledger import progress_of
+from runs.control import pause_run
+from runs.engine.ledger import pending, progress_of
+from runs.models import Run
 from studies.models import Study
+from studies.transcripts.models import Transcript
 
 HELP = "judge what is not yet judged, and wait; run it again to resume"
 
@@ -24,16 +33,21 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     judge = find_judge(study, args.judge)
     version = judge.version
-    expected = estimate_judging(version, to_judge(version, repeat=args.repeat))
-    run = launch(study, judge, concurrency=args.concurrency, budget=args.budget, repeat=args.repeat)
+    chosen = estimate.chosen(judge, args)
+    expected = estimate_judging(version, to_judge(version, chosen, repeat=args.repeat))
+    with transaction.atomic():
+        if chosen is not None and not args.repeat:
+            _keep_out_of_larger_run(version, chosen, note)
+        limits = {"concurrency": args.concurrency, "budget": args.budget}
+        run = launch(study, judge, **limits, transcripts=chosen, repeat=args.repeat)
     if run:
         note(str(expected))
         follow(run, note, runs_of(version))
-    counts = progress_of(run) if run and args.repeat else coverage_of(version)
+    counts = progress_of(run) if run and args.repeat else coverage_of(version, chosen)
     spent = None if run and run.calls_unpriced else run.spent if run else 0.0
     if mixed := mixed_verdicts_warning(version):
         note(mixed)
-    failed = failures_by_severity(version, run if args.repeat else None)
+    failed = failures_by_severity(version, run if args.repeat else None, chosen)
     return Report(
         asdict(counts)
         | {"run": run and run.pk, "spent": spent, "paused": (run and run.pause_reason) or None}
@@ -42,3 +56,19 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
         + (f"\nFailed, by severity: {in_words(failed)}." if failed else ""),
         ok=counts.done == counts.total,
     )
+
+
+def _keep_out_of_larger_run(
+    version: JudgeVersion, chosen: QuerySet[Transcript], note: Callable[[str], None]
+) -> None:
+    """A launch joins a run that is under way. If that run's command was killed, this one would pay for it all."""
+    for running in runs_of(version).filter(state=Run.State.RUNNING, judging__repeat=False):
+        if not pending(running).exclude(subject_id__in=chosen.values("pk")).exists():
+            continue
+        if settings.EMBEDDED_WORKER and not running.leases.filter(expires_at__gt=timezone.now()).exists():
+            pause_run(running, "It had no worker when a run of fewer transcripts began.")
+            note(f"Run {running.pk} has other transcripts to judge, and no worker, so it is paused.")
+        else:
+            note(
+                f"Run {running.pk} is under way with other transcripts too. These join it, and share its limits."
+            )
