@@ -32,6 +32,7 @@ services:
     <<: *calibrant
     command: ["serve", "--host", "0.0.0.0", "--port", "8000"]
     # This machine alone: a proxy in front of it should add TLS.
+    # Such a proxy arrives from Docker's gateway, so put CALIBRANT_TRUSTED_PROXY=* in .env with it.
     ports: ["127.0.0.1:${CALIBRANT_PORT:-8000}:8000"]
     healthcheck:
       test: ["CMD", "python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]

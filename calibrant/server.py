@@ -8,9 +8,12 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
+from calibrant.operations.proxies import behind_proxies
 from studies.errors import InputError
+from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 
 THREADS = 8
+_REST_OF_THE_FORM = 16 * MEGABYTE
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -25,9 +28,17 @@ class WebServer:
     def __init__(self, host: str, port: int) -> None:
         if not 0 <= port <= 65535:
             raise InputError(f"{port} is not a port number.")
+        application = behind_proxies(get_wsgi_application(), settings.TRUSTED_PROXY)
         try:
             self._server: Any = create_server(
-                get_wsgi_application(), host=host, port=port, threads=THREADS, **_proxy_options()
+                application,
+                host=host,
+                port=port,
+                threads=THREADS,
+                max_request_body_size=MAX_FILE_BYTES + _REST_OF_THE_FORM,
+                # This server never speaks TLS itself, so with an https address every request came through a proxy.
+                url_scheme="https" if settings.BEHIND_TLS else "http",
+                clear_untrusted_proxy_headers=False,
             )
         except (OSError, ValueError) as error:
             raise InputError(
@@ -44,14 +55,3 @@ class WebServer:
         """Serves until Ctrl-C or SIGTERM, and then lets the requests under way finish."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         self._server.run()
-
-
-def _proxy_options() -> dict[str, Any]:
-    """This server never speaks TLS itself, so with an https address every request has come through a proxy."""
-    options: dict[str, Any] = {"url_scheme": "https" if settings.BEHIND_TLS else "http"}
-    if settings.TRUSTED_PROXY:
-        options |= {
-            "trusted_proxy": settings.TRUSTED_PROXY,
-            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-        }
-    return options

@@ -1,6 +1,7 @@
 """The health check, and the page for a server error."""
 
 import sys
+from collections.abc import Callable
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
@@ -10,6 +11,7 @@ from django.views import defaults
 
 from calibrant.operations.disk import DISK_FULL, causes, is_disk_full
 
+_View = Callable[[HttpRequest], HttpResponse]
 BUSY = "The database is busy with a long task, such as an import, so this could not be finished. Try again in a minute."
 
 
@@ -21,6 +23,17 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except DatabaseError:
         return JsonResponse({"status": "the database is not answering"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+def health_at_any_host(get_response: _View) -> _View:
+    """Middleware. A load balancer asks by the machine's own address, and this answer never uses the host."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request.path_info == "/healthz":
+            request.META["HTTP_HOST"] = "localhost"
+        return get_response(request)
+
+    return respond
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

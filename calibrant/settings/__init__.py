@@ -11,6 +11,7 @@ from calibrant import __version__
 from calibrant.home import open_home, read_secret_key
 from calibrant.operations.logs import logging_settings
 from calibrant.settings.api import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
+from calibrant.settings.broker import checking_certificates
 from calibrant.settings.security import *  # noqa: F403
 
 # At Python's default, collecting garbage takes a fifth of the time that a new database needs.
@@ -57,7 +58,7 @@ CACHES = {
     },
 }
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = checking_certificates(env.str("REDIS_URL", ""))
 EMBEDDED_WORKER = not REDIS_URL
 
 INSTALLED_APPS = [
@@ -94,6 +95,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "calibrant.operations.views.health_at_any_host",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
