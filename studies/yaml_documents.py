@@ -1,6 +1,7 @@
 """From YAML text to a checked document, or to a message that gives the line and the cause."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -44,6 +45,8 @@ def read_document(
     return document
 
 
+# Parsing is slow, and a study's vignette schema is read for each of its pages. Nothing changes the nodes.
+@lru_cache(maxsize=8)
 def _compose(text: str, name: str, outline: str) -> MappingNode:
     if "\0" in text:
         raise InputError(f"{name}: this is not a text file.")
