@@ -11,7 +11,7 @@ from tests.support.stored import places_holding
 from tests.support.studies import PASSWORD, add_transcripts, member, signed_in
 
 DECLARATION = "/studies/pilot/publish/declaration/"
-TYPED = 'Paid for by "nobody" <b>\r\nat all'
+TYPED = 'Paid for by "kestrel" <b>\r\nat all'
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_what_was_typed_outlives_an_expired_login_and_is_sent_once(study, admin,
     form = form_with(admin, DECLARATION, "funding")
     expire()
     login = form.send(admin, funding=TYPED).url
-    assert places_holding("nobody") == set()
+    assert places_holding("kestrel") == set()
     page = sign_in(admin, login)
     assert offered(page).send(admin).status_code == 302
     assert form_with(admin, DECLARATION, "funding").fields["funding"] == [TYPED]
