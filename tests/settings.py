@@ -1,7 +1,12 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
+
+# The tests start many processes, and each would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 os.environ["CALIBRANT_HOME"] = tempfile.mkdtemp(prefix="calibrant-tests-")
 atexit.register(shutil.rmtree, os.environ["CALIBRANT_HOME"], ignore_errors=True)
@@ -10,6 +15,8 @@ from calibrant.settings import *  # noqa: E402, F403
 from calibrant.settings import DATABASES, HOME  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each new test client lists every static file. The tests of separate processes use the real setting.
+WHITENOISE_AUTOREFRESH = True
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in use, so that workers and the live server have connections of their own.

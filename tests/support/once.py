@@ -21,10 +21,14 @@ def run_folder():
     return Path(os.environ[_VARIABLE])
 
 
-def built_once(name, build):
-    """The folder that `build` fills. The first worker to ask builds it, and the others wait."""
-    folder, done = run_folder() / name, run_folder() / f"{name}.done"
-    with FileLock(run_folder() / f"{name}.lock"):
+def built_once(name, build, kept_by=None):
+    """The folder that `build` fills. The first worker to ask builds it, and the others wait.
+
+    With `kept_by`, pytest's configuration, it is kept in pytest's cache for later runs.
+    """
+    parent = kept_by.cache.mkdir("built") if hasattr(kept_by, "cache") else run_folder()
+    folder, done = parent / name, parent / f"{name}.done"
+    with FileLock(parent / f"{name}.lock"):
         if not done.exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()

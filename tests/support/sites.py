@@ -3,6 +3,7 @@
 With DATABASE_URL and REDIS_URL set these use PostgreSQL and workers on Redis; without, the embedded mode.
 """
 
+import inspect
 import os
 import re
 import shutil
@@ -11,13 +12,17 @@ import sys
 import time
 import uuid
 from contextlib import contextmanager
+from importlib import import_module
 from urllib.parse import urlsplit
 
+import django
 import psycopg
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
+from studies.hashing import content_hash
 from tests.shared_data import CHECKOUT
 from tests.support.commands import Outcome
 from tests.support.once import built_once, run_folder
@@ -90,20 +95,37 @@ def _on_server(statement):
 
 
 @pytest.fixture(scope="session")
-def template_database():
+def template_database(pytestconfig):
     """A migrated database to copy, which saves seconds: its name on PostgreSQL, or SQLite's file."""
-    name = run_folder().name if connection.vendor == "postgresql" else None
+    if connection.vendor == "sqlite":
+        folder = built_once(
+            f"template-{_schema_hash()}",
+            lambda folder: _migrate(Site(folder).embedded()),
+            kept_by=pytestconfig,
+        )
+        return folder / SQLITE_FILE
+    name = run_folder().name
 
     def build(folder):
-        if name:
-            _on_server(f"DROP DATABASE IF EXISTS {name}")
-            _on_server(f"CREATE DATABASE {name}")
-        # As in a new installation, the first command makes the tables.
-        site = Site(folder, _url_of(name)) if name else Site(folder).embedded()
-        site.run("shell", "--no-imports", "--command", "import django.db; django.db.connection.close()")
+        _on_server(f"DROP DATABASE IF EXISTS {name}")
+        _on_server(f"CREATE DATABASE {name}")
+        _migrate(Site(folder, _url_of(name)))
 
-    folder = built_once("template", build)
-    return name or folder / SQLITE_FILE
+    built_once("template", build)
+    return name
+
+
+def _migrate(site):
+    """As in a new installation, the first command makes the tables."""
+    site.run("shell", "--no-imports", "--command", "import django.db; django.db.connection.close()")
+
+
+def _schema_hash():
+    """Of all that decides what a new database holds: the migrations, their triggers and the cache's table."""
+    migrations = MigrationLoader(None).disk_migrations.values()
+    modules = sorted({migration.__module__ for migration in migrations} | {"studies.immutability"})
+    sources = [inspect.getsource(import_module(module)) for module in modules]
+    return content_hash([django.__version__, settings.CACHES, sources])[:16]
 
 
 def pytest_sessionfinish(session):
