@@ -68,6 +68,11 @@ def configuration_target(configuration: Configuration, called: AuditTarget | Non
                 "Name its model and endpoint as well."
             )
         return replace(called, name=configuration.name, configuration=configuration, is_stand_in=True)
+    if target.endpoint.http and called is None:
+        raise InputError(
+            f"{configuration.name} is behind its own API, where an audit cannot set its prompt or begin its reply. "
+            "Name a model and an endpoint to stand in for it."
+        )
     given = {"temperature": target.temperature, "reasoning_effort": configuration.reasoning or None}
     return AuditTarget(
         configuration.name,

@@ -39,6 +39,8 @@ class Endpoint(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.http:
+            return f"chatbot {self.pk}, {self.chatbot_name}, at {self.base_url}"
         return f"{self.base_url} (key in {self.shown_variable})" if self.api_key_env else self.base_url
 
     @property

@@ -11,6 +11,7 @@ from runs.engine.outages import DATABASE_FAULTS
 from runs.jobs import Job, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.replies import Outcome, Reply
+from simulation.chatbots import testing  # noqa: F401  The engine looks for jobs in this module.
 from simulation.conversations.dialogue import converse, model_messages
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.patient import PATIENT_VERSION

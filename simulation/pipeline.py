@@ -31,6 +31,17 @@ class SimulationEstimate:
     to_judge: int
     elsewhere: int
     estimate: CostEstimate
+    # Chatbots behind their own APIs, whose tokens and cost are in neither the estimate nor a budget.
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def caveat(self) -> str:
+        if not self.left_out:
+            return ""
+        return (
+            f"The estimate and any budget leave out what it costs to run {', '.join(self.left_out)}: "
+            "a chatbot behind its own API reports no tokens."
+        )
 
 
 def runnable_judges(study: Study) -> QuerySet[Judge]:
@@ -56,7 +67,8 @@ def estimate_simulation(study: Study, targets: list[Target], judge: Judge | None
         unjudged = count + to_judge(judge.version, transcripts_of(study, [e.pk for e in targets])).count()
         if unjudged:
             plans.append(plan_judging(judge.version, unjudged, shape.characters))
-    return SimulationEstimate(count, unjudged, work.elsewhere, estimate(plans))
+    left_out = tuple(sorted({plan.model for plan in plans if plan.endpoint.http}))
+    return SimulationEstimate(count, unjudged, work.elsewhere, estimate(plans), left_out)
 
 
 def start(

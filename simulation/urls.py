@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from simulation.views import grid, realism, runs, vignettes
+from simulation.views import chatbots, grid, realism, runs, vignettes
 
 _pages = [
     path("", runs.overview, name="simulation"),
@@ -19,4 +19,7 @@ _pages = [
     path("realism/", realism.realism, name="realism"),
 ]
 
-urlpatterns = [path("studies/<slug:slug>/simulation/", include(_pages))]
+urlpatterns = [
+    path("studies/<slug:slug>/simulation/", include(_pages)),
+    path("chatbots/", chatbots.chatbots_page, name="chatbots"),
+]

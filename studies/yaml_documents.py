@@ -1,6 +1,8 @@
 """From YAML text to a checked document, or to a message that gives the line and the cause."""
 
-from collections.abc import Callable, Iterable
+import json
+import re
+from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ MAX_PROBLEMS_SHOWN = 10
 # Aliases let a small file stand for a vast one.
 MAX_VALUES = 200_000
 _MERGE_KEY = "<<"
+_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 
 
 def read_document(
@@ -28,11 +31,15 @@ def read_document(
     shape: type[Shape],
     find_problems: Callable[[Shape], Iterable[Problem]],
     outline: str,
+    json_keys: Collection[str] = (),
 ) -> Shape:
-    """`outline` says what the file should be, for one that is not a mapping at all."""
+    """`outline` says what the file should be, for one that is not a mapping at all.
+
+    Under any of `json_keys`, an unquoted number, `true`, `false` or `null` is what it would be in JSON.
+    """
     try:
         root = _compose(text, name, outline)
-        content = _TextReader(name).read(root)
+        content = _TextReader(name, json_keys).read(root)
     except RecursionError:
         raise InputError(f"{name}: the YAML is nested too deeply.") from None
 
@@ -67,26 +74,29 @@ def _compose(text: str, name: str, outline: str) -> MappingNode:
 class _TextReader:
     """Reads every scalar as text, so that `yes`, `no` and `1` mean what they say."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, json_keys: Collection[str]) -> None:
+        self.name, self.json_keys = name, json_keys
         self.values_left = MAX_VALUES
 
-    def read(self, node: Node) -> Any:
+    def read(self, node: Node, as_json: bool = False) -> Any:
         self.values_left -= 1
         if self.values_left < 0:
             raise InputError(f"{self.name}: the file expands to more than {MAX_VALUES:,} values.")
         if isinstance(node, SequenceNode):
-            return [self.read(child) for child in node.value]
+            return [self.read(child, as_json) for child in node.value]
         if isinstance(node, MappingNode):
-            return self._read_mapping(node)
+            return self._read_mapping(node, as_json)
         if "\0" in node.value:
             raise self._error(node, "text cannot hold the escape \\0")
+        is_plain = isinstance(node, ScalarNode) and not node.style
+        if as_json and is_plain and (_JSON_LITERAL.fullmatch(node.value) or not node.value):
+            return json.loads(node.value or "null")
         return node.value
 
     def _error(self, node: Node, cause: str) -> InputError:
         return InputError(f"{self.name}, line {node.start_mark.line + 1}: {cause}.")
 
-    def _read_mapping(self, node: MappingNode) -> dict[str, Any]:
+    def _read_mapping(self, node: MappingNode, as_json: bool) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         for key_node, value_node in node.value:
             if not isinstance(key_node, ScalarNode):
@@ -97,10 +107,10 @@ class _TextReader:
             # Inside braces a comma ends the text, and what follows it reads as a key with no value.
             if node.flow_style and value_node.value == "" and not value_node.style:
                 raise self._error(key_node, f"`{key}` has no value; inside braces, quote text with commas")
-            mapping[key] = self.read(value_node)
+            mapping[key] = self.read(value_node, as_json or key in self.json_keys)
         if isinstance(mapping.get(_MERGE_KEY), dict):
             mapping = mapping.pop(_MERGE_KEY) | mapping
-        return {key: value for key, value in mapping.items() if value != ""}
+        return {key: value for key, value in mapping.items() if value != "" or as_json}
 
 
 def _shape_problems(errors: list[ErrorDetails]) -> Iterable[Problem]:

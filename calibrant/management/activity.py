@@ -25,6 +25,8 @@ _ACTIONS: dict[str, Action | None] = {
     **dict.fromkeys(
         ["audit awareness", "audit gap", "audit preference", "audit replacement"], Action.LAUNCHED
     ),
+    "chatbot list": None,
+    "chatbot test": Action.LAUNCHED,
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")

@@ -17,6 +17,7 @@ class ChatClient(Protocol):
 
 
 def client_for(endpoint: Endpoint) -> ChatClient:
-    from runs.providers.openai.client import Client
+    from runs.providers.http.client import Client as HttpClient
+    from runs.providers.openai.client import Client as OpenAIClient
 
-    return Client(endpoint)
+    return HttpClient(endpoint) if endpoint.http else OpenAIClient(endpoint)

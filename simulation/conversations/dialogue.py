@@ -4,6 +4,7 @@ from functools import partial
 
 from runs.jobs import Request, Steps, Unusable
 from runs.replies import Outcome, Reply
+from simulation.chatbots.requests import chatbot_request
 from simulation.conversations import patient
 from simulation.models import Conversation, Protocol, Target
 from studies.files.records import Message
@@ -21,6 +22,7 @@ _ANY_REPLY = (*_DECLINED, Outcome.CUT_OFF)
 def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str]]:
     """Returns the turns, from the patient's first message to the model's last reply."""
     history: list[str] = []
+    session = None
     for turn in range(1, protocol.turns + 1):
         line: patient.Line = yield Request(
             protocol.endpoint,
@@ -36,17 +38,19 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
         )
         if line.text:
             history.append(line.text)
-            reply = yield Request(
+            asked = Request(
                 target.endpoint,
                 target.configuration.model,
                 model_messages(target, history),
                 target.max_tokens,
                 _options(target.temperature, target.configuration.reasoning),
-                read=_read_model,
+                read=lambda reply: (_read_model(reply), reply.session),
                 accept=_ANY_REPLY,
                 label=Conversation.Side.MODEL,
                 extras=target.extras,
             )
+            reply, latest = yield chatbot_request(asked, session)
+            session = latest or session
             history.append(reply)
         if line.leaves:
             break

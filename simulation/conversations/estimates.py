@@ -54,6 +54,8 @@ def plan_conversations(
     for target in Target.objects.filter(pk__in=counts).select_related("configuration", "endpoint"):
         calls = round(counts[target.pk] * shape.turns)
         thinking = _REASONING if target.configuration.reasoning not in ("", "none") else 0
+        # A chatbot behind its own API reports no tokens.
+        counted = 0 if target.endpoint.http else calls
         plans += [
             PlannedCalls(
                 protocol.endpoint,
@@ -66,8 +68,8 @@ def plan_conversations(
                 target.endpoint,
                 target.configuration.model,
                 calls,
-                tokens_in(calls * (len(target.system_prompt) + history + shape.message)),
-                tokens_in(calls * (shape.reply + thinking)),
+                tokens_in(counted * (len(target.system_prompt) + history + shape.message)),
+                tokens_in(counted * (shape.reply + thinking)),
             ),
         ]
     return plans

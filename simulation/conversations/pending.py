@@ -66,7 +66,7 @@ def losses_on_leaving(conversations: QuerySet[Conversation], whose: str) -> list
     for run in _runs_holding(conversations):
         own = conversations.filter(run=run)
         count = own.count()
-        begun = run.items.filter(subject_id__in=own.values("pk"), calls__accepted=True).distinct().count()
+        begun = begun_items(run.items.filter(subject_id__in=own.values("pk"))).count()
         if run.state == Run.State.FINISHED and not begun:
             continue
         turns = (
@@ -85,15 +85,23 @@ def leave_runs(conversations: QuerySet[Conversation]) -> None:
     for run in _runs_holding(conversations):
         own = conversations.filter(run=run)
         if _others_in(run, own).exists():
-            # A worker ends those that it holds, and an item stays on the ledger if calls were paid for.
-            items = run.items.filter(subject_id__in=own.values("pk"), lease=None)
-            items.filter(calls=None).delete()
-            items.update(state=WorkItem.State.FAILED, failure=WITHDRAWN)
+            withdraw_items(run.items.filter(subject_id__in=own.values("pk")))
         else:
             cancel_run(run)
         own.update(run=None)
         if run.state == Run.State.RUNNING:
             ledger.finish_if_complete(run.pk)
+
+
+def begun_items(items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:
+    return items.filter(calls__accepted=True).distinct()
+
+
+def withdraw_items(items: QuerySet[WorkItem]) -> None:
+    """A worker ends those that it holds, and an item stays on the ledger if calls were paid for."""
+    free = items.filter(lease=None)
+    free.filter(calls=None).delete()
+    free.update(state=WorkItem.State.FAILED, failure=WITHDRAWN)
 
 
 def _runs_holding(conversations: QuerySet[Conversation]) -> QuerySet[Run]:

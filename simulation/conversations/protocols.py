@@ -3,7 +3,8 @@
 from runs.endpoints import amend_model, define_endpoint, served_model
 from runs.extras import extras_to_freeze
 from runs.models import Endpoint
-from simulation.conversations.grid import Called, Patient, shipped_prompt
+from simulation.chatbots.definitions import define_chatbot
+from simulation.conversations.grid import Called, Model, Patient, shipped_prompt
 from simulation.conversations.patient import PATIENT_VERSION
 from simulation.conversations.pending import (
     add_conversations,
@@ -39,6 +40,11 @@ def protocol_hash(protocol: Protocol) -> str:
 
 
 def endpoint_for(called: Called) -> Endpoint:
+    if isinstance(called, Model) and called.http:
+        chatbot = define_chatbot(called.model, called.http)
+        # It reports no tokens, so estimates and budgets leave it out.
+        amend_model(chatbot, called.model, input_price=0, output_price=0)
+        return chatbot
     endpoint = define_endpoint(called.base_url, called.api_key_env)
     amend_model(endpoint, called.model, input_price=called.input_price, output_price=called.output_price)
     return endpoint

@@ -5,6 +5,7 @@ from typing import Any
 from runs.endpoints import served_model
 from runs.extras import extras_to_freeze
 from simulation.conversations.grid import Grid, Model, builtin_variants
+from simulation.conversations.moves import is_move, move
 from simulation.conversations.pending import add_conversations, discard, simulation_locked, targets_of
 from simulation.conversations.protocols import define_protocol, endpoint_for, protocol_of
 from simulation.models import Target
@@ -32,6 +33,9 @@ def enter_grid(study: Study, grid: Grid, notes: list[str], losses: list[str] | N
         if shipped := grid.prompts.keys() & builtin_variants():
             raise InputError(f"{listed(sorted(shipped))} is a built-in prompt. Give yours another name.")
         variants = prompt_variants(study) | grid.prompts
+        notes += [
+            f"{each.model}: {each.http.caution}" for each in grid.models if each.http and each.http.caution
+        ]
         targets = [
             _enter(study, model, prompt, level, variants, notes, losses)
             for model in grid.models
@@ -93,11 +97,19 @@ def _enter(
                 f"{configuration.name} has transcripts, so it keeps the extras that they were made with. "
                 "To try its endpoint's present ones, enter it as another release."
             )
-        if changed := [name for name, value in settings.items() if getattr(earlier, name) != value]:
+        changed = [name for name, value in settings.items() if getattr(earlier, name) != value]
+        if earlier.endpoint.http and endpoint.http:
+            # The body may choose the chatbot's version, and the path what is kept as its reply.
+            changed += [
+                name for name in ("body", "reply") if earlier.endpoint.http[name] != endpoint.http[name]
+            ]
+        if changed:
             losses += _start_afresh(earlier, changed)
             notes.append(
                 f"{configuration.name} was in the study already, and has a new {', '.join(changed)}."
             )
+        elif is_move(earlier.endpoint, endpoint):
+            losses += move(earlier, endpoint)
         if earlier.endpoint != endpoint:
             notes.append(
                 f"{configuration.name} is now called at {endpoint}, and is taken to be the same model."
@@ -108,7 +120,8 @@ def _enter(
             notes.append(f"{configuration.name} keeps its {repeats} repeats, since a run has taken them up.")
     elif configuration.transcripts.exists():
         raise InputError(
-            f"{configuration.name} already has imported transcripts. Give this one another provider or prompt name."
+            f"{configuration.name} already has imported transcripts. "
+            "Give this one another release, provider or prompt name."
         )
     target = Target.objects.update_or_create(
         configuration=configuration, defaults=settings | {"endpoint": endpoint, "repeats": repeats}
@@ -121,6 +134,6 @@ def _start_afresh(target: Target, changed: list[str]) -> list[str]:
     if target.configuration.transcripts.exists():
         raise InputError(
             f"{target.configuration.name} has transcripts, so its {', '.join(changed)} cannot change. "
-            "Enter it under a new prompt name."
+            "Enter it as a new release, or under a new prompt name."
         )
     return discard(target.conversations.all(), target.configuration.name)

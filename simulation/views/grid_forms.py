@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from django import forms
 from pydantic import BaseModel, ValidationError
 
+from runs.providers.http.definition import HttpApi
 from simulation.conversations import grid
 from simulation.views.menus import EndpointField
 from studies.errors import InputError
@@ -24,6 +25,8 @@ class CalledForm(forms.Form):
     def called(self, *names: str) -> dict[str, Any]:
         values, endpoint = self.cleaned_data, self.cleaned_data["endpoint"]
         address = {"base_url": endpoint.base_url, "api_key_env": endpoint.api_key_env}
+        if endpoint.http:
+            address = {"http": HttpApi.stored(endpoint.http)}
         return address | {name: values[name] for name in ("model", "temperature", "max_tokens", *names)}
 
 
@@ -57,6 +60,10 @@ class GridForm(CalledForm):
         "repeats",
     ]
 
+    endpoint = EndpointField(
+        with_chatbots=True,
+        help_text="For a chatbot behind its own API, choose the prompt “none”. A site operator defines both kinds.",
+    )
     provider = forms.CharField(required=False, max_length=200, help_text="As the leaderboard should show it.")
     release = forms.CharField(
         required=False,
@@ -99,6 +106,5 @@ def _checked(shape: type[Shape], values: dict[str, Any]) -> Shape:
         return shape.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(
-            f"{first['input']!r} cannot be used: {first['msg'].removeprefix('Value error, ')}."
-        ) from None
+        what = "These settings" if isinstance(first["input"], dict) else repr(first["input"])
+        raise InputError(f"{what} cannot be used: {first['msg'].removeprefix('Value error, ')}.") from None

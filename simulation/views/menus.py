@@ -23,5 +23,6 @@ class _EndpointChoices(ModelChoiceIterator):
 class EndpointField(forms.ModelChoiceField):
     iterator = _EndpointChoices
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(Endpoint.objects.order_by("pk"), empty_label=None, **options)
+    def __init__(self, *, with_chatbots: bool = False, **options: Any) -> None:
+        offered = Endpoint.with_chatbots if with_chatbots else Endpoint.objects
+        super().__init__(offered.order_by("pk"), empty_label=None, **options)

@@ -7,6 +7,7 @@ from calibrant.operations.doctor.storage import check_database, check_disks
 from calibrant.operations.doctor.workers import check_workers
 from runs.keys import variables_in
 from runs.models import Endpoint
+from simulation.chatbots.definitions import chatbots
 from studies.errors import InputError
 
 
@@ -25,7 +26,9 @@ class Command(CalibrantCommand):
         database, is_readable = check_database(args.timeout)
         endpoints = list(Endpoint.objects.order_by("pk")) if is_readable else []
         named = {each.api_key_env for each in endpoints if not each.has_pasted_key} - {""}
-        extras = [owner.extras for each in endpoints for owner in (each, *each.served.all())]
+        extras = [each.extras for each in endpoints]
+        extras += [served.extras for each in endpoints for served in each.served.all()]
+        extras += chatbots().values_list("http", flat=True) if is_readable else []
         key_variables = sorted(named | variables_in(extras))
         findings = [
             *check_disks(),

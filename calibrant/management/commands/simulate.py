@@ -1,6 +1,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from pathlib import Path
 
 from django.conf import settings
@@ -20,8 +20,10 @@ from simulation.conversations.grid import Grid, parse_grid
 from simulation.conversations.launch import work_for
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_runs, targets_of
+from simulation.conversations.restarts import restarts_in
 from simulation.conversations.targets import enter_grid
 from simulation.models import Target
+from studies.advice import prefixed
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
 from studies.files.text import read_text
@@ -71,8 +73,9 @@ class Command(CalibrantCommand):
         summary = (
             f"To simulate: {expected.conversations:,}. To judge: {expected.to_judge:,}. {expected.estimate}"
         )
+        summary = f"{summary} {expected.caveat}".rstrip()
         for loss in losses:
-            self.note(f"If this goes ahead: {loss}")
+            self.note(prefixed("If this goes ahead: ", loss))
         if args.estimate:
             return Report(asdict(expected), summary)
         self.note(summary)
@@ -141,6 +144,10 @@ def _report(
     if unscored:
         lines = [[row.configuration, row.side, row.cause, *row.by_severity.values()] for row in unscored]
         parts.append(table(["Unscored in this study", "At", "Cause", *unscored[0].by_severity], lines))
+    if restarts := restarts_in(study):
+        parts.append(
+            table(["Started again in this study", "Cause", "Times"], [list(astuple(row)) for row in restarts])
+        )
     parts += [f"Patient messages set aside, {count:,}: {cause}" for cause, count in faults]
     if draft:
         parts.append(f"The draft leaderboard is on the site, at {draft}")
@@ -154,6 +161,7 @@ def _report(
             "configurations": rows,
             "unscored": [asdict(row) for row in unscored],
             "patient_faults": dict(faults),
+            "restarts": [asdict(row) for row in restarts],
             "draft": draft,
         },
         "\n\n".join(parts),

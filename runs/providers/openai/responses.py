@@ -71,7 +71,7 @@ def read_embeddings(body: str) -> Reply:
 
 def read_error(status: int, body: str, headers: Mapping[str, str]) -> Reply:
     reply = Reply(storable(body[:2000]), f"The endpoint answered HTTP {status}.", status=status)
-    reply.retry_after = _retry_after(headers)
+    reply.retry_after = retry_after(headers)
     if status == 402 or (status < 500 and _OUT_OF_MONEY.search(body)):
         reply.problem, reply.outcome = "The account is out of credit.", Outcome.STOPPED
     elif status in (400, 403, 422) and _POLICY.search(body):
@@ -118,7 +118,7 @@ def _count(usage: object, key: str) -> int | None:
     return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else None
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         value = headers.get(name, "")
         try:

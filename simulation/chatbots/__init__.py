@@ -1,0 +1,1 @@
+"""Chatbots behind their own HTTP APIs: defining one, and testing it."""
