@@ -120,6 +120,7 @@ def test_a_half_held_conversation_from_a_backup_starts_again(endpoint, chatbot, 
 @pytest.mark.on_one_database
 def test_a_killed_worker_repeats_no_message(migrated_site, endpoint, chatbot):
     site, endpoint.respond = migrated_site.embedded(), scripted()
+    site.env["BOT_KEY"] = KEY
     grid = grid_text(endpoint.url, models=[chatbot_model(chatbot.http())])
     (site.folder / "grid.yaml").write_text(grid)
     commands = ["study create s --rubric crisis", "vignettes generate s --count 48 --seed 1"]
