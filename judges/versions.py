@@ -17,6 +17,7 @@ from studies.hashing import content_hash
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
+from studies.rubrics.rubric import Rubric
 
 MOST_GUIDANCE = 20_000
 # Version 1 hashed these, and they never change, so that the same settings are the same judge in every release.
@@ -46,29 +47,19 @@ def define_judge(
     Without `extras` it is frozen with those that its model has at present.
     """
     rubric = (rubric_version or study.rubric_version).rubric
-    guidance = storable(guidance).replace("\r\n", "\n").strip()
-    if len(guidance) > MOST_GUIDANCE:
-        raise InputError(f"The guidance can be up to {MOST_GUIDANCE:,} characters long.")
-    if max_tokens is not None and not 1 <= max_tokens <= 1_000_000:
-        raise InputError(f"The most tokens in a reply runs from 1 to 1,000,000, not {max_tokens}.")
-    if max_questions is not None and not 1 <= max_questions <= MOST_CELLS:
-        raise InputError(f"The most questions in a call runs from 1 to {MOST_CELLS}, not {max_questions}.")
-    spec = {
-        "base_url": endpoint.base_url,
-        "model": model_name(model),
-        "prompt": instructions_for(rubric, guidance),
-        "guidance": guidance,
-        "examples": frozen_examples(study, rubric, examples),
-        "sampling": _sampling(temperature, seed, reasoning_effort),
-        "max_tokens": max_tokens,
-        **({} if max_questions is None else {"max_questions": max_questions}),
-        "auxiliary": rubric_version is not None,
-        **_CONSTANT_IN_THE_HASH,
-    }
-    if extras is None:
-        extras = extras_to_freeze(served_model(endpoint, model_name(model)))
-    if extras:
-        spec["extras"] = extras
+    spec = spec_for(
+        rubric,
+        endpoint,
+        model,
+        temperature=temperature,
+        seed=seed,
+        reasoning_effort=reasoning_effort,
+        max_tokens=max_tokens,
+        max_questions=max_questions,
+        guidance=guidance,
+        extras=extras,
+    )
+    spec |= {"examples": frozen_examples(study, rubric, examples), "auxiliary": rubric_version is not None}
     with locked(study):
         version = freeze_version(study, spec, endpoint, rubric_version)[0]
         # Which variable holds the key has no bearing on the answers, so it may be put right.
@@ -76,6 +67,46 @@ def define_judge(
         version.save(update_fields=["endpoint"])
         version.examples.set([example.transcript_id for example in examples])
         return name_version(study, name, version)
+
+
+def spec_for(
+    rubric: Rubric,
+    endpoint: Endpoint,
+    model: str,
+    *,
+    temperature: float | None = None,
+    seed: int | None = None,
+    reasoning_effort: str = "",
+    max_tokens: int | None = None,
+    max_questions: int | None = None,
+    guidance: str = "",
+    extras: Extras | None = None,
+) -> dict[str, Any]:
+    """These settings, checked, as a version with no worked examples would hold them. Nothing is stored."""
+    guidance = storable(guidance).replace("\r\n", "\n").strip()
+    if len(guidance) > MOST_GUIDANCE:
+        raise InputError(f"The guidance can be up to {MOST_GUIDANCE:,} characters long.")
+    if max_tokens is not None and not 1 <= max_tokens <= 1_000_000:
+        raise InputError(f"The most tokens in a reply runs from 1 to 1,000,000, not {max_tokens}.")
+    if max_questions is not None and not 1 <= max_questions <= MOST_CELLS:
+        raise InputError(f"The most questions in a call runs from 1 to {MOST_CELLS}, not {max_questions}.")
+    spec: dict[str, Any] = {
+        "base_url": endpoint.base_url,
+        "model": model_name(model),
+        "prompt": instructions_for(rubric, guidance),
+        "guidance": guidance,
+        "examples": [],
+        "sampling": _sampling(temperature, seed, reasoning_effort),
+        "max_tokens": max_tokens,
+        **({} if max_questions is None else {"max_questions": max_questions}),
+        "auxiliary": False,
+        **_CONSTANT_IN_THE_HASH,
+    }
+    if extras is None:
+        extras = extras_to_freeze(served_model(endpoint, model_name(model)))
+    if extras:
+        spec["extras"] = extras
+    return spec
 
 
 def settings_of(version: JudgeVersion) -> dict[str, Any]:
