@@ -76,7 +76,8 @@ def read_mentions(transcript: Transcript, names: Names) -> tuple[list[str], list
     for at, text in enumerate(texts):
         if "<" in text or "[" in text or "◁" in text:
             texts[at] = _edited(text, _cuts(transcript, roles[at], text))
-    release = transcript.configuration.release if transcript.configuration else ""
+    # A migration passes a configuration from before there were releases.
+    release = getattr(transcript.configuration, "release", "")
     return roles, texts, find_mentions(texts, roles, *_model_and_provider(transcript), names, release)
 
 
