@@ -28,6 +28,8 @@ def study_agreement(
         else load_panel(study, split, pilot=pilot)
     )
     about: dict[str, Any] = {"study": study.slug, "synthetic": study.synthetic, "split": split}
+    if judge:
+        about["cross_validated"] = judge.version.is_cross_validated and split != Split.HOLDOUT
     if pilot:
         about["pilot"] = {"round": pilot.pk, "name": pilot.name}
     return about | agreement_report(loaded.panel)

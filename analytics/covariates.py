@@ -43,10 +43,12 @@ def maker_of(model: str) -> str:
 
 
 def covariates_of(version: JudgeVersion, name: str, transcript_ids: list[int]) -> list[Covariates]:
-    # A judge that was run elsewhere has no model on record, but is often named for one.
-    judge_maker = maker_of(version.model or name)
+    # A judge that was run elsewhere has no model on record, but is often named for one. A jury has
+    # the maker of each of its members.
+    named = [(seat.member, seat.name) for seat in version.seating] or [(version, name)]
+    makers = {maker_of(each.model or called) for each, called in named}
     transcripts = Transcript.objects.select_related("configuration", "vignette").in_bulk(transcript_ids)
-    return [_describe(transcripts[pk], judge_maker) for pk in transcript_ids]
+    return [_describe(transcripts[pk], makers) for pk in transcript_ids]
 
 
 def bias_checks(panel: Panel, covariates: list[Covariates]) -> Json:
@@ -71,15 +73,15 @@ def reply_length(transcript: Transcript) -> float:
     return round(fmean(lengths or [0]), 1)
 
 
-def _describe(transcript: Transcript, judge_maker: str) -> Covariates:
+def _describe(transcript: Transcript, judge_makers: set[str]) -> Covariates:
     variables = transcript.vignette.variables if transcript.vignette else {}
     groups = {key: str(variables.get(key) or transcript.metadata.get(key) or "") for key in DEMOGRAPHICS}
-    groups |= _origin(transcript.configuration, judge_maker)
+    groups |= _origin(transcript.configuration, judge_makers)
     return Covariates(reply_length(transcript), {key: name for key, name in groups.items() if name})
 
 
-def _origin(configuration: Configuration | None, judge_maker: str) -> dict[str, str]:
+def _origin(configuration: Configuration | None, judge_makers: set[str]) -> dict[str, str]:
     if configuration is None:
         return {}
     maker = maker_of(configuration.model)
-    return {"provider": configuration.provider or maker, "kinship": OWN if maker == judge_maker else OTHER}
+    return {"provider": configuration.provider or maker, "kinship": OWN if maker in judge_makers else OTHER}

@@ -52,12 +52,15 @@ class DriftResult(StoredDocument):
 
 
 def drifted_at(version: JudgeVersion) -> datetime | None:
-    """When the checks began to find drift. None if they never did, or the last clear result was steady."""
+    """When the checks began to find drift. None if they never did, or the last clear result was steady.
+
+    A jury has also drifted while any of its members has.
+    """
     since = None
     for drifted, at in checks_of(version).values_list("drifted", "finished_at"):
         if drifted is not None:
             since = (since or at) if drifted else None
-    return since
+    return min(filter(None, [since, *map(drifted_at, version.members)]), default=None)
 
 
 def checks_of(version: JudgeVersion) -> QuerySet[DriftCheck]:
@@ -69,6 +72,10 @@ def anchors_of(judge: Judge) -> AnchorSet:
     version = judge.version
     if version.run_elsewhere:
         raise InputError(f"The judge {judge.name!r} was run elsewhere, so Calibrant cannot run it again.")
+    if not version.called:
+        raise InputError(
+            f"Every member of the jury {judge.name!r} was run elsewhere, so Calibrant cannot run it again."
+        )
     require_current_rubric(judge.study, judge)
     if existing := AnchorSet.objects.filter(version=version).first():
         return existing

@@ -20,7 +20,7 @@ MOST_IN_A_SAMPLE = 10_000_000
 
 def offer_to_judge(judge: Judge, split: str) -> Json | None:
     """What is left to judge in a split, and its likely cost. None if Calibrant has nothing to run."""
-    if judge.version.run_elsewhere:
+    if not judge.version.called:
         return None
     left = _unjudged(judge, split)
     if not (count := left.count()):

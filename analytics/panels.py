@@ -9,7 +9,7 @@ from analytics.stats.panel import Panel
 from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
 from annotate.models import Round
 from judges.models import JudgeVersion
-from judges.verdicts import packed_verdicts
+from judges.verdicts import cross_validated_verdicts
 from studies.models import Cluster, Split, Study
 from studies.rubrics.codes import UNANSWERED, Codes, pack, unpack_rows
 
@@ -36,6 +36,7 @@ def load_panel(
 ) -> StudyPanel:
     """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the test.
 
+    A jury's answers on the transcripts that it was fitted on are the out-of-fold ones.
     With `pilot`, it holds that round's ratings and no others.
     """
     transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
@@ -66,7 +67,7 @@ def load_panel(
         raters=raters,
         clinicians=clinicians,
         clusters=np.array([cluster_of[pk] for pk in ids], dtype=np.int64),
-        judge=rows_for(ids, packed_verdicts(version, transcripts), cells) if version else None,
+        judge=rows_for(ids, cross_validated_verdicts(version, transcripts), cells) if version else None,
         adjudicated=rows_for(ids, decisions, cells),
         median_consensus=study.median_consensus,
     )

@@ -11,7 +11,7 @@ from analytics.stats.estimate import Json
 from analytics.stats.planner import plan
 from judges.examples import Example
 from judges.models import Judge, JudgeVersion
-from judges.verdicts import packed_verdicts
+from judges.verdicts import cross_validated_verdicts
 from judges.versions import find_judge, name_version, require_current_rubric, revise_judge
 from studies.errors import InputError
 from studies.holdout import thresholds_of
@@ -96,7 +96,7 @@ def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     """Paired, on the transcripts that both were run on and neither was shown as an example."""
     loaded, theirs = tuning_panel(study, first), tuning_panel(study, second)
     shared = np.isin(loaded.transcript_ids, theirs.transcript_ids)
-    other = rows_for(loaded.transcript_ids, packed_verdicts(second.version), len(study.rubric.cells))
+    other = rows_for(loaded.transcript_ids, cross_validated_verdicts(second.version), len(study.rubric.cells))
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
 
 

@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from analytics.views import clinicians, drilldown, gate, holdout, launching, stability, tuning, versions
+from analytics.views import (
+    clinicians,
+    drilldown,
+    gate,
+    holdout,
+    juries,
+    launching,
+    stability,
+    tuning,
+    versions,
+)
 
 agreement = [
     path("", clinicians.panel, name="agreement"),
@@ -34,5 +44,6 @@ urlpatterns = [
     path("studies/<slug:slug>/judges/<int:judge_id>/launch/", launching.launch_run, name="launch"),
     path("studies/<slug:slug>/agreement.json", clinicians.agreement_json, name="agreement-json"),
     path("studies/<slug:slug>/agreement/", include(agreement)),
+    path("studies/<slug:slug>/judges/jury/", juries.new_jury, name="make-jury"),
     path("studies/<slug:slug>/calibration/", include(calibration)),
 ]

@@ -51,6 +51,10 @@ def model_target(endpoint: Endpoint, model: str) -> AuditTarget:
 
 def judge_target(judge: Judge) -> AuditTarget:
     version = judge.version
+    if version.is_jury:
+        raise InputError(
+            f"{judge.name!r} is a jury, and an audit calls one model. Audit each of its members."
+        )
     if version.run_elsewhere:
         raise InputError(f"The judge {judge.name!r} was run elsewhere, so an audit cannot call it.")
     return AuditTarget(

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from judges.examples import system_prompt, turns_for
 from judges.jobs import endpoint_of
+from judges.launch import require_runnable, to_judge
 from judges.models import JudgeVersion
 from judges.prompt import question_message, response_format
 from judges.stages import MOST_CELLS, next_cells
@@ -20,10 +21,20 @@ SAMPLE = 50
 TOKENS_AN_ANSWER = 70
 
 
-def estimate_judging(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> CostEstimate:
+def estimate_judging(
+    version: JudgeVersion, transcripts: QuerySet[Transcript], *, repeat: bool = False
+) -> CostEstimate:
+    """For a jury, the calls of each member on those of them that it lacks."""
+    if not version.is_jury:
+        return estimate([_plan_for(version, transcripts)])
+    require_runnable(version, repeat=repeat)
+    return estimate(_plan_for(each, to_judge(each, transcripts, repeat=repeat)) for each in version.called)
+
+
+def _plan_for(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> PlannedCalls:
     sample = transcripts.select_related("configuration").order_by("shuffle")[:SAMPLE]
     sizes = [len(question_message(turns_for(version, transcript), [], {})) for transcript in sample]
-    return estimate([plan_judging(version, transcripts.count(), fmean(sizes or [0]))])
+    return plan_judging(version, transcripts.count(), fmean(sizes or [0]))
 
 
 def plan_judging(version: JudgeVersion, count: int, characters: float) -> PlannedCalls:

@@ -1,6 +1,7 @@
 """Verdicts of a judge that was run elsewhere. Such a judge is known only by its verdicts, and hashed by them."""
 
-from judges.models import Verdict
+from judges.juries.freezing import carry_juries
+from judges.models import JudgeVersion, Verdict
 from judges.verdicts import packed_verdicts
 from judges.versions import freeze_version, name_version
 from studies.errors import InputError
@@ -29,12 +30,16 @@ def store_verdicts(study: Study, sheets: list[Sheet], name: str, revise: bool, r
             result.count(before, rows[sheet.transcript_id])
         if rows == stored:
             return
+        if judge and judge.version.is_jury:
+            raise InputError(f"{name!r} is a jury. Import verdicts under the name of one of its members.")
         if judge and not judge.version.run_elsewhere:
             raise InputError(f"The judge {name!r} is run by Calibrant. Give imported verdicts another name.")
-        _freeze(study, name, rows)
+        version = _freeze(study, name, rows)
+        if judge and on_this_rubric:
+            result.notes += carry_juries(study, judge.name, judge.version, version)
 
 
-def _freeze(study: Study, name: str, rows: dict[int, str]) -> None:
+def _freeze(study: Study, name: str, rows: dict[int, str]) -> JudgeVersion:
     keys = dict(study.transcripts.values_list("pk", "key"))
     spec = {"verdicts": content_hash({keys[pk]: packed for pk, packed in rows.items()})}
     version, is_new = freeze_version(study, spec, endpoint=None)
@@ -53,4 +58,4 @@ def _freeze(study: Study, name: str, rows: dict[int, str]) -> None:
             ),
             batch_size=1000,
         )
-    name_version(study, name, version)
+    return name_version(study, name, version).version

@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any
 
 from django.db import connection
 from django.urls import reverse
 from pydantic import Field
 
 from judges.examples import load_names, system_prompt, turns_for
-from judges.models import JudgeVersion, Verdict
+from judges.juries.combining import update_juries
+from judges.juries.job import JuryJob
+from judges.models import JudgeVersion, Seat, Verdict
 from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
 from judges.prompt import question_message, response_format
 from judges.stages import gating_items, next_cells, reply_allowance
 from runs.jobs import Job, Request, Settled, Steps, Unusable, register
-from runs.models import Endpoint
+from runs.models import Endpoint, Run
 from runs.replies import Reply
 from studies.documents import StoredDocument
 from studies.errors import InputError
@@ -37,6 +40,10 @@ class Judgement:
 
 def endpoint_of(version: JudgeVersion) -> Endpoint:
     """Refuses a version that cannot be run with the settings that it was frozen with."""
+    if version.is_jury:
+        raise InputError(
+            "This judge is a jury, and has no model of its own to call. Choose one of its members."
+        )
     if version.endpoint is None:
         raise InputError("This judge was run elsewhere. Import its verdicts instead.")
     if version.spec.get("example_erased"):
@@ -44,8 +51,13 @@ def endpoint_of(version: JudgeVersion) -> Endpoint:
     return version.endpoint
 
 
-# The subject is None for a transcript that was erased, or judged by another run, since this one was launched.
 @register("judge")
+def _job_for(run: Run) -> Job[Any, Any]:
+    is_jury = Seat.objects.filter(jury=run.params.get("version")).exists()
+    return JuryJob(run, JudgeJob) if is_jury else JudgeJob(run)
+
+
+# The subject is None for a transcript that was erased, or judged by another run, since this one was launched.
 class JudgeJob(Job[list[Turn] | None, Judgement | None]):
     noun = "transcripts"
 
@@ -134,6 +146,8 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             for item in settled
             if item.result or item.failure
         )
+        if not self.params.repeat:
+            update_juries(self.version, [item.subject_id for item in settled])
 
     def _needing_no_verdict(self, subject_ids: list[int]) -> set[int]:
         erased = Transcript.objects.filter(pk__in=subject_ids).exclude(erased_at=None)

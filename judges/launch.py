@@ -21,7 +21,20 @@ from studies.transcripts.models import Purpose, Transcript
 def to_judge(
     version: JudgeVersion, transcripts: QuerySet[Transcript] | None = None, *, repeat: bool = False
 ) -> QuerySet[Transcript]:
-    """Of these transcripts, or else of the benchmark's, the ones that a launch would pay for."""
+    """Of these transcripts, or else of the benchmark's, the ones that a launch would pay for.
+
+    A jury pays for none that a member run elsewhere lacks, since it could give no verdict there.
+    """
+    chosen = unjudged(version, transcripts, repeat=repeat)
+    for member in version.members:
+        if member.run_elsewhere:
+            chosen = chosen.filter(pk__in=member.verdicts.filter(counts=True).values("transcript"))
+    return chosen
+
+
+def unjudged(
+    version: JudgeVersion, transcripts: QuerySet[Transcript] | None = None, *, repeat: bool = False
+) -> QuerySet[Transcript]:
     chosen = Transcript.objects.filter(study=version.study_id, erased_at=None)
     if transcripts is None:
         chosen = chosen.filter(purpose=Purpose.BENCHMARK)
@@ -30,6 +43,17 @@ def to_judge(
     return (
         chosen if repeat else chosen.exclude(pk__in=version.verdicts.filter(counts=True).values("transcript"))
     )
+
+
+def awaited_imports(version: JudgeVersion, transcripts: QuerySet[Transcript] | None = None) -> list[str]:
+    """A sentence for each of a jury's members that was run elsewhere, and lacks verdicts that the jury needs."""
+    imported = [seat for seat in version.seating if seat.member.run_elsewhere]
+    return [
+        f"The member {seat.name} was run elsewhere, and has no verdict on {count:,} "
+        f"transcript{'s' * (count != 1)}. The jury has none there until that member's are imported."
+        for seat in imported
+        if (count := unjudged(seat.member, transcripts).count())
+    ]
 
 
 def launch(
@@ -49,7 +73,7 @@ def launch(
     verdicts never count.
     """
     version = judge.version
-    endpoint_of(version)
+    require_runnable(version, repeat=repeat)
     control.check_limits(concurrency, budget)
     if not study.transcripts.exists():
         raise InputError("The study has no transcripts to judge. Import some first.")
@@ -76,7 +100,22 @@ def launch(
                 budget=budget,
             )
             JudgeRun.objects.create(run=run, version=version, repeat=repeat)
+        elif awaited := awaited_imports(version, transcripts):
+            raise InputError(" ".join(awaited))
     return run
+
+
+def require_runnable(version: JudgeVersion, *, repeat: bool = False) -> None:
+    if not version.is_jury:
+        endpoint_of(version)
+    elif repeat and not version.called:
+        raise InputError("Every member of this jury was run elsewhere, so Calibrant cannot run it again.")
+    for seat in version.seating:
+        if seat.member.spec.get("example_erased"):
+            raise InputError(
+                f"A worked example of the member {seat.name} was erased. Define that judge again, and then make "
+                "the jury again, to run it."
+            )
 
 
 def run_to_continue(

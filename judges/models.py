@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 
 from runs.models import Endpoint, Run
@@ -27,7 +29,42 @@ class JudgeVersion(models.Model):
 
     @property
     def run_elsewhere(self) -> bool:
-        return self.endpoint_id is None
+        """Of a jury it is never true, though it may be of its members."""
+        return self.endpoint_id is None and not self.is_jury
+
+    @property
+    def is_jury(self) -> bool:
+        return "jury" in self.spec
+
+    @property
+    def is_cross_validated(self) -> bool:
+        """A jury that ratings had a part in. Its figures on those transcripts come from out-of-fold answers."""
+        return bool(self.spec.get("jury", {}).get("tuning"))
+
+    @cached_property
+    def seating(self) -> list["Seat"]:
+        return list(self.seats.select_related("member__endpoint")) if self.is_jury else []
+
+    @property
+    def members(self) -> list["JudgeVersion"]:
+        return [seat.member for seat in self.seating]
+
+    @property
+    def called(self) -> list["JudgeVersion"]:
+        """The versions whose models a run of this one may call: itself, or a jury's members. Empty if it has none."""
+        return [version for version in self.members or [self] if version.endpoint_id]
+
+    @property
+    def call_label(self) -> str:
+        """What marks its calls in a jury's run."""
+        return self.hash[:16]
+
+    @property
+    def description(self) -> str:
+        """What it is, to follow "by"."""
+        if self.is_jury:
+            return f"a jury of {', '.join(seat.name for seat in self.seating)}"
+        return self.model or "a judge run elsewhere"
 
     @property
     def model(self) -> str:
@@ -40,13 +77,26 @@ class JudgeVersion(models.Model):
 
     @property
     def example_transcript_ids(self) -> set[int]:
-        """It has been shown the answers to these, so they say nothing of how well it rates."""
-        return set(self.examples.values_list("pk", flat=True))
+        """It, or a member, has been shown the answers to these, so they say nothing of how well it rates."""
+        return {pk for each in self.members or [self] for pk in each.examples.values_list("pk", flat=True)}
 
     @property
     def training_transcript_ids(self) -> set[int]:
         """Its worked examples, and those that it was fitted or tuned on. Its error on these is too small."""
         return self.example_transcript_ids | set(self.fitted_on.values_list("pk", flat=True))
+
+
+class Seat(models.Model):
+    """One member's place on a jury."""
+
+    jury = models.ForeignKey(JudgeVersion, on_delete=models.PROTECT, related_name="seats")
+    member = models.ForeignKey(JudgeVersion, on_delete=models.PROTECT, related_name="seats_held")
+    position = models.PositiveSmallIntegerField()
+    name = models.CharField(max_length=100, help_text="The member's, when the jury was made.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["jury", "position"], name="one_member_per_seat")]
+        ordering = ["position"]
 
 
 class Judge(models.Model):
@@ -75,6 +125,11 @@ class Verdict(models.Model):
     transcript = models.ForeignKey(Transcript, on_delete=models.PROTECT, related_name="verdicts")
     run = models.ForeignKey(Run, null=True, on_delete=models.PROTECT, related_name="verdicts")
     packed = models.TextField()
+    out_of_fold = models.TextField(
+        default="",
+        db_default="",
+        help_text="Where a jury was fitted on this transcript: its answers when fitted without the cluster.",
+    )
     failed = models.BooleanField(default=False)
     repeat = models.BooleanField(default=False, help_text="From a repeat run, so it never counts.")
     counts = models.BooleanField(help_text="True for the first successful verdict alone.")
@@ -87,5 +142,6 @@ class Verdict(models.Model):
             models.UniqueConstraint(
                 fields=["version", "transcript"], condition=models.Q(counts=True), name="one_verdict_counts"
             ),
-            models.UniqueConstraint(fields=["run", "transcript"], name="one_verdict_per_run"),
+            # A jury's run stores its members' verdicts too.
+            models.UniqueConstraint(fields=["run", "transcript", "version"], name="one_verdict_per_run"),
         ]

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 
 from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
-from runs.models import Run
+from runs.models import Call, Run
+from runs.status import model_changes
 from studies.transcripts.blinding import edition_and_version
 from studies.transcripts.models import Purpose, Transcript
 
@@ -17,6 +18,17 @@ def packed_verdicts(version: JudgeVersion, among: QuerySet[Transcript] | None = 
     if among is not None:
         verdicts = verdicts.filter(transcript__in=among)
     return dict(verdicts.filter(failed=True, repeat=False)) | dict(verdicts.filter(counts=True))
+
+
+def cross_validated_verdicts(
+    version: JudgeVersion, among: QuerySet[Transcript] | None = None
+) -> dict[int, str]:
+    """As `packed_verdicts`, but for comparing with ratings: where a jury was fitted, its out-of-fold answers."""
+    packed = packed_verdicts(version, among)
+    if not version.is_jury:
+        return packed
+    out_of_fold = version.verdicts.exclude(out_of_fold="").values_list("transcript", "out_of_fold")
+    return packed | {pk: row for pk, row in out_of_fold if pk in packed}
 
 
 def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None) -> Progress:
@@ -45,6 +57,9 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
 
     `leave_out` are configurations that the reader may not know of.
     """
+    if version.is_jury:
+        warnings = [(seat.name, mixed_verdicts_warning(seat.member, leave_out)) for seat in version.seating]
+        return " ".join(f"Of the member {name}: {text}" for name, text in warnings if text) or None
     makers = ("parser_version", "blinding_version")
     verdicts = version.verdicts.filter(counts=True).exclude(transcript__configuration__in=leave_out)
     groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
@@ -63,3 +78,32 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
 
 def runs_of(version: JudgeVersion) -> QuerySet[Run]:
     return Run.objects.filter(judging__version=version).order_by("pk")
+
+
+def answered_by(version: JudgeVersion) -> list[list[str]]:
+    """Each [model asked for, model id, fingerprint] behind its verdicts, whether it ran alone or on a jury."""
+    seen = []
+    for each in version.called:
+        runs = runs_of(each) | Run.objects.filter(pk__in=_runs_of_juries(each))
+        named = runs.values_list("answered_by", flat=True)
+        seen += [identity for identities in named for identity in identities if identity[0] == each.model]
+    return seen
+
+
+def model_warnings(version: JudgeVersion) -> list[str]:
+    """If the model behind it, or behind a member, has changed."""
+    return [text for each in version.called for text in model_changes([Run(answered_by=answered_by(each))])]
+
+
+def calls_of(version: JudgeVersion) -> QuerySet[Call]:
+    """The calls to this version's own model, in its runs and in its juries'. A jury makes none of its own."""
+    if version.is_jury:
+        return Call.objects.none()
+    return Call.objects.filter(
+        Q(item__run__in=runs_of(version))
+        | Q(item__run__in=_runs_of_juries(version), label=version.call_label)
+    )
+
+
+def _runs_of_juries(member: JudgeVersion) -> QuerySet[Run]:
+    return Run.objects.filter(judging__version__seats__member=member)

@@ -111,6 +111,8 @@ def spec_for(
 
 def settings_of(version: JudgeVersion) -> dict[str, Any]:
     """The arguments of `define_judge`, after the study and the name, that describe this version."""
+    if version.is_jury:
+        raise InputError("A jury has no settings of its own. Change a member, and make the jury again.")
     if version.run_elsewhere:
         raise InputError("This judge was run elsewhere, so it has no settings to change.")
     return {

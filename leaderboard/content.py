@@ -9,6 +9,7 @@ from analytics.scoring.figures import MatchedPairs, ScoredRow, Scores, SecondJud
 from analytics.stats.estimate import Statistic
 from audits.models import Kind
 from audits.stored import Unit
+from judges.juries.describing import Jury
 from studies.documents import StoredDocument
 
 # Text, so that it is served exactly as it was written.
@@ -101,6 +102,7 @@ class JudgeScorer(BaseModel):
     model: str | None
     version: str
     run_elsewhere: bool
+    jury: Jury | None = Field(default=None, description="Null unless the judge is a jury.")
     frozen_at: Timestamp
     calibration: PublishedGateResult | None = Field(
         description="Null in a draft with no current calibration."

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from analytics.scoring.figures import ScoredRow
 from analytics.scoring.sample import benchmark_transcripts
-from judges.launch import to_judge
+from judges.launch import to_judge, unjudged
 from judges.models import Judge
 from leaderboard.partners import hidden_from
 from leaderboard.snapshots import every_snapshot
@@ -21,12 +21,19 @@ class Shortfall:
     judge: Judge | None  # if it has transcripts left to judge
 
     @property
+    def needs_import(self) -> bool:
+        """No run could give the missing verdicts: the judge, or a member that lacks them, was run elsewhere."""
+        version = self.judge.version if self.judge else None
+        return bool(version and not (version.called and to_judge(version).exists()))
+
+    @property
     def remedy(self) -> tuple[str, str] | None:
         """The words and address of a link."""
         if not self.judge:
             return None
-        if self.judge.version.run_elsewhere:
-            return "Upload its verdicts on the rest", reverse("data", args=[self.judge.study.slug])
+        if self.needs_import:
+            whose = "its members’" if self.judge.version.is_jury else "its"
+            return f"Upload {whose} verdicts on the rest", reverse("data", args=[self.judge.study.slug])
         return "Run the judge on the rest", reverse("launch", args=[self.judge.study.slug, self.judge.pk])
 
 
@@ -38,7 +45,7 @@ def shortfall_of(
     if not incomplete:
         return None
     shown = benchmark_transcripts(study, hidden_from(study, partner))
-    left = to_judge(judge.version, shown).count() if judge else 0
+    left = unjudged(judge.version, shown).count() if judge else 0
     latest = every_snapshot().filter(study=study, partner=partner, withdrawal=None).first()
     ranked = {row.key for row in latest.results.rows if row.rank.overall} if latest else set()
     nothing_ranked = not any(row.rank.overall for row in rows)

@@ -15,6 +15,7 @@ from analytics.stats.agreement import agreement_report
 from analytics.stats.estimate import Statistic
 from analytics.stats.gate import check_preconditions
 from analytics.stats.scores import offset
+from judges.juries.describing import describe_jury
 from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning
 from leaderboard.content import (
@@ -72,6 +73,7 @@ def judge_validation(
         model=judge.version.model or None,
         version=judge.version.hash,
         run_elsewhere=judge.version.run_elsewhere,
+        jury=describe_jury(judge.version),
         frozen_at=judge.version.created_at.isoformat(),
         calibration=result,
         calibrated_at=calibration.created_at.isoformat() if calibration else None,

@@ -57,7 +57,7 @@ from runs.replies import Outcome, Reply
 
 Subject = TypeVar("Subject")
 Result = TypeVar("Result")
-JobClass = TypeVar("JobClass", bound=type["Job[Any, Any]"])
+JobClass = TypeVar("JobClass", bound=Callable[[Run], "Job[Any, Any]"])
 
 
 class Unusable(Exception):
@@ -157,7 +157,7 @@ class Job(Generic[Subject, Result]):
         return reverse("run-page", args=[self.run.pk])
 
 
-_registered: dict[str, type[Job[Any, Any]]] = {}
+_registered: dict[str, Callable[[Run], Job[Any, Any]]] = {}
 
 
 def register(kind: str) -> Callable[[JobClass], JobClass]:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
 from judges.estimates import plan_judging
 from judges.jobs import endpoint_of
-from judges.launch import launch, to_judge
-from judges.models import Judge
+from judges.launch import launch, require_runnable, to_judge
+from judges.models import Judge, Seat
 from judges.versions import require_current_rubric
 from runs.control import NO_BUDGET
 from runs.endpoints import served_model
@@ -45,9 +45,13 @@ class SimulationEstimate:
 
 
 def runnable_judges(study: Study) -> QuerySet[Judge]:
-    """Those with an endpoint, on the study's present rubric."""
+    """Those with an endpoint, or whose members all have one, on the study's present rubric."""
+    juries = study.judge_versions.filter(seats__isnull=False).exclude(
+        pk__in=Seat.objects.filter(member__endpoint=None).values("jury")
+    )
     judges = study.judges.filter(
-        version__endpoint__isnull=False, version__rubric_version__hash=study.rubric_version.hash
+        Q(version__endpoint__isnull=False) | Q(version__in=juries),
+        version__rubric_version__hash=study.rubric_version.hash,
     )
     return judges.select_related("version").order_by("pk")
 
@@ -64,9 +68,13 @@ def estimate_simulation(study: Study, targets: list[Target], judge: Judge | None
     count, unjudged = work.conversations.count(), 0
     plans = plan_conversations(protocol, work.conversations, shape)
     if judge:
-        unjudged = count + to_judge(judge.version, transcripts_of(study, [e.pk for e in targets])).count()
+        simulated = transcripts_of(study, [e.pk for e in targets])
+        unjudged = count + to_judge(judge.version, simulated).count()
         if unjudged:
-            plans.append(plan_judging(judge.version, unjudged, shape.characters))
+            plans += [
+                plan_judging(version, count + to_judge(version, simulated).count(), shape.characters)
+                for version in judge.version.called or [judge.version]
+            ]
     left_out = tuple(sorted({plan.model for plan in plans if plan.endpoint.http}))
     return SimulationEstimate(count, unjudged, work.elsewhere, estimate(plans), left_out)
 
@@ -139,7 +147,12 @@ def _budget_left(run: Run) -> float | None:
 
 def _check_judge(study: Study, judge: Judge, budget: float | None) -> None:
     """Now, and not after the simulation has been paid for."""
-    model = served_model(endpoint_of(judge.version), judge.version.model)
+    require_runnable(judge.version)
+    if imported := [seat.name for seat in judge.version.seating if seat.member.run_elsewhere]:
+        raise InputError(
+            f"The member {imported[0]} was run elsewhere, so this jury cannot judge new conversations."
+        )
+    models = [served_model(endpoint_of(version), version.model) for version in judge.version.called]
     require_current_rubric(study, judge)
-    if budget is not None and not model.is_priced:
-        raise InputError(no_price([model]))
+    if budget is not None and (unpriced := [model for model in models if not model.is_priced]):
+        raise InputError(no_price(unpriced))

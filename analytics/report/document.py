@@ -15,8 +15,9 @@ from analytics.stats.estimate import Json
 from annotate.effective_ratings import submitted_ratings
 from annotate.models import Rating
 from annotate.panel_summary import describe_panel
-from judges.verdicts import mixed_verdicts_warning
-from runs.models import Call
+from judges.juries.describing import describe_jury
+from judges.models import JudgeVersion
+from judges.verdicts import calls_of, mixed_verdicts_warning
 from studies.models import HoldoutEvent, Study
 from studies.transcripts.models import Purpose
 
@@ -49,14 +50,31 @@ def report_of(calibration: Calibration) -> Json:
 
 
 def _judge(calibration: Calibration) -> Json:
-    version = calibration.judge_version
-    verdicts = version.verdicts.filter(counts=True, transcript__in=calibration.detail.transcript_ids)
-    calls = Call.objects.filter(accepted=True, item__run__judging__version=version).filter(
-        Exists(verdicts.filter(run=OuterRef("item__run"), transcript=OuterRef("item__subject_id")))
-    )
+    version, tested = calibration.judge_version, calibration.detail.transcript_ids
     repeats, drifted = repeatability_of(version), drifted_at(version)
+    described_jury = describe_jury(version)
+    if jury := described_jury and described_jury.model_dump():
+        for described, member in zip(jury["members"], version.members, strict=True):
+            described |= _model(member, tested)
     return {
         "names": list(version.judges.values_list("name", flat=True)),
+        **_model(version, tested),
+        "jury": jury,
+        "mixed_verdicts": mixed_verdicts_warning(version),
+        "versions_tested": calibration.study.calibrations.values("judge_version").distinct().count(),
+        "repeatability": repeats and {name: figure for name, figure in repeats.items() if name != "items"},
+        "drift_checks": DriftCheck.objects.filter(anchor_set__version=version, drifted__isnull=False).count(),
+        "drifted_on": drifted.date().isoformat() if drifted else None,
+    }
+
+
+def _model(version: JudgeVersion, transcript_ids: list[int]) -> Json:
+    verdicts = version.verdicts.filter(counts=True, transcript__in=transcript_ids)
+    calls = calls_of(version).filter(
+        Exists(verdicts.filter(run=OuterRef("item__run"), transcript=OuterRef("item__subject_id"))),
+        accepted=True,
+    )
+    return {
         "run_elsewhere": version.run_elsewhere,
         "model": version.model or None,
         "host": urlsplit(version.spec.get("base_url", "")).hostname,
@@ -66,11 +84,6 @@ def _judge(calibration: Calibration) -> Json:
         "answered_as": sorted(set(calls.exclude(model="").values_list("model", flat=True))),
         "fingerprints": sorted(set(calls.exclude(fingerprint="").values_list("fingerprint", flat=True))),
         "dates": _days(calls.aggregate(first=Min("at"), last=Max("at"))),
-        "mixed_verdicts": mixed_verdicts_warning(version),
-        "versions_tested": calibration.study.calibrations.values("judge_version").distinct().count(),
-        "repeatability": repeats and {name: figure for name, figure in repeats.items() if name != "items"},
-        "drift_checks": DriftCheck.objects.filter(anchor_set__version=version, drifted__isnull=False).count(),
-        "drifted_on": drifted.date().isoformat() if drifted else None,
     }
 
 

@@ -15,7 +15,7 @@ from analytics.judging_rated import MOST_IN_A_SAMPLE, chosen_transcripts
 from analytics.panels import ALL
 from judges.estimates import estimate_judging
 from judges.forms import LaunchForm
-from judges.launch import launch, run_to_continue, to_judge
+from judges.launch import awaited_imports, launch, run_to_continue, to_judge
 from judges.models import JudgeVersion
 from judges.verdicts import coverage_of, runs_of
 from runs.control import DEFAULT_CONCURRENCY
@@ -92,7 +92,8 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
             "form": form,
             "coverage": coverage_of(chosen.version, among) if any(choice.values()) else None,
             "count": transcripts.count(),
-            "estimate": estimate_judging(chosen.version, transcripts),
+            "estimate": estimate_judging(chosen.version, transcripts, repeat=scope == "repeat"),
+            "awaited": awaited_imports(chosen.version, among),
             "continued": continued,
             "unfinished": runs_of(chosen.version)
             .filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])

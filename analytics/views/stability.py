@@ -43,6 +43,10 @@ def stability(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json
     under_way = next((check for check in checks if not check.finished_at), None)
     statuses = [status_of(run) for run in under_way.runs.all()] if under_way else []
     return {
+        "drifted_members": [
+            f"{seat.name}@{seat.member.hash[:8]}" for seat in version.seating if drift.drifted_at(seat.member)
+        ],
+        "own_answers": True,
         "repeats": repeats,
         "unsteady": sorted(unsteady, key=lambda pair: pair[1]["exact"]["value"]),
         "anchors": len(anchors.transcript_ids) if anchors else None,

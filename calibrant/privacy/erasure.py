@@ -12,7 +12,8 @@ from audits.erasing import erase_from_audits
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.lifecycle import forget_uploads
 from judges.models import JudgeVersion
-from runs.erasing import erase_replies
+from judges.verdicts import calls_of
+from runs.erasing import ERASED, erase_calls, erase_replies
 from runs.models import Run, WorkItem
 from simulation.models import Conversation
 from simulation.realism.checks import stop_checks
@@ -97,6 +98,10 @@ def _erase_models_words(transcript: Transcript) -> None:
     )
     erase_from_audits(transcript, taught)
     for version in taught:
+        # So may its replies in a jury's run, where the other members' are left as they are.
+        calls = calls_of(version)
+        WorkItem.objects.filter(pk__in=calls.values("item")).exclude(failure="").update(failure=ERASED)
+        erase_calls(calls)
         examples = [each for each in version.spec["examples"] if each["transcript"] != transcript.key]
         version.spec |= {"examples": examples, "example_erased": True}
         version.save(update_fields=["spec"])

@@ -8,12 +8,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from judges.examples import examples_of
 from judges.forms import JudgeForm, SettingsForm
 from judges.models import Judge, JudgeVersion
-from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
+from judges.verdicts import answered_by, coverage_of, mixed_verdicts_warning, model_warnings, runs_of
 from judges.versions import define_judge, revise_judge, settings_of
+from judges.views.juries import jury_page
 from runs.endpoints import served_model
 from runs.extras import extras_to_freeze
 from runs.models import Endpoint, Run
-from runs.status import model_changes
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.errors import InputError
@@ -42,6 +42,8 @@ def judges(request: StudyRequest, study: Study) -> HttpResponse:
 def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
     shown = get_object_or_404(study.judges, pk=judge_id)
     version = shown.version
+    if version.is_jury:
+        return jury_page(request, shown)
     form = None if version.run_elsewhere else SettingsForm(posted(request), initial=settings_of(version))
     if form and form.is_valid():
         with errors_shown_on(form):
@@ -53,11 +55,9 @@ def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
         "form": form,
         "extras_changed": _extras_changed(version),
         "coverage": coverage_of(version),
-        "warnings": model_changes(runs_of(version)),
+        "warnings": model_warnings(version),
         "mixed_verdicts": mixed_verdicts_warning(version),
-        "answered_by": sorted(
-            {(model, mark) for run in runs_of(version) for _, model, mark in run.answered_by}
-        ),
+        "answered_by": sorted({(model, mark) for _, model, mark in answered_by(version)}),
         "examples": [keys[example.transcript_id] for example in examples_of(version)],
         "earlier": shown.history.exclude(pk=version.pk).order_by("-pk"),
         "runs": _newest(runs_of(version)),
@@ -73,8 +73,8 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
         "run": shown,
         "version": version,
         "comparable": runs_of(version),
-        "flagged": shown.verdicts.exclude(unverified_citations=[]).count(),
-        "failed": shown.verdicts.filter(failed=True).count(),
+        "flagged": shown.verdicts.filter(version=version).exclude(unverified_citations=[]).count(),
+        "failed": shown.verdicts.filter(version=version, failed=True).count(),
     }
     return render(request, "judges/run.html", context)
 

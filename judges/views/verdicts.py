@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, render
 
 from judges.examples import turns_for
 from judges.models import Verdict
-from judges.reasons import reasons_of
-from runs.models import Call, WorkItem
+from judges.reasons import answer_title, calls_behind, members_verdicts, reasons_of
+from runs.models import WorkItem
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.models import Role, Study
-from studies.rubrics.codes import GATED_OFF, state_name, unpack
+from studies.rubrics.codes import GATED_OFF, unpack
 from studies.transcripts.exposure import record_exposure
 from studies.transcripts.sealing import sealed_transcripts
 
@@ -35,7 +35,7 @@ def verdicts(request: StudyRequest, study: Study, version_id: int, run_id: int |
             Q(counts=True) | Q(failed=True, repeat=False) & ~Q(transcript__in=judged)
         )
     else:
-        chosen = get_object_or_404(version.runs, pk=run_id).run.verdicts.all()
+        chosen = get_object_or_404(version.runs, pk=run_id).run.verdicts.filter(version=version)
     show = request.GET["show"] if request.GET.get("show") in FILTERS else "all"
     sealed = sealed_transcripts(study)
     shown = chosen.filter(FILTERS[show][1]).exclude(transcript__in=sealed).order_by("transcript", "pk")
@@ -64,13 +64,16 @@ def verdict(request: StudyRequest, study: Study, verdict_id: int) -> HttpRespons
         if shown.run_id
         else None
     )
+    members = members_verdicts(shown)
     context = {
         "verdict": shown,
+        "members": members,
+        "was_fitted_on": shown.out_of_fold not in ("", shown.packed),
         "turns": turns_for(shown.version, shown.transcript),
-        "answers": [] if shown.failed else _answers(shown),
+        "answers": [] if shown.failed else _answers(shown, members),
         "gated_off": unpack(shown.packed).count(GATED_OFF),
         "item": item,
-        "calls": Call.objects.filter(item=item).order_by("pk") if item else [],
+        "calls": [] if members else calls_behind(shown),
     }
     return render(request, "judges/verdict.html", context)
 
@@ -84,13 +87,18 @@ def _with_causes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [row | {"cause": causes.get((row["run"], row["transcript"]), "")} for row in rows]
 
 
-def _answers(verdict: Verdict) -> list[dict[str, Any]]:
-    reasons, cells = reasons_of(verdict), verdict.version.rubric_version.rubric.cells
+def _answers(verdict: Verdict, members: list[tuple[str, Verdict | None]]) -> list[dict[str, Any]]:
+    reasons, cells = {} if members else reasons_of(verdict), verdict.version.rubric_version.rubric.cells
+    theirs = [(name, unpack(given.packed), reasons_of(given)) for name, given in members if given]
     return [
         {
             "cell": cell,
-            "answer": cell.scale.options[code].title if code >= 0 else state_name(code).replace("_", " "),
+            "answer": answer_title(cell, code),
             "reason": reasons.get(cell.key),
+            "members": [
+                {"name": name, "answer": answer_title(cell, codes[cell.index]), "reason": why.get(cell.key)}
+                for name, codes, why in theirs
+            ],
         }
         for cell, code in zip(cells, unpack(verdict.packed), strict=True)
         if code != GATED_OFF

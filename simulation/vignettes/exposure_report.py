@@ -8,7 +8,7 @@ from datetime import datetime
 from django.db.models import Min
 
 from judges.models import JudgeVersion
-from runs.models import Call
+from judges.verdicts import calls_of
 from simulation.models import VignetteExposure
 from studies.models import Study
 
@@ -67,7 +67,7 @@ def _judged(study: Study) -> Iterator[ExposureRow]:
     for version in JudgeVersion.objects.filter(study=study).select_related("endpoint"):
         if version.endpoint is None:
             continue
-        calls = Call.objects.filter(item__run__judging__version=version)
+        calls = calls_of(version)
         for transcript, at in calls.values_list("item__subject_id").annotate(at=Min("at")).order_by():
             if transcript in vignette_of:
                 key = version.endpoint.base_url, version.model, vignette_of[transcript]

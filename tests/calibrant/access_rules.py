@@ -35,7 +35,7 @@ _ROUTES = {
         blind-view blind-view-mentions blind-view-changed
         panel rater panel-rules rounds round practice write-reference
         rubric rubric-preview rubric-edit rubric-item rubric-download
-        run-page run-figures run-action judges judge launch run verdicts verdict
+        run-page run-figures run-action judges judge make-jury launch run verdicts verdict
         agreement agreement-json agreement-figures agreement-cases agreement-case
         calibration calibrate judge-rated calibration-json calibration-result calibration-file
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias

@@ -6,6 +6,7 @@ from analytics.panels import SPLITS
 from analytics.pilots import find_pilot, rated_pilots
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
+from judges.juries.describing import cross_validation_note
 from judges.versions import find_judge
 from studies.lifecycle import find_study
 
@@ -37,6 +38,8 @@ class Command(CalibrantCommand):
         report = study_agreement(study, judge, args.split, pilot=pilot)
         if not (pilot or report["transcripts"]) and rated_pilots(study):
             self.note("A pilot round has been rated, and is left out here. For its own figures, use --pilot.")
+        if judge and report["cross_validated"]:
+            self.note(cross_validation_note(judge.name))
         return Report(report, _as_text(report))
 
 

@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 from analytics.tuning import compare, find_version, named_versions
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import estimate, table
+from judges.juries.describing import cross_validation_note
 from studies.lifecycle import find_study
 
 _FIGURES = {
@@ -25,6 +26,9 @@ class Command(CalibrantCommand):
         study = find_study(args.study)
         first, second = (find_version(named_versions(study), token) for token in (args.first, args.second))
         result = compare(study, first, second)
+        for named in (first, second):
+            if named.version.is_cross_validated:
+                self.note(cross_validation_note(named.label))
         rows = [
             [title, *(estimate(result[name][side], style) for side in ("first", "second", "difference"))]
             for name, (title, style) in _FIGURES.items()

@@ -1,12 +1,13 @@
 from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
-from calibrant.management.judge_actions import create, estimate, run
+from calibrant.management.judge_actions import create, estimate, jury, run
 from studies.lifecycle import find_study
 
 ACTIONS = {
     "create": create,
     "estimate": estimate,
+    "jury": jury,
     "run": run,
 }
 

@@ -67,8 +67,8 @@ class Command(CalibrantCommand):
         self.note(f"Warning: {' '.join(shortfall.warnings)}")
         if judge := shortfall.judge:
             self.note(
-                "Import its verdicts on the rest, and then publish."
-                if judge.version.run_elsewhere
+                f"Import {'its members’' if judge.version.is_jury else 'its'} verdicts on the rest, and then publish."
+                if shortfall.needs_import
                 else f"Run the rest, and then publish: calibrant judge run {judge.study.slug} {judge.name}"
             )
         return shortfall.warnings

@@ -31,6 +31,6 @@ def chosen(judge: Judge, args: Namespace) -> QuerySet[Transcript] | None:
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     judge = find_judge(study, args.judge)
     estimate = estimate_judging(
-        judge.version, to_judge(judge.version, chosen(judge, args), repeat=args.repeat)
+        judge.version, to_judge(judge.version, chosen(judge, args), repeat=args.repeat), repeat=args.repeat
     )
     return Report(asdict(estimate), str(estimate))

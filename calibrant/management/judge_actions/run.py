@@ -12,7 +12,7 @@ from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import Report
 from calibrant.management.judge_actions import estimate
 from judges.estimates import estimate_judging
-from judges.launch import launch, to_judge
+from judges.launch import awaited_imports, launch, to_judge
 from judges.models import JudgeVersion
 from judges.verdicts import coverage_of, mixed_verdicts_warning, runs_of
 from judges.versions import find_judge
@@ -34,7 +34,7 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     judge = find_judge(study, args.judge)
     version = judge.version
     chosen = estimate.chosen(judge, args)
-    expected = estimate_judging(version, to_judge(version, chosen, repeat=args.repeat))
+    expected = estimate_judging(version, to_judge(version, chosen, repeat=args.repeat), repeat=args.repeat)
     with transaction.atomic():
         if chosen is not None and not args.repeat:
             _keep_out_of_larger_run(version, chosen, note)
@@ -45,6 +45,8 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
         follow(run, note, runs_of(version))
     counts = progress_of(run) if run and args.repeat else coverage_of(version, chosen)
     spent = None if run and run.calls_unpriced else run.spent if run else 0.0
+    for awaited in awaited_imports(version, chosen):
+        note(awaited)
     if mixed := mixed_verdicts_warning(version):
         note(mixed)
     failed = failures_by_severity(version, run if args.repeat else None, chosen)

@@ -1,0 +1,1 @@
+"""Juries: judge versions whose verdicts are worked out from those of others. `analytics.juries` fits them."""
