@@ -1,9 +1,12 @@
 """Every route, asked for by every kind of visitor, with the ids of things that exist."""
 
+from functools import cache
+
 import pytest
 from django.db import transaction
 from django.test import Client
 
+from leaderboard.publish import draft
 from leaderboard.tokens import issue_token
 from studies.accounts.models import User
 from studies.lifecycle import create_study
@@ -115,8 +118,10 @@ def test_every_route_has_a_rule():
 
 
 @pytest.mark.on_one_database
-def test_every_route_lets_in_those_it_should_and_nobody_else(whole_study):
+def test_every_route_lets_in_those_it_should_and_nobody_else(whole_study, monkeypatch):
     whole = whole_study()
+    # Every request finds the same study, so a draft need not be scored again for each of its pages.
+    monkeypatch.setattr("leaderboard.views.access.draft", cache(draft))
     clients, wrong = visitors(whole), []
     for name, address in addresses(whole):
         for who, client in clients.items():

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.urls import resolve
 
 from studies.accounts.models import User
@@ -22,12 +22,14 @@ _BOOKKEEPING = {"activity", "sessions", "submissions", "auth", "contenttypes"}
 
 
 def everything():
-    rows = {
-        model._meta.label: list(model._base_manager.order_by("pk").values_list())
-        for model in apps.get_models(include_auto_created=True)
-        if model._meta.app_label not in _BOOKKEEPING
-    }
-    return rows | {"log": list(Entry.objects.filter(action__in=CHANGES).values_list("pk"))}
+    """In plain SQL, since this is asked twice for each button, and the ORM would take a third of the test."""
+    rows = {"log": list(Entry.objects.filter(action__in=CHANGES).values_list("pk"))}
+    with connection.cursor() as cursor:
+        for table in (model._meta for model in apps.get_models(include_auto_created=True)):
+            if table.app_label not in _BOOKKEEPING:
+                cursor.execute(f'SELECT * FROM "{table.db_table}" ORDER BY "{table.pk.column}"')
+                rows[table.label] = cursor.fetchall()
+    return rows
 
 
 def every_button(browser):
@@ -37,6 +39,8 @@ def every_button(browser):
             assert "csrfmiddlewaretoken" in form.fields, address
             for number, (name, _, action) in enumerate(form.buttons):
                 route = resolve(urlsplit(action or form.action).path).url_name
+                if "generate-count" in form.fields:
+                    form.fields["generate-count"] = ["20"]  # it suggests thousands of vignettes
                 if (kind := (route, name, number, *form.fields)) not in seen:
                     seen.add(kind)
                     yield route, form, number
