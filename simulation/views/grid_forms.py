@@ -62,7 +62,7 @@ class GridForm(CalledForm):
 
     endpoint = EndpointField(
         with_chatbots=True,
-        help_text="For a chatbot behind its own API, choose the prompt “none”. A site operator defines both kinds.",
+        help_text="A site operator adds to these. For a chatbot behind its own API, choose the prompt “none”.",
     )
     provider = forms.CharField(required=False, max_length=200, help_text="As the leaderboard should show it.")
     release = forms.CharField(

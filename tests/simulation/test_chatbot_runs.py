@@ -4,12 +4,14 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from runs.control import resume_run
+from runs.engine.leases import release
 from runs.engine.ledger import Progress, doubt_conversations, failures_of, progress_of
 from runs.engine.restarts import MOST_RESTARTS, WORKER_STOPPED
-from runs.models import Call
+from runs.models import Call, Lease
 from simulation import pipeline
 from simulation.conversations.reasoning import reasoning_of
 from simulation.conversations.restarts import restarts_in
@@ -106,6 +108,39 @@ def test_a_move_starts_a_half_held_conversation_again_in_its_run(study, endpoint
     run.refresh_from_db()
     assert (list(moved.threads.values()), moved.threads.keys() & chatbot.threads.keys()) == ([SENT], set())
     assert (progress_of(run), run.budget) == (Progress(1, 0, 0), 1)
+
+
+def test_a_move_takes_a_conversation_from_the_worker_that_holds_it(
+    study, endpoint, chatbot, simulate, monkeypatch
+):
+    monkeypatch.setattr("simulation.jobs.REVIEW_SECONDS", 0)
+    with serving() as moved:
+
+        def move(request):
+            with closing(connection):
+                enter(study, endpoint.url, models=[chatbot_model(moved.http())])
+
+        chatbot.fault = move
+        run = simulate()
+        # The worker may have stopped before it saw the replacement.
+        if run.state == "running":
+            run = simulate(moved.http())
+    assert ([*chatbot.threads.values()], [*moved.threads.values()]) == ([SENT[:1]], [SENT])
+    assert (progress_of(run), texts(study.transcripts.get())) == (Progress(1, 0, 0), WHOLE)
+
+
+def test_a_worker_that_loses_its_lease_leaves_the_conversation_to_start_again(
+    chatbot, simulate, work_through
+):
+    def expire(request):
+        if len(chatbot.requests) == 2:
+            with closing(connection):
+                release(Lease.objects.get())
+
+    chatbot.fault = expire
+    run = simulate()
+    assert (run.state, len(chatbot.threads)) == ("running", 1)
+    assert (work_through(run).state, [*chatbot.threads.values()]) == ("finished", [SENT, SENT])
 
 
 def test_a_half_held_conversation_from_a_backup_starts_again(endpoint, chatbot, simulate):
