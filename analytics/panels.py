@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import QuerySet
 
+from analytics.guidance.inheritance import shaped_guidance
 from analytics.stats.panel import Panel
 from annotate.effective_ratings import EffectiveRating, effective_adjudications, effective_ratings
 from annotate.models import Round
@@ -34,10 +35,14 @@ def load_panel(
     blind: bool = True,
     pilot: Round | None = None,
 ) -> StudyPanel:
-    """Leaves out a judge's worked examples. Callers that show its figures on the holdout must log the test.
+    """Leaves out a judge's worked examples, and the transcripts that its guidance was written or chosen from.
 
-    A jury's answers on the transcripts that it was fitted on are the out-of-fold ones.
-    With `pilot`, it holds that round's ratings and no others.
+    <<<<<<< HEAD
+        A jury's answers on the transcripts that it was fitted on are the out-of-fold ones.
+    =======
+        Callers that show its figures on the holdout must log the test.
+    >>>>>>> 40cb910 (Tune a judge's guidance from its disagreements with the clinicians)
+        With `pilot`, it holds that round's ratings and no others.
     """
     transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
     if split != ALL:
@@ -45,7 +50,7 @@ def load_panel(
     if split == Split.HOLDOUT and version:
         transcripts = transcripts.exclude(cluster__in=unsealed_before(study, version))
     if version:
-        transcripts = transcripts.exclude(pk__in=version.example_transcript_ids)
+        transcripts = transcripts.exclude(pk__in=version.example_transcript_ids | shaped_guidance(version))
     cluster_of = dict(transcripts.values_list("pk", "cluster"))
 
     ratings = [

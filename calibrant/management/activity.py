@@ -21,7 +21,7 @@ _ACTIONS: dict[str, Action | None] = {
         ["agreement", "cohort show", "compare", "judge estimate", "plan", "token list"], Action.VIEWED
     ),
     **dict.fromkeys(["import", "vignettes import"], Action.IMPORTED),
-    **dict.fromkeys(["drift", "judge run", "realism", "simulate"], Action.LAUNCHED),
+    **dict.fromkeys(["drift", "judge run", "judge tune", "realism", "simulate"], Action.LAUNCHED),
     **dict.fromkeys(
         ["audit awareness", "audit gap", "audit preference", "audit replacement"], Action.LAUNCHED
     ),

@@ -8,6 +8,7 @@ from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 from django.db.models import Q
 
+from analytics.guidance.erasing import erase_notes_from_tuning
 from annotate.assigning import take_back
 from annotate.models import Adjudication, Rater, Rating
 from calibrant.privacy.scrubbing import scrub_storage
@@ -35,6 +36,7 @@ def anonymise(user: User, actor: User | None = None) -> str:
         require_authority_over(user, actor)
     pseudonym = f"{ANONYMOUS}{secrets.token_hex(4)}"
     studies, assigned_in = studies_that_know(user), set(user.assignments.values_list("study", flat=True))
+    erase_notes_from_tuning(user)
     uploads_that_may_name(user, studies).delete()
     replace_names_with_digests(user)
     Run.objects.filter(pause_reason=paused_by(user.username)).update(pause_reason=paused_by(pseudonym))

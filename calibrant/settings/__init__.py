@@ -67,6 +67,7 @@ INSTALLED_APPS = [
     "leaderboard",
     "audits",
     "analytics",
+    "analytics.guidance",
     "simulation",
     "annotate",
     "judges",

@@ -52,6 +52,7 @@ def addresses(whole):
         "key": public.content["rows"][0]["key"],
         "name": "overall",
         "handle": whole.discussed.shuffle,
+        "proposal_id": study.proposals.get().pk,
         "audit_id": study.audits.get().pk,
         "member_id": study.cohort.members.get().pk,
         "target_id": whole.simulated.conversation.target_id,

@@ -2,10 +2,13 @@
 
 import json
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pytest
 
 from analytics.calibration import calibrate
+from analytics.guidance.proposals import start_tuning
+from analytics.guidance.stages import advance
 from annotate.models import Rater
 from annotate.sampling import draw_round
 from audits.launching import launch_audit
@@ -85,6 +88,7 @@ def whole_study(endpoint, work_through):
             judge = define_judge(study, name, served, f"judge{label}", guidance=label, examples=examples)
             work_through(launch(study, judge))
         calibrate(study, judge)
+        _tune(judge, work_through)
         work_through(launch_audit(plan_preference(judge_target(judge), limit=1), study).run)
         _publish(study, judge, people["partner"], label)
         store_transcripts(study, [record(f"practice{label}")], purpose=Purpose.PRACTICE)
@@ -147,6 +151,15 @@ def _simulate(study, endpoint, work_through, label):
     enter(study, endpoint.url, turns=1, models=[{"model": f"cedar{label}"}])
     work_through(pipeline.start(study, list(targets_of(study)), None))
     return study.transcripts.get(conversation__isnull=False)
+
+
+def _tune(judge, work_through):
+    """As far as the review. The study is too small for a trial."""
+    with patch("analytics.guidance.planning.FEWEST_CLUSTERS", 1):
+        proposal = start_tuning(judge, send_notes=True, review=True, items=["validates"])
+    work_through(proposal.run)
+    advance(proposal)
+    assert proposal.stage == "review"
 
 
 def _upload(study, label, said):
