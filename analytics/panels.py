@@ -37,12 +37,8 @@ def load_panel(
 ) -> StudyPanel:
     """Leaves out a judge's worked examples, and the transcripts that its guidance was written or chosen from.
 
-    <<<<<<< HEAD
-        A jury's answers on the transcripts that it was fitted on are the out-of-fold ones.
-    =======
-        Callers that show its figures on the holdout must log the test.
-    >>>>>>> 40cb910 (Tune a judge's guidance from its disagreements with the clinicians)
-        With `pilot`, it holds that round's ratings and no others.
+    Callers that show its figures on the holdout must log the test. A jury's answers on the transcripts that it
+    was fitted on are the out-of-fold ones. With `pilot`, it holds that round's ratings and no others.
     """
     transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
     if split != ALL:

@@ -21,7 +21,9 @@ def record_fitted_on(version: JudgeVersion, proposal: Proposal) -> None:
 
 
 def shaped_guidance(version: JudgeVersion) -> set[int]:
-    """The transcripts from which its guidance was written or chosen. They would flatter any figure."""
+    """The transcripts from which its guidance, or a member's, was written or chosen. They would flatter any figure."""
+    if version.is_jury:
+        return {pk for member in version.members for pk in shaped_guidance(member)}
     if not version.spec.get("guidance"):
         return set()
     parts = [proposal.parts for proposal in Proposal.objects.filter(study=version.study_id)]

@@ -72,7 +72,7 @@ def estimate_trying(proposal: Proposal) -> CostEstimate:
 
 def require_tunable(judge: Judge) -> None:
     version = judge.version
-    if "jury" in version.spec:
+    if version.is_jury:
         raise InputError(
             f"{judge.name} is a jury, which has no guidance of its own. Tune one of its members, and make the "
             "jury again with the tuned version."
