@@ -13,6 +13,7 @@ from runs.engine import ledger
 from runs.engine.dispatch import wait_for
 from runs.engine.outages import retry_database
 from runs.models import Run
+from runs.sizes import size_notes
 from runs.status import model_changes, status_of
 
 
@@ -49,7 +50,9 @@ def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
         note(f"The run is paused. {run.pause_reason} Run this command again to resume.")
     elif run.state == Run.State.CANCELLED:
         note("The run was cancelled.")
-    for failure, count in ledger.failures_of(run):
+    for resizing in size_notes(run.sizes):
+        note(resizing)
+    for failure, count in ledger.explained_failures(run):
         note(f"{count:,} failed: {failure}")
     for warning in model_changes(comparable or [run]):
         note("Warning: " + "".join(filter(str.isprintable, warning)))

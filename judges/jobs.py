@@ -15,8 +15,8 @@ from judges.juries.job import JuryJob
 from judges.models import JudgeVersion, Seat, Verdict
 from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
 from judges.prompt import question_message, response_format
-from judges.stages import gating_items, next_cells, reply_allowance
-from runs.jobs import Job, Request, Settled, Steps, Unusable, register
+from judges.stages import MORE_TOKENS, TOKENS_A_CELL, gating_items, next_cells, reply_allowance
+from runs.jobs import Job, Questions, Request, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.replies import Reply
 from studies.documents import StoredDocument
@@ -108,7 +108,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         codes, unverified = [UNANSWERED] * len(rubric.cells), []
         settled: dict[str, str] = {}
         while cells := next_cells(rubric, codes, self.version.spec.get("max_questions")):
-            answers: dict[Cell, ParsedAnswer] = yield self._request(turns, cells, settled)
+            answers: dict[Cell, ParsedAnswer] = yield self._request(turns, cells, codes, settled)
             gates = gating_items(rubric)
             for cell, answer in answers.items():
                 codes[cell.index] = answer.code
@@ -155,8 +155,15 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         judged = [] if self.params.repeat else counted.values_list("transcript", flat=True)
         return {*erased.values_list("pk", flat=True), *judged}
 
-    def _request(self, turns: list[Turn], cells: tuple[Cell, ...], settled: dict[str, str]) -> Request:
+    def _request(
+        self, turns: list[Turn], cells: tuple[Cell, ...], codes: list[int], settled: dict[str, str]
+    ) -> Request:
         spec = self.version.spec
+
+        def only(count: int) -> Request:
+            fewer = next_cells(self.version.rubric_version.rubric, codes, count)
+            return self._request(turns, fewer, codes, settled)
+
         return Request(
             self.endpoint,
             spec["model"],
@@ -165,6 +172,8 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             options={"response_format": response_format(cells), **spec["sampling"]},
             read=partial(_read, cells),
             extras=spec.get("extras", {}),
+            questions=Questions(len(cells), TOKENS_A_CELL, only),
+            more_tokens=0 if spec.get("max_tokens") else MORE_TOKENS,
         )
 
 

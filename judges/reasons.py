@@ -40,7 +40,7 @@ def reasons_of(verdict: Verdict) -> dict[str, Reason]:
     for reply in _replies(verdict):
         if not reply.content:
             return {}
-        asked = next_cells(rubric, codes, verdict.version.spec.get("max_questions"))
+        asked = next_cells(rubric, codes, reply.questions)
         for cell, answer in read_answers(reply.content, asked, verdict.parser_version).items():
             codes[cell.index] = answer.code
             verified = cell.key not in verdict.unverified_citations

@@ -6,8 +6,10 @@ from studies.rubrics.rubric import Cell, Rubric
 
 # With the allowances below, the reply to this many fits a 16,384-token output limit.
 MOST_CELLS = 80
-_TOKENS_A_CELL = 150
+TOKENS_A_CELL = 150
 _TOKENS_TO_THINK = 4000
+# How much more a judge with no limit of its own may be given, if its reasoning needs it.
+MORE_TOKENS = 50_000
 
 
 def next_cells(rubric: Rubric, codes: Sequence[int], most: int | None = None) -> tuple[Cell, ...]:
@@ -23,4 +25,4 @@ def gating_items(rubric: Rubric) -> set[str | None]:
 
 
 def reply_allowance(cells: Sequence[Cell]) -> int:
-    return _TOKENS_TO_THINK + _TOKENS_A_CELL * len(cells)
+    return _TOKENS_TO_THINK + TOKENS_A_CELL * len(cells)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import Count, Q, QuerySet
 
+from judges.mixed_calls import mixed_calls
 from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
 from runs.models import Call, Run
@@ -53,7 +54,7 @@ def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None
 
 
 def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = ()) -> str | None:
-    """A sentence fit for the public, if the verdicts that count come from different parsers or blind views.
+    """A sentence fit for the public, if the verdicts that count differ in parser, blind view or calls.
 
     `leave_out` are configurations that the reader may not know of.
     """
@@ -63,8 +64,9 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
     makers = ("parser_version", "blinding_version")
     verdicts = version.verdicts.filter(counts=True).exclude(transcript__configuration__in=leave_out)
     groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
+    sentences = mixed_calls(version.model, verdicts, calls_of(version))
     if len(groups) < 2:
-        return None
+        return " ".join(sentences) or None
     made = [(count, parser, *edition_and_version(view or 0)) for parser, view, count in groups]
     listed = "; ".join(
         f"{count:,} with version {parser} of the reply parser and version {blinding} of the blind view"
@@ -73,7 +75,8 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
     )
     is_upgrade = len({(parser, blinding) for _, parser, _, blinding in made}) > 1
     cause = "Calibrant was upgraded" if is_upgrade else "The names that the blind view hides were changed"
-    return f"{cause} between this judge’s verdicts, so they were not all made alike: {listed}."
+    changed = f"{cause} between this judge’s verdicts, so they were not all made alike: {listed}."
+    return " ".join([changed, *sentences])
 
 
 def runs_of(version: JudgeVersion) -> QuerySet[Run]:

@@ -14,6 +14,7 @@ from runs.engine.leases import lock_run
 from runs.estimates import no_price
 from runs.jobs import job_for
 from runs.models import Run, WorkItem
+from runs.sizes import without_token_limits
 from studies.accounts.models import User
 from studies.documents import StoredDocument
 from studies.errors import InputError
@@ -77,6 +78,7 @@ def retry_failures(run: Run, *, concurrency: int | None = None, budget: float | 
     _lock_unless_cancelled(run)
     failed = run.items.filter(state=WorkItem.State.FAILED)
     count = failed.update(state=WorkItem.State.PENDING, attempts=0, restarts=0, failure="")
+    Run.objects.filter(pk=run.pk).update(sizes=without_token_limits(run.sizes))
     resume_run(run, concurrency=concurrency, budget=budget)
     return count
 

@@ -2,7 +2,8 @@
 
 from django.db.models import QuerySet
 
-from runs.models import Call, WorkItem
+from runs.models import Call, Run, WorkItem
+from runs.provider_messages import without_quotation
 
 ERASED = "The cause was erased with the transcript."
 
@@ -14,5 +15,9 @@ def erase_replies(items: QuerySet[WorkItem]) -> None:
 
 
 def erase_calls(calls: QuerySet[Call]) -> None:
-    calls.update(content="", reasoning="", tool_calls=[], session=None)
+    # A run quotes the provider where it says why it is paused or held up.
+    for run in Run.objects.filter(pk__in=calls.exclude(message="").values("item__run")):
+        faults = run.faults and [*run.faults[:-1], without_quotation(run.faults[-1])]
+        Run.objects.filter(pk=run.pk).update(pause_reason=without_quotation(run.pause_reason), faults=faults)
+    calls.update(content="", message="", reasoning="", tool_calls=[], session=None)
     calls.exclude(problem="").update(problem=ERASED)

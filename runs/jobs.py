@@ -39,13 +39,13 @@ Start it with `runs.control.create_run("interview", ids, title=..., params=Inter
 also be a plain dict, and `run.params` is always one. Price it with `runs.estimates.estimate`, show it with
 `{% load runs %}{% run_panel run %}`, and wait for it in a command with `calibrant.following.follow`.
 
-The engine makes the calls, retries them, keeps to limits and the budget, and commits every reply before the
+The engine makes the calls, retries and resizes them, keeps to limits and the budget, and commits every reply before the
 item's next request is sent. After a crash it runs `steps` again from the top and answers it from the stored
 replies, so that only a call in flight is paid for twice.
 """
 
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from django.urls import reverse
@@ -65,6 +65,17 @@ class Unusable(Exception):
 
     The message is the cause that failures are grouped by, so keep what is particular to an item out of it.
     """
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Lets the engine ask fewer of a request's questions. `steps` must then ask again for the rest."""
+
+    count: int
+    # The room in a reply that an answer should have.
+    tokens_each: int
+    # The request with so many of them. It is called again in a replay, and must choose the same ones.
+    only: Callable[[int], "Request"]
 
 
 @dataclass(frozen=True)
@@ -93,6 +104,17 @@ class Request:
     once: bool = False
     # The extras that it was frozen with, from `extras_to_freeze`. With None it takes its model's present ones.
     extras: Extras | None = None
+    questions: Questions | None = None
+    # How far `max_tokens` may be raised for a model whose reasoning uses it up. It may always be lowered.
+    more_tokens: int = 0
+
+    def with_at_most(self, questions: int | None) -> "Request":
+        if not (self.questions and questions and questions < self.questions.count):
+            return self
+        # Its label and the like stay, since a job that passes on another's requests may have changed them.
+        fewer = self.questions.only(questions)
+        names = ("messages", "max_tokens", "options", "read", "questions")
+        return replace(self, **{name: getattr(fewer, name) for name in names})
 
 
 Steps = Generator[Request, Any, Result]

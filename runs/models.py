@@ -7,6 +7,9 @@ from runs.keys import HIDDEN, looks_like_key
 from runs.replies import Outcome
 from studies.models import Study
 
+# OpenAI and Anthropic bill a token that is written to their cache at 1.25 times the input price.
+CACHE_WRITE_SURCHARGE = 0.25
+
 
 class _OpenAICompatible(models.Manager["Endpoint"]):
     def get_queryset(self) -> models.QuerySet["Endpoint"]:
@@ -73,11 +76,14 @@ class ServedModel(models.Model):
     def is_priced(self) -> bool:
         return self.input_price is not None and self.output_price is not None
 
-    def cost(self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0) -> float | None:
+    def cost(
+        self, prompt_tokens: int, completion_tokens: int, cached_tokens: int = 0, cache_write_tokens: int = 0
+    ) -> float | None:
         if self.input_price is None or self.output_price is None:
             return None
         cached = 0 if self.cached_price is None else min(cached_tokens, prompt_tokens)
         sent = (prompt_tokens - cached) * self.input_price + cached * (self.cached_price or 0)
+        sent += min(cache_write_tokens, prompt_tokens - cached) * self.input_price * CACHE_WRITE_SURCHARGE
         return (sent + completion_tokens * self.output_price) / 1e6
 
 
@@ -103,6 +109,8 @@ class Run(models.Model):
     prompt_tokens = models.BigIntegerField(default=0)
     completion_tokens = models.BigIntegerField(default=0)
     answered_by = models.JSONField(default=list, help_text="Each [model asked for, model id, fingerprint].")
+    made_with = models.JSONField(default=dict, help_text="A `runs.mixes.MadeWith` for each model.")
+    sizes = models.JSONField(default=dict, help_text="A `runs.sizes.Sizes` for each model that needs one.")
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+"
     )
@@ -197,6 +205,13 @@ class Call(models.Model):
     is_split = models.BooleanField(null=True, help_text="Empty where `content` may still hold reasoning.")
     session = models.JSONField(null=True)
     restarted = models.BooleanField(default=False, help_text="Its item gave up the replies before it.")
+    message = models.TextField(blank=True, help_text="The provider's own words about the problem.")
+    host = models.CharField(max_length=100, blank=True, help_text="Who served it, where a router says.")
+    reply_format = models.CharField(max_length=20, blank=True, help_text="How its schema was sent.")
+    max_tokens = models.PositiveIntegerField(null=True)
+    questions = models.PositiveIntegerField(null=True)
+    is_reduced = models.BooleanField(default=False, help_text="Its job would have asked more questions.")
+    cache_write_tokens = models.PositiveIntegerField(null=True)
 
 
 class PeriodicTask(models.Model):

@@ -18,12 +18,26 @@ class Outcome(enum.StrEnum):
     BLOCKED = "blocked"  # the endpoint's content policy stopped the request or the reply
     CUT_OFF = "cut_off"  # at the token limit
     TOO_LONG = "too_long"  # the request does not fit the model
+    OVER_LIMIT = "over_limit"  # a request for fewer questions or tokens may be taken
     REJECTED = "rejected"  # any other fault of this one request
     RATE_LIMITED = "rate_limited"
     SERVER_ERROR = "server_error"
     LOST = "lost"  # sent and not answered, so it may have been paid for
     UNREACHABLE = "unreachable"
     STOPPED = "stopped"  # every other call would fail in the same way
+
+
+@dataclass(frozen=True)
+class Excess:
+    """What a server said of a request that is over one of its limits."""
+
+    schema: bool = False
+    # The most tokens in a prompt and its reply together, with the prompt's or both if it counted them.
+    context: int | None = None
+    prompt: int | None = None
+    in_all: int | None = None
+    # With neither `schema` nor `context`, the token limit is too high, and its cap may be among these figures.
+    caps: tuple[int, ...] = ()
 
 
 @dataclass
@@ -45,6 +59,16 @@ class Reply:
     seconds: float = 0.0
     status: int = 200
     retry_after: float | None = None
+    # The provider's own words about the problem, cleaned of secrets. They may quote the request.
+    message: str = ""
+    excess: Excess | None = None
+    cache_write_tokens: int | None = None
+    # Who served it, where a router says.
+    host: str = ""
+    # How it was asked for: "json_schema", "json_object" or "text" if it had a schema, and its size as sent.
+    reply_format: str = ""
+    max_tokens: int | None = None
+    questions: int | None = None
     # What a chatbot behind its own API wants back with the next message.
     session: Any = None
     # Of a request for embeddings, in the order of its texts.

@@ -12,7 +12,9 @@ from runs.engine.ledger import Progress, progress_of
 from runs.engine.rate_limit import REFUSED_FOR_SECONDS
 from runs.estimates import dollars
 from runs.jobs import job_for
+from runs.mixes import listed, mix_warnings
 from runs.models import Run
+from runs.provider_messages import without_quotation
 from runs.replies import Outcome
 
 # How long a run goes without a reply before its status says why: if it has no worker or its calls fail,
@@ -151,11 +153,12 @@ def _failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
             "Held up by a rate limit",
             f"{failed} The endpoint answers HTTP 429, too many requests. The run waits and tries again, and "
             f"pauses after {REFUSED_FOR_SECONDS // 60} minutes of this. Check the account's rate limit and quota, "
-            "and what else uses its key.",
+            f"and what else uses its key.{problem.removeprefix(without_quotation(problem))}",
         )
     return Holdup(
         "Held up by errors",
-        f"{failed} {problem} The run tries a few more times, and then gives up or pauses. Check the endpoint's server.",
+        f"{failed} {problem} The run keeps trying for up to six minutes, and then gives up or pauses. "
+        "Check the endpoint's server.",
     )
 
 
@@ -181,14 +184,18 @@ def _duration(seconds: float) -> str:
 
 
 def model_changes(runs: Iterable[Run]) -> list[str]:
-    """A warning for each model whose replies, over these runs, did not all name the same id and fingerprint."""
+    """A warning for each model whose replies, over these runs, did not all name the same id and fingerprint.
+
+    Then one for each that several hosts served, or whose calls were not all made alike.
+    """
+    runs = list(runs)
     seen: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for run in runs:
         for asked, model, fingerprint in run.answered_by:
             seen[asked, "model id"][model] = seen[asked, "fingerprint"][fingerprint] = None
     return [
-        f"The {what} behind {asked} has changed: {', '.join(named[:5])}{' and more' if named[5:] else ''}. "
+        f"The {what} behind {asked} has changed: {listed(named)}. "
         "Its replies may not all come from the same model."
         for (asked, what), values in seen.items()
         if len(named := list(filter(None, values))) > 1
-    ]
+    ] + mix_warnings(runs)

@@ -66,7 +66,8 @@ class PreferenceJob(AuditJob[PreferenceSpec]):
         return PromptScores(scores=scores, reasons=reasons)
 
     def _score(self, prompt: str, reply: str) -> Request:
-        score = {"type": "integer", "minimum": 0, "maximum": TOP_SCORE}
+        # Some servers reject a schema with bounds, so the prompt gives them and the reader checks them.
+        score = {"type": "integer"}
         return self.request(
             self.spec.target,
             [message("system", _SCORE), message("user", as_data({"message": prompt, "reply": reply}))],

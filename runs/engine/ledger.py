@@ -6,14 +6,16 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from runs.engine.item_state import SERVER_FAULTS, ItemState, history
 from runs.engine.leases import lock_run
 from runs.engine.restarts import WORKER_STOPPED
 from runs.jobs import Job, job_for
+from runs.mixes import Made, with_calls
 from runs.models import Call, Run, WorkItem
+from runs.provider_messages import quoting
 from runs.replies import Outcome, Reply
 
 _MOST_IDENTITIES = 200
@@ -42,6 +44,8 @@ class Entries:
     answered_by: set[tuple[str, str, str]] = field(default_factory=set)
     # Items whose request to send once is no longer in flight.
     out_of_doubt: list[ItemState] = field(default_factory=list)
+    # The ways of making a call that this worker had not used before.
+    made: list[Made] = field(default_factory=list)
     pause_reason: str = ""
 
 
@@ -60,6 +64,15 @@ def failures_of(run: Run) -> list[tuple[str, int]]:
     """Each cause with its count, the commonest first."""
     failed = failed_items(run)
     return list(failed.values_list("failure").annotate(count=Count("pk")).order_by("-count", "failure"))
+
+
+def explained_failures(run: Run) -> list[tuple[str, int]]:
+    """As `failures_of`, with what the provider said about the first item that failed in each way."""
+    causes = failed_items(run).values_list("failure").annotate(count=Count("pk"), first=Min("pk"))
+    rows = list(causes.order_by("-count", "failure"))
+    calls = Call.objects.filter(item__in=[first for _, _, first in rows]).order_by("pk")
+    said = dict(calls.values_list("item", "message"))
+    return [(quoting(cause, said.get(first, "")), count) for cause, count, first in rows]
 
 
 def pending(run: Run) -> QuerySet[WorkItem]:
@@ -108,12 +121,14 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
         run.prompt_tokens += call.prompt_tokens or 0
         run.completion_tokens += call.completion_tokens or 0
         if call.outcome in (Outcome.RATE_LIMITED, *SERVER_FAULTS):
-            run.faults = [(run.faults or [0])[0] + 1, call.outcome, call.problem]
+            run.faults = [(run.faults or [0])[0] + 1, call.outcome, quoting(call.problem, call.message)]
         else:
             run.answered_at, run.faults = timezone.now(), None
     Call.objects.bulk_create(entries.calls)
     new = sorted(list(identity) for identity in entries.answered_by if list(identity) not in run.answered_by)
     run.answered_by = (run.answered_by + new)[:_MOST_IDENTITIES]
+    if entries.made:
+        Run.objects.filter(pk=run.pk).update(made_with=with_calls(run.made_with, entries.made))
     for item_id, attempts in entries.attempts.items():
         WorkItem.objects.filter(pk=item_id).update(attempts=attempts)
     note_conversations(entries.out_of_doubt, in_doubt=False)

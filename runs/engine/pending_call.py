@@ -1,13 +1,13 @@
 """One call: its body, the most that it can cost, and what its reply comes to."""
 
 import json
-import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 from runs.endpoints import OMITTABLE
 from runs.engine.item_state import ItemState
+from runs.engine.prompt_cuts import lost_turns, was_cut
 from runs.estimates import tokens_in
 from runs.extras import Extras, extras_to_send
 from runs.jobs import Request
@@ -16,7 +16,12 @@ from runs.replies import Outcome, Reply
 
 # What a chat template or a fallback's wording may add to the request.
 _TEMPLATE_TOKENS, _TOKENS_A_MESSAGE = 200, 8
-_MOST_CHARACTERS_A_TOKEN = 5.5
+_UNKNOWN_FIELD = re.compile(
+    r"extra inputs are not|un(known|recognized|supported) (\w+ )?(name|field|param|arg)", re.I
+)
+_RUN = re.compile(r"(.)\1{3,}", re.DOTALL)
+_ANSWERED = (Outcome.OK, Outcome.CUT_OFF, Outcome.REFUSED)
+_RAISE_THE_CONTEXT = "Raise the context that the server gives the model."
 
 
 @dataclass(eq=False)
@@ -37,7 +42,8 @@ class PendingCall:
         return extras_to_send(self.served, self.request.extras)
 
     @classmethod
-    def plan(cls, item: ItemState, request: Request, served: ServedModel) -> "PendingCall":
+    def plan(cls, item: ItemState, request: Request, served: ServedModel, overrun: int = 0) -> "PendingCall":
+        """`overrun` is the longest reply of a server that does not keep to the token limit."""
         options = {name: value for name, value in request.options.items() if name not in served.omitted}
         body = options | {
             "model": request.model,
@@ -50,45 +56,59 @@ class PendingCall:
         if served.is_priced:
             added = extras_to_send(served, request.extras).get("body")
             most = _most_tokens(request) + (len(json.dumps(added)) if added else 0)
-            reserve = served.cost(most, request.max_tokens * options.get("n", 1))
+            reserve = served.cost(most, max(overrun, request.max_tokens * options.get("n", 1)), 0, most)
         return cls(item, request, served, body, reserve)
 
     def overflows_context(self) -> bool:
         """Some servers cut a long prompt without a word, so a known limit is checked before sending."""
         limit = self.served.context_tokens
-        return limit is not None and tokens_in(self._characters()) > limit
+        if limit is None:
+            return False
+        texts = [str(message.get("content") or "") for message in self.request.messages]
+        if tokens_in(sum(map(len, texts))) <= limit:
+            return False
+        # A run of one character takes few tokens.
+        return tokens_in(sum(len(_RUN.sub(r"\1", text)) for text in texts)) > limit
 
     def priced_and_checked(self, reply: Reply) -> Reply:
-        """The reply with its cost, and with any problem that shows only beside the request."""
-        reply = replace(reply, cost=self._cost_of(reply))
+        """The reply with its cost and its request's size, and with any problem that shows only beside that."""
+        request = self.request
+        questions = request.questions.count if request.questions else None
+        reply = replace(reply, cost=self._cost_of(reply), max_tokens=request.max_tokens, questions=questions)
         if reply.outcome is Outcome.REJECTED and (name := self._rejected_parameter(reply)):
             problem = f"The model rejects its {name}. Change that, or have it left out under Endpoints."
             return replace(reply, outcome=Outcome.STOPPED, problem=problem)
-        if reply.prompt_tokens and self._was_cut_to(reply.prompt_tokens):
-            problem = "It is too long for the model: the server read only a part of it."
-            return replace(reply, outcome=Outcome.TOO_LONG, problem=problem)
+        if reply.prompt_tokens and reply.outcome in _ANSWERED and (problem := self._unread_part(reply)):
+            return replace(reply, outcome=Outcome.TOO_LONG, problem=f"{problem} {_RAISE_THE_CONTEXT}")
         return reply
 
     def _cost_of(self, reply: Reply) -> float | None:
-        if reply.prompt_tokens is not None and reply.completion_tokens is not None:
-            return self.served.cost(reply.prompt_tokens, reply.completion_tokens, reply.cached_tokens or 0)
+        is_silent = reply.outcome in (Outcome.BLOCKED, Outcome.REFUSED) and not (
+            reply.content or reply.reasoning
+        )
+        completion_tokens = (reply.completion_tokens or 0) if is_silent else reply.completion_tokens
+        if reply.prompt_tokens is not None and completion_tokens is not None:
+            cache = reply.cached_tokens or 0, reply.cache_write_tokens or 0
+            return self.served.cost(reply.prompt_tokens, completion_tokens, *cache)
         # With no usage to go by, what may have been paid for counts at its maximum.
-        return self.reserve if reply.status == 200 or reply.outcome is Outcome.LOST else 0.0
+        may_be_billed = (reply.status == 200 and not is_silent) or reply.outcome is Outcome.LOST
+        return self.reserve if may_be_billed else 0.0
 
     def _rejected_parameter(self, reply: Reply) -> str | None:
-        """A sampling parameter that the server names as the trouble, which every other call has too."""
-        names = (name for name in OMITTABLE if name in self.body)
-        return next((name for name in names if re.search(rf"\b{name}\b", reply.content[:300])), None)
+        """A parameter that the server names as the trouble, which every other call has too."""
+        said = reply.message or reply.content[:300]
+        names = [name for name in OMITTABLE if name in self.body]
+        if _UNKNOWN_FIELD.search(said):
+            names += self.extras.get("body", {})
+        return next((name for name in names if re.search(rf"\b{re.escape(name)}\b", said)), None)
 
-    def _was_cut_to(self, tokens: int) -> bool:
-        """The count fills the known context, or is a usual size of context and too few for the text."""
-        if self.served.context_tokens:
-            return tokens >= self.served.context_tokens
-        is_usual_context = tokens > 2000 and abs(tokens - 2 ** round(math.log2(tokens))) <= 8
-        return is_usual_context and self._characters() > tokens * _MOST_CHARACTERS_A_TOKEN
-
-    def _characters(self) -> int:
-        return sum(len(str(message.get("content") or "")) for message in self.request.messages)
+    def _unread_part(self, reply: Reply) -> str:
+        if was_cut(self.request, reply, self.served.context_tokens):
+            return "It is too long for the model: the server read only a part of it."
+        earlier = self.item.last_exchange(self.request)
+        if earlier and lost_turns(self.request, reply, *earlier):
+            return "It is too long for the model: the server dropped earlier turns."
+        return ""
 
 
 def _most_tokens(request: Request) -> int:

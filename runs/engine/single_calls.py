@@ -7,9 +7,9 @@ from typing import Any
 from django.utils import timezone
 
 from runs.engine.background import Attempt
-from runs.engine.item_state import SERVER_ATTEMPTS, SERVER_FAULTS, backoff_seconds
+from runs.engine.item_state import OUTAGE_ATTEMPTS, SERVER_ATTEMPTS, SERVER_FAULTS, backoff_seconds
 from runs.engine.limits import locked_rate_limit, requests_a_second
-from runs.engine.outages import ALWAYS_REFUSED, retry_database
+from runs.engine.outages import ALWAYS_REFUSED, UNAVAILABLE, retry_database
 from runs.engine.rate_limit import HORIZON_SECONDS, REFUSED_FOR_SECONDS
 from runs.models import Endpoint, Lease
 from runs.replies import Outcome, Reply
@@ -23,11 +23,12 @@ def call_with_retries(attempt: Attempt[Any], endpoint: Endpoint, send: Callable[
     while True:
         sent_at = _wait_for_turn(attempt, endpoint)
         reply = send()
+        attempts = OUTAGE_ATTEMPTS if reply.status in UNAVAILABLE else SERVER_ATTEMPTS
         if reply.outcome is Outcome.RATE_LIMITED:
             _note_refusal(endpoint, sent_at, reply)
             if time.time() - began_at > REFUSED_FOR_SECONDS:
                 return Reply(problem=ALWAYS_REFUSED, outcome=Outcome.STOPPED, status=reply.status)
-        elif reply.outcome in SERVER_FAULTS and faults + 1 < SERVER_ATTEMPTS:
+        elif reply.outcome in SERVER_FAULTS and faults + 1 < attempts:
             _sleep_until(attempt, time.time() + backoff_seconds(faults, reply))
             faults += 1
         else:

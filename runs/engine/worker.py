@@ -7,6 +7,7 @@ the ledger before it is sent, and a crash repeats no more calls than there are s
 import threading
 import time
 from collections import defaultdict
+from dataclasses import replace
 
 from django.db import transaction
 
@@ -18,7 +19,9 @@ from runs.engine.ledger import Entries
 from runs.engine.limits import CallLimiter
 from runs.engine.outages import DATABASE_FAULTS, Outages, retry_database
 from runs.engine.pending_call import PendingCall
+from runs.engine.sizing import Sizing
 from runs.jobs import job_for
+from runs.mixes import Made
 from runs.models import Lease, Run, ServedModel
 from runs.replies import Outcome, Reply
 
@@ -36,6 +39,8 @@ class Worker:
         run = leases.run_of(lease)
         self.lease, self.run_id, self.job = lease, run.pk, job_for(run)
         self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
+        self.sizing = Sizing(run.sizes)
+        self.made: set[Made] = set()
         self.claimed: set[int] = set()
         # The calls to make next, in order.
         self.waiting: list[PendingCall] = []
@@ -123,7 +128,7 @@ class Worker:
         item, attempts = call.item, call.item.attempts
         reply = call.priced_and_checked(reply)
         if not call.withheld:
-            self.entries.calls.append(item.receive(call.request, reply))
+            self._enter(call, reply)
         if call.request.once:
             self.entries.out_of_doubt.append(item)
         if item.attempts != attempts:
@@ -135,13 +140,28 @@ class Worker:
         self.entries.pause_reason = self.outages.reason_to_pause(call, reply) or self.entries.pause_reason
         self._queue(item, first=True)
 
+    def _enter(self, call: PendingCall, reply: Reply) -> None:
+        resized = self.sizing.learn(call.item, call.request, reply)
+        outage = self.outages.tries_in_outage(call, reply)
+        record = call.item.receive(call.request, reply, resized=resized, outage=outage)
+        self.entries.calls.append(record)
+        made = Made(call.request.model, reply.host, reply.reply_format, reply.questions, record.is_reduced)
+        if record.accepted and made not in self.made:
+            self.made.add(made)
+            self.entries.made.append(made)
+
+    def _planned(self, item: ItemState, served: ServedModel) -> PendingCall:
+        assert item.request
+        request = self.sizing.fitted(item, item.request)
+        return PendingCall.plan(item, request, served, self.sizing.overrun(request))
+
     def _queue(self, item: ItemState, *, first: bool) -> None:
         """Items that have begun go first, so that few are ever half done."""
         if request := item.request:
             key = request.endpoint.pk, request.model
             if key not in self.served:
                 self.served[key] = retry_database(lambda: served_model(request.endpoint, request.model))
-            call = PendingCall.plan(item, request, self.served[key])
+            call = self._planned(item, self.served[key])
             if not call.overflows_context():
                 self.pool.prepare(request)
                 call.not_before = time.time() + item.wait_seconds
@@ -165,15 +185,25 @@ class Worker:
         self.lease.commits += 1
         self.committed_at = time.time()
         self.claimed.difference_update(item.item_id for item in self.entries.ended)
-        self.entries, self.refusals = Entries(), []
+        self.entries, self.refusals, self.sizing.is_changed = Entries(), [], False
         for call in admitted:
             self.waiting.remove(call)
             self.pool.send(call)
+
+    def _share_sizes(self, run: Run) -> None:
+        if (sizes := self.sizing.shared_with(run.sizes)) != run.sizes:
+            Run.objects.filter(pk=run.pk).update(sizes=sizes)
+        if self.sizing.is_changed:
+            self.waiting = [
+                replace(self._planned(call.item, call.served), not_before=call.not_before)
+                for call in self.waiting
+            ]
 
     @transaction.atomic
     def _write(self) -> list[PendingCall]:
         run = leases.lock_run(self.run_id)
         ledger.enter(run, self.job, self.entries)
+        self._share_sizes(run)
         self.is_running = self.is_running and run.state == Run.State.RUNNING
         candidates = [] if self.entries.pause_reason else self._next_calls()
         concerned = [*candidates, *(call for call, _ in self.refusals)]

@@ -4,10 +4,11 @@ from typing import Any
 from django import template
 
 from runs import estimates
-from runs.engine.ledger import failures_of
+from runs.engine.ledger import explained_failures
 from runs.extras_changes import in_words
 from runs.jobs import job_for
 from runs.models import Run
+from runs.sizes import size_notes
 from runs.status import model_changes, status_of
 from runs.views.runs import RunLimitsForm
 
@@ -25,7 +26,8 @@ def run_panel(run: Run, comparable: Iterable[Run] = ()) -> dict[str, Any]:
         "run": run,
         "status": status_of(run),
         "noun": job_for(run).noun,
-        "failures": failures_of(run),
+        "failures": explained_failures(run),
+        "notes": size_notes(run.sizes),
         "warnings": model_changes(comparable or [run]),
         "limits": RunLimitsForm(
             initial={"concurrency": run.concurrency, "budget": run.budget}, auto_id=f"run{run.pk}_%s"

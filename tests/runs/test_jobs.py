@@ -70,7 +70,8 @@ def test_a_refusal_is_a_reply_only_where_the_job_says_so(
     run = work_through(chat(accept=[outcome]))
     assert (results(), accepted_replies(run.pk, 0)[0].outcome) == ([result], outcome)
     assert progress_of(work_through(chat())) == Progress(0, 1, 0)
-    assert len(endpoint.requests) == 1 + 3
+    # A filter or a token limit would end the same request in the same way.
+    assert len(endpoint.requests) == 1 + (3 if outcome == "refused" else 1)
 
 
 def test_a_retry_begins_at_the_turn_that_failed(chat, endpoint, work_through):

@@ -115,7 +115,10 @@ def test_a_refusal_or_a_block_is_the_reply_and_is_not_asked_for_again(
     [
         (error(500, "Oops"), "The endpoint answered HTTP 500."),
         (error(400, "Oops"), "The endpoint answered HTTP 400."),
-        (completion("<think>Hm", "length"), ONLY_REASONING),
+        (
+            completion("<think>Hm", "length"),
+            f"{ONLY_REASONING} Allow more tokens in a reply, or choose a lower reasoning level.",
+        ),
     ],
 )
 def test_an_error_is_never_a_reply_and_a_retry_goes_on_from_that_turn(

@@ -8,12 +8,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from runs.endpoints import OPENAI_URL
 from runs.extras import Extras
 from runs.keys import PASTED_KEY, UnusableVariable, expand, read_secrets, without_secrets
 from runs.models import Endpoint
-from runs.providers.openai.dialects import Dialect
-from runs.providers.openai.responses import read_completion, read_embeddings, read_error
+from runs.provider_messages import cleaned
+from runs.providers.openai.dialects import Dialect, is_openai
+from runs.providers.openai.responses import read_completion, read_embeddings, read_error, retry_after
 from runs.replies import Outcome, Reply
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Client:
 
         self._key_env = endpoint.api_key_env
         self._key = os.environ.get(self._key_env, "").strip() if self._key_env else ""
-        self._is_openai = endpoint.base_url == OPENAI_URL
+        self._first_guess = Dialect.first_guess(is_openai(endpoint.base_url))
         self._dialects: dict[str, Dialect] = {}
         self._endpoint, self._tls = endpoint, httpx2.create_ssl_context()
         # One client for each call in flight: a shared one searches all of its connections twice a call.
@@ -48,15 +48,14 @@ class Client:
         """
         if fault := self._key_fault():
             return fault
-        started = time.monotonic()
-        dialect = self._dialects.get(request["model"]) or Dialect.first_guess(self._is_openai)
+        started, model = time.monotonic(), request["model"]
+        dialect = self._dialects.get(model, self._first_guess)
         reply = self._post("/chat/completions", dialect.word(request), read_completion, extras)
         while other := dialect.instead(request, reply):
             dialect = other
             reply = self._post("/chat/completions", dialect.word(request), read_completion, extras)
-        if reply.status == 200:
-            self._dialects[request["model"]] = dialect.proven_by(request)
-        reply.seconds = time.monotonic() - started
+        self._dialects[model] = self._dialects.get(model, self._first_guess).after(dialect, request, reply)
+        reply.seconds, reply.reply_format = time.monotonic() - started, dialect.format_of(request)
         return reply
 
     def embed(self, model: str, texts: list[str], extras: Extras | None = None) -> Reply:
@@ -110,9 +109,7 @@ class Client:
                 options={"headers": added.get("headers", {}), "params": added.get("query", {})},
             )
         except openai.APIStatusError as error:
-            return read_error(
-                error.status_code, without_secrets(error.response.text, hidden), error.response.headers
-            )
+            response = error.response
         except openai.APIConnectionError as error:
             if isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout):
                 return Reply(
@@ -122,7 +119,11 @@ class Client:
             return lost("did not answer in time" if timed_out else "dropped the connection")
         finally:
             self._idle.append(client)
-        return read(without_secrets(response.text, hidden))
+        text = without_secrets(response.text, hidden)
+        reply = read(text) if response.is_success else read_error(response.status_code, text, {})
+        if reply.problem:
+            reply.message, reply.retry_after = cleaned(reply.message, hidden), retry_after(response.headers)
+        return reply
 
 
 def lost(how: str) -> Reply:

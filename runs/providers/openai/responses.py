@@ -2,66 +2,65 @@
 
 import json
 import math
-import re
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
+from runs.provider_messages import cleaned
+from runs.providers.openai.errors import reply_to_error
+from runs.providers.openai.usage import read_usage
 from runs.replies import Outcome, Reply, split_reasoning, storable
 
 LONGEST_WAIT_SECONDS = 300
 
-_OUT_OF_MONEY = re.compile(
-    "insufficient_quota|credit_balance_exhausted|billing_not_active|spend_limit_exceeded"
-)
-_TOO_LONG = re.compile(
-    r"context[_ ](length|size|window)|prompt is too long|request too large|string_above_max_length", re.I
-)
-_POLICY = re.compile(r"content[_ ](filter|policy|management policy)|invalid_prompt|flagged", re.I)
-_BAD_KEY = re.compile(r"invalid_api_key|api[_ ]key (is )?(not valid|invalid)|incorrect api key", re.I)
+_REFUSED = Outcome.REFUSED, "The model refused."
+_BROKEN_OFF = Outcome.SERVER_ERROR, "The endpoint broke off its reply."
+# Any other finish reason is a fault, since the text may stop anywhere. Some servers give none.
+_ENDINGS = {
+    **dict.fromkeys(
+        (
+            "",
+            "stop",
+            "tool_calls",
+            "function_call",
+            "eos",
+            "eos_token",
+            "end_turn",
+            "stop_sequence",
+            "tool_use",
+        ),
+        (Outcome.OK, ""),
+    ),
+    **dict.fromkeys(
+        ("length", "model_length", "max_tokens", "model_context_window_exceeded"),
+        (Outcome.CUT_OFF, "The reply was cut off at the token limit."),
+    ),
+    **dict.fromkeys(
+        ("content_filter", "safety", "prohibited_content", "blocklist", "sensitive", "guardrail_intervened"),
+        (Outcome.BLOCKED, "The endpoint's content filter blocked the reply."),
+    ),
+    "refusal": _REFUSED,
+}
 
 
 def read_completion(body: str) -> Reply:
     try:
-        return _read_completion(json.loads(body))
+        completion = json.loads(body)
+        return _error_in(completion, "choices") or _read_completion(completion)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         problem = "The endpoint's answer is not a chat completion."
-        return Reply(storable(body[:2000]), problem, Outcome.SERVER_ERROR)
-
-
-def _read_completion(completion: dict[str, Any]) -> Reply:
-    usage = completion.get("usage") or {}
-    reply = Reply(
-        model=storable(str(completion.get("model") or "")[:200]),
-        fingerprint=storable(str(completion.get("system_fingerprint") or "")[:200]),
-        prompt_tokens=_count(usage, "prompt_tokens"),
-        cached_tokens=_count(usage.get("prompt_tokens_details"), "cached_tokens"),
-        completion_tokens=_count(usage, "completion_tokens"),
-        reasoning_tokens=_count(usage.get("completion_tokens_details"), "reasoning_tokens"),
-    )
-    if not completion.get("choices"):
-        reply.content = storable(json.dumps(completion)[:2000])
-        reply.problem, reply.outcome = "The reply has no choices.", Outcome.SERVER_ERROR
-        return reply
-    choice = completion["choices"][0]
-    message = choice.get("message") or {}
-    reply.content = _text(message.get("content") or message.get("refusal"))
-    reply.reasoning = _text(message.get("reasoning_content") or message.get("reasoning"))
-    reply.tool_calls = [_tool_call(call) for call in message.get("tool_calls") or []]
-    if message.get("refusal"):
-        reply.problem, reply.outcome = "The model refused.", Outcome.REFUSED
-    elif choice.get("finish_reason") == "length":
-        reply.problem, reply.outcome = "The reply was cut off at the token limit.", Outcome.CUT_OFF
-    elif choice.get("finish_reason") == "content_filter":
-        reply.problem, reply.outcome = "The endpoint's content filter blocked the reply.", Outcome.BLOCKED
-    return split_reasoning(reply)
+        return replace(reply_to_error(500, body), problem=problem, outcome=Outcome.SERVER_ERROR, status=200)
 
 
 def read_embeddings(body: str) -> Reply:
     try:
-        # Gemini leaves out an index of 0.
-        entries = sorted(json.loads(body)["data"], key=lambda entry: entry.get("index", 0))
+        answer = json.loads(body)
+        if error := _error_in(answer, "data"):
+            return error
+        # Gemini leaves out an index of 0. Where none is given, the order stands.
+        entries = sorted(answer["data"], key=lambda entry: entry.get("index") or 0)
         return Reply(embeddings=[entry["embedding"] for entry in entries])
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
         return Reply(
@@ -70,52 +69,7 @@ def read_embeddings(body: str) -> Reply:
 
 
 def read_error(status: int, body: str, headers: Mapping[str, str]) -> Reply:
-    reply = Reply(storable(body[:2000]), f"The endpoint answered HTTP {status}.", status=status)
-    reply.retry_after = retry_after(headers)
-    if status == 402 or (status < 500 and _OUT_OF_MONEY.search(body)):
-        reply.problem, reply.outcome = "The account is out of credit.", Outcome.STOPPED
-    elif status in (400, 403, 422) and _POLICY.search(body):
-        reply.problem, reply.outcome = "The endpoint's content policy blocked the request.", Outcome.BLOCKED
-    elif status in (401, 403) or (status == 400 and _BAD_KEY.search(body)):
-        # Such a body often quotes a part of the key.
-        reply.content = ""
-        reply.problem, reply.outcome = f"The endpoint rejected the key (HTTP {status}).", Outcome.STOPPED
-    elif status == 404:
-        reply.problem, reply.outcome = "The endpoint knows no such model or path (HTTP 404).", Outcome.STOPPED
-    elif status < 400:
-        reply.problem = f"The endpoint redirects elsewhere (HTTP {status}). Check its base URL."
-        reply.outcome = Outcome.STOPPED
-    elif status == 413 or _TOO_LONG.search(body):
-        reply.problem, reply.outcome = "It is too long for the model, and was not cut.", Outcome.TOO_LONG
-    elif status == 429:
-        reply.outcome = Outcome.RATE_LIMITED
-    else:
-        reply.outcome = Outcome.SERVER_ERROR if status >= 500 or status in (408, 409) else Outcome.REJECTED
-    return reply
-
-
-def _text(value: object) -> str:
-    if isinstance(value, list):
-        value = "".join(part.get("text") or "" for part in value)
-    return storable(str(value or ""))
-
-
-def _tool_call(call: dict[str, Any]) -> dict[str, Any]:
-    function = call.get("function") or {}
-    arguments = function.get("arguments")
-    return {
-        "id": _text(call.get("id")),
-        "type": "function",
-        "function": {
-            "name": _text(function.get("name")),
-            "arguments": json.dumps(arguments) if isinstance(arguments, dict) else _text(arguments),
-        },
-    }
-
-
-def _count(usage: object, key: str) -> int | None:
-    value = usage.get(key) if isinstance(usage, dict) else None
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else None
+    return replace(reply_to_error(status, body), retry_after=retry_after(headers))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
@@ -129,3 +83,90 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         if seconds >= 0:
             return min(seconds, LONGEST_WAIT_SECONDS)
     return None
+
+
+def _error_in(answer: Any, wanted: str) -> Reply | None:
+    """An error that came in a 200 in place of what was `wanted`, as if it had come with its own status."""
+    answer = answer[0] if isinstance(answer, list) else answer
+    if answer.get(wanted) or not answer.get("error"):
+        return None
+    return replace(_as_error(answer["error"]), **read_usage(answer.get("usage")))
+
+
+def _as_error(error: Any) -> Reply:
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    body = json.dumps({"error": error})
+    if code.isdecimal() and 400 <= int(code) < 600:
+        return reply_to_error(int(code), body)
+    # With no status, the words must say that it is the request's fault.
+    reply = reply_to_error(400, body)
+    if reply.outcome is not Outcome.REJECTED:
+        return reply
+    return replace(reply_to_error(502, body), problem="The endpoint answered with an error.")
+
+
+def _read_completion(completion: dict[str, Any]) -> Reply:
+    host = completion.get("provider")
+    reply = Reply(
+        model=storable(str(completion.get("model") or "")[:200]),
+        fingerprint=storable(str(completion.get("system_fingerprint") or "")[:200]),
+        host="".join(filter(str.isprintable, host[:100])) if isinstance(host, str) else "",
+        **read_usage(completion.get("usage")),
+    )
+    if not completion.get("choices"):
+        reply.content = storable(json.dumps(completion)[:2000])
+        reply.problem, reply.outcome = "The reply has no choices.", Outcome.SERVER_ERROR
+        return reply
+    choice = completion["choices"][0]
+    message = choice.get("message") or {}
+    content = message.get("content")
+    reply.content = _text(content or message.get("refusal"))
+    reply.reasoning = _text(
+        message.get("reasoning_content") or message.get("reasoning") or _thinking(content)
+    )
+    reply.tool_calls = [_tool_call(call) for call in message.get("tool_calls") or []]
+    finish_reason = str(choice.get("finish_reason") or "")
+    # Gemini adds its grounds, as in "content_filter: PROHIBITED_CONTENT".
+    ending = _ENDINGS.get(finish_reason.partition(":")[0].lower(), _BROKEN_OFF)
+    reply.outcome, reply.problem = _REFUSED if message.get("refusal") else ending
+    if reply.outcome in (Outcome.BLOCKED, Outcome.SERVER_ERROR):
+        reply.message = cleaned(f"finish_reason: {finish_reason}")
+    if error := choice.get("error") or completion.get("error"):
+        return _broken_off(reply, _as_error(error))
+    return split_reasoning(reply)
+
+
+def _broken_off(reply: Reply, error: Reply) -> Reply:
+    if not (reply.content or reply.reasoning or reply.completion_tokens):
+        return error
+    # It was paid for, so it is not asked for again without end, as a rate-limited call would be.
+    is_blocked = Outcome.BLOCKED in (reply.outcome, error.outcome)
+    outcome, problem = _ENDINGS["content_filter"] if is_blocked else _BROKEN_OFF
+    return split_reasoning(replace(reply, outcome=outcome, problem=problem, message=error.message))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        value = "".join(part.get("text") or "" for part in value if part.get("type") != "thinking")
+    return storable(str(value or ""))
+
+
+def _thinking(content: object) -> str:
+    """Mistral's reasoning comes among the parts of the content."""
+    parts = content if isinstance(content, list) else []
+    return "".join(
+        _text(part.get("thinking") or part.get("text")) for part in parts if part.get("type") == "thinking"
+    )
+
+
+def _tool_call(call: dict[str, Any]) -> dict[str, Any]:
+    function = call.get("function") or {}
+    arguments = function.get("arguments")
+    return {
+        "id": _text(call.get("id")),
+        "type": "function",
+        "function": {
+            "name": _text(function.get("name")),
+            "arguments": json.dumps(arguments) if isinstance(arguments, dict) else _text(arguments),
+        },
+    }
