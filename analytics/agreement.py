@@ -3,8 +3,10 @@
 from typing import Any
 
 from analytics.holdout_tests import judged_panel
+from analytics.judge_figures import JudgeFigures, RatedTranscripts
 from analytics.panels import ALL, SPLITS, load_panel
 from analytics.stats.agreement import agreement_report
+from analytics.stats.score_errors import OVERALL, Part
 from annotate.models import Round
 from judges.models import Judge
 from studies.accounts.models import User
@@ -18,12 +20,16 @@ def study_agreement(
     split: str | None = None,
     actor: User | None = None,
     pilot: Round | None = None,
+    *,
+    part: Part = OVERALL,
+    once: bool = False,
 ) -> dict[str, Any]:
+    """`part` is the score that configurations are ordered by. `once` is as for `log_if_on_holdout`."""
     split = check_split(split or (Split.TUNING.value if judge else ALL))
     if judge and pilot:
         raise InputError("A pilot’s figures are for the clinicians alone, so they take no judge.")
     loaded = (
-        judged_panel(study, judge, split, actor, "agreement")
+        judged_panel(study, judge, split, actor, "agreement", once=once)
         if judge
         else load_panel(study, split, pilot=pilot)
     )
@@ -32,7 +38,12 @@ def study_agreement(
         about["cross_validated"] = judge.version.is_cross_validated and split != Split.HOLDOUT
     if pilot:
         about["pilot"] = {"round": pilot.pk, "name": pilot.name}
-    return about | agreement_report(loaded.panel)
+    report = about | agreement_report(loaded.panel)
+    if judge:
+        own = JudgeFigures.of(RatedTranscripts(study, split), loaded)
+        report["judge"]["length_baseline"] = own.length_baseline()
+        report |= {"all_rated": own.all_rated(), "configurations": own.configurations(part)}
+    return report
 
 
 def check_split(split: str) -> str:

@@ -30,6 +30,12 @@ class Slice:
     def query(self) -> str:
         return urlencode(self.address)
 
+    @property
+    def answers(self) -> list[list[tuple[str, int]]]:
+        """For each of its scales, how often clinicians gave each option."""
+        tables = self.figures["confusion"]
+        return [list(zip(table["options"], table["answers"], strict=True)) for table in tables]
+
 
 def titles(rubric: Rubric, by: str) -> dict[str, str]:
     """The keys of a grouping with their titles, in the rubric's order."""

@@ -29,7 +29,11 @@ Answers = list[Annotated[int, Field(ge=FAILED)]]
 # Each figure that version 1 lacked, by its path in `figures_of`, with the edition that added it: 2, then 3 and
 # so on. `*` stands for every key or entry, as in "breakdown/items/*/judge/precision". Evidence gives only the
 # figures of its own edition, so a figure that an old bundle never had is told from one that was removed.
-ADDED_FIGURES: dict[str, int] = {}
+ADDED_FIGURES: dict[str, int] = {
+    f"{place}/judge/{name}": 2
+    for place in ("agreement", "agreement/items/*", "breakdown/overall", "breakdown/*/*")
+    for name in ("kappa_all_rated", "exact_all_rated", "constant_all_rated")
+}
 
 
 def latest_edition() -> int:

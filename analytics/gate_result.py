@@ -51,6 +51,11 @@ class JudgeAgreement(BaseModel):
     kappa: Statistic
     kappa_gap: Statistic = Field(description="Its kappa less the clinicians' own, on the same questions.")
     answered: Statistic = Field(description="The share of doubly rated questions that it answered.")
+    kappa_all_rated: Statistic | None = Field(
+        default=None, description="With singly rated questions too. These three are null in an older result."
+    )
+    exact_all_rated: Statistic | None = Field(default=None, description="`exact`, on the same questions.")
+    constant_all_rated: Statistic | None = Field(default=None, description="That, for a constant answer.")
 
 
 class QuestionFlow(BaseModel):

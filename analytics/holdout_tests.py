@@ -6,7 +6,8 @@ from analytics.thresholds import SETTINGS, record_thresholds
 from judges.models import Judge
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
-from studies.holdout import log_holdout_test
+from studies.hashing import content_hash
+from studies.holdout import log_holdout_test, thresholds_of
 from studies.lifecycle import locked
 from studies.models import HoldoutEvent, Split, Study
 from studies.transcripts.sealing import unseal
@@ -14,20 +15,40 @@ from studies.transcripts.sealing import unseal
 _ROUTES = {"calibrate": "through the gate", "agreement": "as agreement figures"}
 
 
-def judged_panel(study: Study, judge: Judge, split: str, actor: User | None, route: str) -> StudyPanel:
+def judged_panel(
+    study: Study, judge: Judge, split: str, actor: User | None, route: str, *, once: bool = False
+) -> StudyPanel:
     require_current_rubric(study, judge)
     loaded = load_panel(study, split, judge.version)
-    log_if_on_holdout(study, judge, loaded, actor, route)
+    log_if_on_holdout(study, judge, loaded, actor, route, once=once)
     return loaded
 
 
-def log_if_on_holdout(study: Study, judge: Judge, loaded: StudyPanel, actor: User | None, route: str) -> None:
-    """Before any figure from this panel is shown or stored."""
+def log_if_on_holdout(
+    study: Study, judge: Judge, loaded: StudyPanel, actor: User | None, route: str, *, once: bool = False
+) -> None:
+    """Before any figure from this panel is shown or stored.
+
+    With `once`, figures that were logged before are not logged again, since they tell nothing more.
+    """
     holdout = set(study.clusters.filter(split=Split.HOLDOUT).values_list("pk", flat=True))
     if holdout.intersection(loaded.panel.clusters.tolist()):
+        version, inputs = judge.version.hash, _inputs(study, judge, loaded, route)
         with locked(study):
             record_thresholds(study, actor)
-            log_holdout_test(study, actor, judge=judge.name, version=judge.version.hash, route=route)
+            if not (once and study.holdout_events.filter(detail__inputs=inputs).exists()):
+                log_holdout_test(study, actor, judge=judge.name, version=version, route=route, inputs=inputs)
+
+
+def _inputs(study: Study, judge: Judge, loaded: StudyPanel, route: str) -> str:
+    panel = loaded.panel
+    answers = [
+        codes.tobytes().hex()
+        for codes in (panel.clinicians, panel.judge, panel.adjudicated)
+        if codes is not None
+    ]
+    settings = [panel.median_consensus, thresholds_of(study).failure_bar]
+    return content_hash([route, judge.version.hash, loaded.transcript_ids, answers, settings])
 
 
 def open_holdout(study: Study, actor: User | None) -> int:

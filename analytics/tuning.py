@@ -81,10 +81,8 @@ def default_version(study: Study, among: list[NamedVersion]) -> NamedVersion:
 
 def default_pair(study: Study, among: list[NamedVersion], chosen: NamedVersion) -> NamedVersion | None:
     """What to compare it with. Each worked example makes a version, so many were never run."""
-    others = (each for each in among if each.version != chosen.version)
-    return min(
-        others, key=lambda each: (not can_be_read(study, each), each.judge != chosen.judge), default=None
-    )
+    others = (each for each in among if each.version != chosen.version and can_be_read(study, each))
+    return min(others, key=lambda each: each.judge != chosen.judge, default=None)
 
 
 def tuning_panel(study: Study, named: NamedVersion) -> StudyPanel:
@@ -98,6 +96,30 @@ def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     shared = np.isin(loaded.transcript_ids, theirs.transcript_ids)
     other = rows_for(loaded.transcript_ids, cross_validated_verdicts(second.version), len(study.rubric.cells))
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
+
+
+def compared_figures(result: Json) -> Json:
+    """Those of `compare` to show: over every rating where most transcripts have one, and else the gate's."""
+    kappa, recall, exact = (
+        ("kappa_all_rated", "failure_recall_all_rated", ("Exact with a clinician", result["exact_all_rated"]))
+        if result["mostly_single"]
+        else ("kappa", "failure_recall", ("Exact with consensus", result["exact_with_consensus"]))
+    )
+    figures = [
+        ("Kappa with clinicians", result[kappa], "coefficient"),
+        (*exact, "percent"),
+        ("Absolute error in the overall score", result["absolute_error"], "score"),
+    ]
+    if result[recall]["first"]["n"]:
+        figures.insert(0, ("Risk failures found", result[recall], "percent"))
+    items = result["items_all_rated" if result["mostly_single"] else "items"]
+    return {"figures": figures, "kappa": result[kappa], "by_item": list(items.items())}
+
+
+def reading_panel(study: Study, named: NamedVersion) -> StudyPanel:
+    """The tuning panel, for pages that set the judge's answers against a consensus."""
+    loaded = tuning_panel(study, named)
+    return replace(loaded, panel=loaded.panel.for_reading())
 
 
 def plan_holdout(study: Study, named: NamedVersion | None) -> Json:
@@ -116,7 +138,7 @@ def add_worked_example(study: Study, judge: Judge, transcript_id: int, cell: str
     if cell not in study.rubric.cell:
         raise InputError(f"The rubric has no question {cell!r}.")
     question = study.rubric.cell[cell]
-    agreed = consensus(loaded.panel)[loaded.transcript_ids.index(transcript_id), question.index]
+    agreed = consensus(loaded.panel.for_reading())[loaded.transcript_ids.index(transcript_id), question.index]
     if agreed < 0:
         raise InputError(f"The clinicians have no consensus on {cell} here, so there is no answer to teach.")
     if not 0 < len(reason.strip()) <= MAX_REASON:

@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from analytics.views import (
+    all_judges,
     clinicians,
     drilldown,
     gate,
@@ -25,6 +26,8 @@ calibration = [
     path("<int:pk>.json", gate.result_json, name="calibration-json"),
     path("<int:pk>/", gate.result, name="calibration-result"),
     path("<int:pk>/<str:name>", gate.download, name="calibration-file"),
+    path("all/", all_judges.every_judge, name="all-judges"),
+    path("scores/", all_judges.scores, name="judge-scores"),
     path("tuning/", tuning.figures, name="tuning"),
     path("cases/", drilldown.with_judge, name="tuning-cases"),
     path("cases/<int:pk>/", drilldown.one_with_judge, name="tuning-case"),

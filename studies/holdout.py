@@ -34,10 +34,12 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
         Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
 
 
-def log_holdout_test(study: Study, actor: User | None, *, judge: str, version: str, route: str) -> None:
-    study.holdout_events.create(
-        kind=HoldoutEvent.Kind.TEST, actor=actor, detail={"judge": judge, "version": version, "route": route}
-    )
+def log_holdout_test(
+    study: Study, actor: User | None, *, judge: str, version: str, route: str, inputs: str = ""
+) -> None:
+    """`inputs` is a hash of all that the figures came from."""
+    detail = {"judge": judge, "version": version, "route": route} | ({"inputs": inputs} if inputs else {})
+    study.holdout_events.create(kind=HoldoutEvent.Kind.TEST, actor=actor, detail=detail)
 
 
 def has_been_seen(study: Study) -> bool:

@@ -10,6 +10,7 @@ AXES = {
     "kappa": Axis([0, 0.5, 1], ends=(-0.25, 1)),
     "share": share_axis(2),
     "gap": Axis([-0.5, 0, 0.5]),
+    "bias": Axis([-40, 0, 40]),
     "points": Axis([-20, 0, 20]),
 }
 

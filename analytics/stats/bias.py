@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analytics.stats.estimate import Estimate, Floats, Json
+from analytics.stats.estimate import Estimate, Floats, Integers, Json
 from analytics.stats.jackknife import UNBOUNDED, Replicates, divide, leave_one_out, number_clusters, sums
 from analytics.stats.panel import Panel
 from analytics.stats.scores import score_gaps
@@ -38,12 +38,15 @@ def group_bias(panel: Panel, groups: Sequence[str | None], score: str = "overall
 
     `flagged` allows for the number of groups, so it is stricter than the 95% interval beside it.
     """
-    errors = -score_gaps(panel)[score]
+    return errors_by_group(-score_gaps(panel)[score], panel.clusters, groups)
+
+
+def errors_by_group(errors: Floats, clusters: Integers, groups: Sequence[str | None]) -> list[Json]:
     known = ~np.isnan(errors) & np.array([bool(group) for group in groups], dtype=bool)
     names = sorted({group for group in groups if group})
     member = np.array([[group == name for name in names] for group in groups], dtype=bool)
     member = member.reshape(len(groups), len(names))[known]
-    numbers, count = number_clusters(panel.clusters[known])
+    numbers, count = number_clusters(clusters[known])
 
     def mean_error(chosen: np.ndarray) -> Replicates:
         total, n = (

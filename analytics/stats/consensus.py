@@ -28,8 +28,8 @@ def consensus(panel: Panel) -> Codes:
         counts = count_answers(panel.clinicians[:, :, cells], len(scale.options))
         use_median = panel.median_consensus and scale.level != "nominal"
         result[:, cells] = _median(counts) if use_median else _commonest(counts)
-    result[(panel.clinicians >= 0).sum(axis=1) < 2] = DOES_NOT_APPLY
-    result[responded(panel.clinicians).sum(axis=1) < 2] = TOO_FEW_RATERS
+    result[(panel.clinicians >= 0).sum(axis=1) < panel.fewest_raters] = DOES_NOT_APPLY
+    result[responded(panel.clinicians).sum(axis=1) < panel.fewest_raters] = TOO_FEW_RATERS
     if panel.adjudicated is not None:
         ruled = responded(panel.adjudicated)
         result[ruled] = np.where(panel.adjudicated >= 0, panel.adjudicated, DOES_NOT_APPLY)[ruled]

@@ -13,6 +13,7 @@ from studies.rubrics.rubric import Rubric
 
 MIN_FAILURES = 10
 NOT_RATED = "No clinician answered these questions."
+NONE_MARKED = "No clinician marked a failure."
 NO_FAILURES = "No clinician marked a failure on a question that two of them answered."
 
 
@@ -52,6 +53,14 @@ class Failures:
             Replicates(divide(by_judge, all_marked), used, SHARE, NO_FAILURES),
             Replicates(divide(by_others, all_marked), used, SHARE, NO_FAILURES),
         )
+
+    def recall_all_rated(self, columns: Mask) -> Replicates:
+        """The judge's recall, of failures in cells that only one clinician answered too."""
+        found, marked, used = (
+            self._total(values @ columns.astype(float))
+            for values in (self.marked * self.by_judge, self.marked, self.marked > 0)
+        )
+        return Replicates(divide(found, marked), used, SHARE, NONE_MARKED)
 
     def report(self, columns: Mask, cells: Mask | bool = True) -> list[Json]:
         """For each column of cells: how common failures are, and who finds them."""

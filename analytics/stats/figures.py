@@ -19,6 +19,11 @@ ITEM_FIGURES: dict[str, Formula] = CLINICIAN_FIGURES | {
     "ac1": coefficients.gwet_ac1,
     "ac2": coefficients.gwet_ac2,
 }
+ALL_RATED_FIGURES: dict[str, Figure] = {
+    "kappa_all_rated": judged.kappa_all_rated,
+    "exact_all_rated": judged.exact_all_rated,
+    "constant_all_rated": judged.constant_all_rated,
+}
 JUDGE_FIGURES: dict[str, Figure] = {
     "exact_with_consensus": judged.exact_with_consensus,
     "constant_baseline": judged.constant_baseline,
@@ -26,6 +31,7 @@ JUDGE_FIGURES: dict[str, Figure] = {
     "kappa": judged.judge_kappa,
     "kappa_gap": KAPPA_GAP,
     "answered": judged.answered,
+    **ALL_RATED_FIGURES,
 }
 
 NO_SCORED_ITEMS = "The rubric has no scored items to pool."

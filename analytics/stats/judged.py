@@ -12,6 +12,7 @@ from analytics.stats.ratio import Ratio
 from analytics.stats.units import Units, dot
 
 NOT_JUDGED = "The judge answered no question that two clinicians also answered."
+NONE_RATED = "The judge answered no question that a clinician also answered."
 NO_CONSENSUS = "No question has a consensus among the clinicians."
 NO_JUDGED_CONSENSUS = "The judge answered no question that has a consensus."
 
@@ -33,9 +34,7 @@ def kappa_where_judged(units: Units) -> Ratio:
 
 
 def exact_with_clinicians(units: Units) -> Ratio:
-    judged = units.judged
-    agreeing = dot(judged.one_hot(judged.judge), judged.counts)
-    return Ratio(judged.total(agreeing), judged.answers, judged.cells, SHARE, NOT_JUDGED)
+    return _exact(units.judged, NOT_JUDGED)
 
 
 def answered(units: Units) -> Ratio:
@@ -53,3 +52,25 @@ def constant_baseline(units: Units) -> Ratio:
     eligible = units.eligible
     hits = reduce(np.maximum, eligible.total(eligible.one_hot(eligible.consensus)).transpose(2, 0, 1))
     return Ratio(hits, eligible.cells, eligible.cells, SHARE, NO_CONSENSUS)
+
+
+def kappa_all_rated(units: Units) -> Ratio:
+    return cross_kappa(units.rated_and_judged, units.metric.headline, NONE_RATED)
+
+
+def exact_all_rated(units: Units) -> Ratio:
+    return _exact(units.rated_and_judged, NONE_RATED)
+
+
+def constant_all_rated(units: Units) -> Ratio:
+    judged = units.rated_and_judged
+    return Ratio(judged.margins.max(axis=-1), judged.answers, judged.cells, SHARE, NONE_RATED)
+
+
+def answered_all_rated(units: Units) -> Ratio:
+    return Ratio(units.rated_and_judged.cells, units.rated.cells, units.rated.cells, SHARE, NONE_RATED)
+
+
+def _exact(judged: Units, if_empty: str) -> Ratio:
+    agreeing = dot(judged.one_hot(judged.judge), judged.counts)
+    return Ratio(judged.total(agreeing), judged.answers, judged.cells, SHARE, if_empty)

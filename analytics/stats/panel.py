@@ -27,6 +27,7 @@ class Panel:
     judge: Codes | None = None  # T x C
     adjudicated: Codes | None = None  # T x C
     median_consensus: bool = False
+    fewest_raters: int = 2  # for a consensus
 
     def __post_init__(self) -> None:
         rows, cells = len(self.clusters), len(self.rubric.cells)
@@ -60,6 +61,16 @@ class Panel:
     def rated(self) -> Mask:
         """T x R: who rated which transcript."""
         return np.asarray(responded(self.clinicians).any(axis=2))
+
+    @property
+    def is_mostly_single(self) -> bool:
+        """Most of its rated transcripts have just one rating."""
+        ratings = self.rated.sum(axis=1)
+        return bool((ratings == 1).sum() > (ratings > 1).sum())
+
+    def for_reading(self) -> Self:
+        """Where ratings are mostly single, each stands as the consensus, or there would be nothing to read."""
+        return replace(self, fewest_raters=1) if self.is_mostly_single else self
 
     @property
     def verdicts(self) -> Codes:

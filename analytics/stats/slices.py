@@ -54,7 +54,7 @@ def disagreements(panel: Panel) -> Mask:
 def missed_failures(panel: Panel, bar: float = 1.0) -> Mask:
     """The cells that count against the judge's recall."""
     failures = Failures.of(panel, bar)
-    return (failures.marked > 0) & (failures.raters >= 2) & ~failures.by_judge
+    return (failures.marked > 0) & (failures.raters >= panel.fewest_raters) & ~failures.by_judge
 
 
 def transcripts_behind(cells: Mask) -> Integers:

@@ -67,7 +67,7 @@ class Units:
     @cached_property
     def mean_shares(self) -> Floats:
         """Each option's share of a cell's answers, averaged over the cells that have any."""
-        rated = self.where(self.raters >= 1)
+        rated = self.rated
         return rated.total(rated.counts / rated.raters[:, None]) / np.maximum(rated.cells, 1)[..., None]
 
     @cached_property
@@ -98,6 +98,15 @@ class Units:
     def judged(self) -> Self:
         """The shared cells that the judge answered too."""
         return self.shared.where(self.shared.judge >= 0)
+
+    @cached_property
+    def rated(self) -> Self:
+        """The cells that any clinician answered."""
+        return self.where(self.raters >= 1)
+
+    @cached_property
+    def rated_and_judged(self) -> Self:
+        return self.rated.where(self.rated.judge >= 0)
 
     @cached_property
     def eligible(self) -> Self:

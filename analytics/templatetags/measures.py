@@ -1,6 +1,8 @@
-"""Which figure each rule of the gate compares, so that its row can be matched with the figures below it."""
+"""Which figures a page shows: the one that each rule of the gate compares, and those for single ratings."""
 
 from django import template
+
+from analytics.stats.estimate import Json
 
 register = template.Library()
 
@@ -17,3 +19,10 @@ _MEASURES = {
 @register.filter
 def measure(rule: str) -> str:
     return _MEASURES[rule]
+
+
+@register.filter
+def mostly_single(figures: Json) -> bool:
+    """Most of the cells that the judge is compared on have one rating. An older result cannot tell."""
+    judge = figures["judge"] or {}
+    return bool(judge.get("kappa_all_rated") and judge["kappa_all_rated"]["n"] > 2 * judge["kappa"]["n"])

@@ -27,6 +27,7 @@ def panel(request: StudyRequest, study: Study) -> Json:
     return context | {
         "subject": breakdown_tables.slices(rubric, figures, breakdown_tables.OVERALL)[0],
         "needed": needed,
+        "rows": list(items.values()),
         "disputed": [items[each["item"]] for each in raters["disputed_items"]],
         "heat_map": breakdown_tables.heat_map(raters),
         "applicability": applicability(context["panel"])["clinicians"],
@@ -44,7 +45,8 @@ def agreement_json(request: StudyRequest, study: Study) -> HttpResponse:
     try:
         judge = find_judge(study, name) if (name := request.GET.get("judge")) else None
         pilot = find_pilot(study, request.GET["pilot"]) if "pilot" in request.GET else None
-        return JsonResponse(study_agreement(study, judge, request.GET.get("split"), request.user, pilot))
+        split = request.GET.get("split")
+        return JsonResponse(study_agreement(study, judge, split, request.user, pilot, once=True))
     except InputError as error:
         return JsonResponse({"error": str(error)}, status=400)
 

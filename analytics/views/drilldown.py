@@ -11,7 +11,7 @@ from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
 from analytics.stats.panel import responded
 from analytics.stats.slices import transcripts_behind
-from analytics.tuning import MAX_REASON, NamedVersion, tuning_panel
+from analytics.tuning import MAX_REASON, NamedVersion, reading_panel
 from analytics.views.activity import log_transcripts_shown
 from analytics.views.pages import judge_page, page, pilot_shown
 from judges.models import JudgeVersion
@@ -33,7 +33,7 @@ def between_clinicians(request: StudyRequest, study: Study) -> Json:
 
 @judge_page("disagreements")
 def with_judge(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
-    loaded = tuning_panel(study, chosen)
+    loaded = reading_panel(study, chosen)
     if not responded(loaded.panel.verdicts).any():
         offer = offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None
         return {"transcripts": len(loaded.panel), "not_run": True, "offer": offer}
@@ -49,7 +49,7 @@ def one_between_clinicians(request: StudyRequest, study: Study, pk: int) -> Json
 
 @judge_page("disagreement")
 def one_with_judge(request: StudyRequest, study: Study, chosen: NamedVersion, pk: int) -> Json:
-    context = _reading(request, study, tuning_panel(study, chosen), chosen.version, pk)
+    context = _reading(request, study, reading_panel(study, chosen), chosen.version, pk)
     teachable = [
         each for each in context["disagreement"]["questions"] + context["others"] if each["teachable"]
     ]

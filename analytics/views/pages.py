@@ -30,7 +30,9 @@ AGREEMENT_TABS = {
 }
 CALIBRATION_TABS = {
     "calibration": "The gate",
+    "all-judges": "All judges",
     "tuning": "Tuning figures",
+    "judge-scores": "Scores",
     "tuning-cases": "Disagreements",
     "compare-judges": "Compare",
     "judge-bias": "Bias",
@@ -143,6 +145,9 @@ def breakdown_context(
         "focus": focus,
         "risk_only": selection.by in ("domains", "severities"),
         "subject": subject,
+        "focused": [focus],
+        "has_shared_cells": any(each["clinicians"]["exact"]["n"] for each in breakdown["items"].values()),
+        "lone_ratings_count": bool(panel and panel.fewest_raters == 1),
         "rows": rows,
         "missed": breakdown_tables.most_missed_first(rows),
         "matrices": list(breakdown_tables.matrices(rubric, subject)),
@@ -162,5 +167,5 @@ def _items_of(
             rubric, key, figures, {"by": selection.by, "key": selection.key, "item": key}
         )
         for key, figures in items_within(panel, selection.region(panel), failure_bar).items()
-        if figures["clinicians"]["exact"]["n"]
+        if figures["clinicians"]["exact"]["n"] or figures["flow"]["eligible"]
     ]

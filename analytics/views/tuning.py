@@ -2,6 +2,7 @@
 
 from analytics.breakdown_tables import bias_tables
 from analytics.covariates import bias_checks, covariates_of
+from analytics.judge_figures import JudgeFigures, RatedTranscripts
 from analytics.judging_rated import offer_to_judge
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
@@ -12,11 +13,13 @@ from analytics.tuning import (
     NamedVersion,
     can_be_read,
     compare,
+    compared_figures,
     default_pair,
     default_version,
     find_version,
     named_versions,
     plan_holdout,
+    reading_panel,
     tuning_panel,
 )
 from analytics.views.pages import breakdown_context, judge_page, link, page
@@ -27,7 +30,8 @@ from studies.models import Split, Study
 
 @judge_page("tuning")
 def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
-    panel, thresholds = tuning_panel(study, chosen).panel, thresholds_of(study)
+    loaded, thresholds = reading_panel(study, chosen), thresholds_of(study)
+    panel = loaded.panel
     judged = int(responded(panel.verdicts).any(axis=1).sum())
     tables = breakdown(panel, thresholds.failure_bar)
     return breakdown_context(request, study.rubric, tables, panel, thresholds.failure_bar) | {
@@ -37,6 +41,8 @@ def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
         "offer": offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None,
         "rules": evaluate_gate(panel, thresholds)["rules"],
         "offset": offset(panel),
+        "length_baseline": JudgeFigures.of(RatedTranscripts(study), loaded).length_baseline(),
+        "scores_url": link("judge-scores", study, judge=chosen.token),
         "slices_url": link("tuning", study, judge=chosen.token),
         "disagreements_url": link("tuning-cases", study, judge=chosen.token),
     }
@@ -45,21 +51,23 @@ def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
 @judge_page("compare")
 def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     choices = named_versions(study)
-    if not request.GET.get("judge") and not can_be_read(study, chosen):
-        chosen = next((each for each in choices if can_be_read(study, each)), chosen)
+    readable = [each for each in choices if can_be_read(study, each)]
+    if not request.GET.get("judge") and chosen not in readable and readable:
+        chosen = readable[0]
     token = request.GET.get("against")
     against = find_version(choices, token) if token else default_pair(study, choices, chosen)
-    if against is None:
-        return {}
-    result = compare(study, against, chosen)
-    return {
+    named = [each for each in (chosen, against) if each]
+    context = {
         "chosen": chosen,
         "against": against,
-        "not_yet_run": [each for each in (chosen, against) if not can_be_read(study, each)],
-        "result": result,
-        "compared_items": result["items"].items(),
-        "earlier": [each for each in (chosen, against) if not each.current],
+        "offered": [each for each in choices if each in readable or each in named],
+        "not_yet_run": [each for each in choices if each not in readable and (each.current or each in named)],
+        "earlier": [each for each in named if not each.current],
     }
+    if against is None:
+        return context
+    result = compare(study, against, chosen)
+    return context | {"result": result, "shown": compared_figures(result)}
 
 
 @judge_page("bias")

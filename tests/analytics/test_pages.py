@@ -13,7 +13,15 @@ from tests.support.forms import form_with
 from tests.support.studies import add_ratings, add_transcripts, answers, member, signed_in
 
 CLINICIANS = ["agreement", "agreement-figures", "agreement-cases"]
-JUDGES = ["tuning", "tuning-cases", "compare-judges", "judge-bias", "judge-stability"]
+JUDGES = [
+    "all-judges",
+    "judge-scores",
+    "tuning",
+    "tuning-cases",
+    "compare-judges",
+    "judge-bias",
+    "judge-stability",
+]
 PAGES = [*CLINICIANS, *JUDGES, "calibration", "holdout-plan", "thresholds", "holdout-log"]
 FOUR_POINTS = """
 name: One item

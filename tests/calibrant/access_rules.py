@@ -39,7 +39,7 @@ _ROUTES = {
         agreement agreement-json agreement-figures agreement-cases agreement-case
         calibration calibrate judge-rated calibration-json calibration-result calibration-file
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias
-        tune proposal accept-proposal discard-proposal
+        tune proposal accept-proposal discard-proposal all-judges judge-scores
         judge-stability check-drift schedule-drift holdout-plan thresholds holdout-log unseal
         publish declaration amend-snapshot private-configurations tokens draft
         {_board("scorer-draft")} {_board("partner-draft")}
