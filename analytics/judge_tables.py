@@ -1,6 +1,6 @@
 """Judges' figures against every rating, laid out as the tables that the pages and the commands share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 from urllib.parse import urlencode
 
@@ -72,10 +72,7 @@ class Line:
     part: Part
     title: str
     detail: str = ""
-
-    @property
-    def is_item(self) -> bool:
-        return self.part[0] == "items"
+    is_indented: bool = False  # under its dimension
 
     @property
     def query(self) -> str:
@@ -83,18 +80,19 @@ class Line:
 
 
 def lines_of(rubric: Rubric) -> list[Line]:
-    """The whole, then any unscored items, then each dimension followed by its items."""
+    """The whole, then each dimension followed by its items, then any unscored items."""
 
     def items(dimension: str | None) -> list[Line]:
         own = [item for item in rubric.items.values() if item.dimension == dimension]
-        return [Line(("items", item.key), item.key, item.text) for item in own]
+        return [Line(("items", item.key), item.key, item.text, is_indented=True) for item in own]
 
-    lines = [Line(OVERALL, "Overall"), Line(RISK, "Risk"), *items(None)]
+    lines = [Line(OVERALL, "Overall"), Line(RISK, "Risk")]
     for dimension in rubric.dimensions:
         lines += [
             Line(("dimensions", dimension.key), dimension.title or dimension.key),
             *items(dimension.key),
         ]
+    lines += [replace(line, title=f"{line.title} (not scored)", is_indented=False) for line in items(None)]
     known = parts_of(rubric)
     return [line for line in lines if line.part in known]
 

@@ -24,5 +24,5 @@ def measure(rule: str) -> str:
 @register.filter
 def mostly_single(figures: Json) -> bool:
     """Most of the cells that the judge is compared on have one rating. An older result cannot tell."""
-    judge = figures["judge"] or {}
+    judge = (figures and figures["judge"]) or {}
     return bool(judge.get("kappa_all_rated") and judge["kappa_all_rated"]["n"] > 2 * judge["kappa"]["n"])

@@ -89,4 +89,4 @@ def _cost(cost: Json) -> str:
 
 
 def _indented(line: Line) -> str:
-    return f"{'  ' * line.is_item}{line.title}"
+    return f"{'  ' * line.is_indented}{line.title}"
