@@ -17,7 +17,8 @@ from studies.rubrics.codes import Codes
 
 def all_judges(study: Study) -> Json:
     """Judges come in the order of their kappa. `left_out` has those with no figures, and why."""
-    rated, judges, left_out = RatedTranscripts(study), [], []
+    rated, left_out = RatedTranscripts(study), []
+    judges: list[Json] = []
     for named in filter(lambda each: each.current, named_versions(study)):
         about = {"judge": named.judge.name, "version": named.version.hash}
         if named.version.spec["rubric"] != study.rubric_version.hash:
@@ -33,7 +34,7 @@ def all_judges(study: Study) -> Json:
             | {"gain_over_length": own.length_baseline()["gain"]}
             | own.all_rated()
         )
-    judges.sort(key=lambda each: -(-1 if (kappa := each["overall"]["kappa"]["value"]) is None else kappa))
+    judges.sort(key=lambda each: each["overall"]["kappa"]["value"] or 0, reverse=True)
     panel, ids = rated.loaded.panel, rated.loaded.transcript_ids
 
     def baseline(codes: Codes) -> Json:

@@ -60,7 +60,7 @@ def _absolute_errors(panels: list[Panel]) -> tuple[Replicates, Replicates]:
     return first.take(both).absolute_error(), second.take(both).absolute_error()
 
 
-def _paired(first: Replicates, second: Replicates, lower_is_better: bool = False) -> list[Json]:
+def _paired(first: Replicates, second: Replicates, *, lower_is_better: bool = False) -> list[Json]:
     compared, (if_above, if_below) = [], ("first", "second") if lower_is_better else ("second", "first")
     for one, two, gap in zip(
         first.estimates(), second.estimates(), (second - first).estimates(), strict=True

@@ -16,6 +16,7 @@ from studies.lifecycle import find_study
 from studies.transcripts.importing import store_transcripts
 from tests.analytics.conftest import noisy_answers
 from tests.analytics.test_pages import text_of, url
+from tests.leaderboard.boards import provisional
 from tests.shared_data import DATA, needs_shared
 from tests.support.endpoint import schema_filler
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, record, varied_answers
@@ -51,7 +52,12 @@ def test_single_ratings_give_figures_on_every_page_and_spend_no_test(study, sing
 
     result = calibrate(study, singly_rated)
     assert result.decision == "inconclusive"
-    assert "Kappa with every rating" in text_of(lead.get(url("calibration-result", result.pk)))
+    for page in (url("calibration-result", result.pk), url("calibration-file", result.pk, "report.html")):
+        text = text_of(lead.get(page))
+        assert "Kappa with every rating" in text and "– The judge answered no question that two" not in text
+    provisional(study, singly_rated)
+    kappa = result.result["agreement"]["judge"]["kappa_all_rated"]["value"]
+    assert f"Judge’s kappa {kappa:.3f}" in text_of(lead.get("/leaderboard/pilot/methods/"))
 
 
 def test_the_table_orders_judges_and_reads_nothing_of_the_holdout(study, singly_rated, command):
