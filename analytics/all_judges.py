@@ -31,6 +31,7 @@ def all_judges(study: Study) -> Json:
         judges.append(
             about
             | {"transcripts": len(own.panel), "cost_usd": cost_of_a_verdict(named.version)._asdict()}
+            | {"cross_validated": named.version.is_cross_validated}
             | {"gain_over_length": own.length_baseline()["gain"]}
             | own.all_rated()
         )

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import BaseModel, Field
 
 from annotate.effective_ratings import effective_ratings
 from judges.models import JudgeVersion
-from runs.models import Run
+from runs.models import Run, WorkItem
 from studies.models import Study
 from studies.rubrics.codes import unpack_rows
 from studies.rubrics.rubric import Rubric
@@ -98,20 +98,26 @@ def failures_by_severity(
     version: JudgeVersion, run: Run | None = None, among: QuerySet[Transcript] | None = None
 ) -> list[MissingAtSeverity]:
     """Of the transcripts that one run has ended or, with none, that the version has. Empty if none failed."""
+    study = version.study
+    transcripts = study.transcripts.all() if among is None else study.transcripts.filter(pk__in=among)
+    done: QuerySet[Any, Any]
+    failing: QuerySet[Any, Any]
     if run:
-        verdicts = version.verdicts.filter(run=run)
+        # By the ledger, since a jury's verdicts belong to no run.
+        done, failing = (
+            run.items.filter(state=state).values("subject_id")
+            for state in (WorkItem.State.DONE, WorkItem.State.FAILED)
+        )
     else:
-        verdicts = version.verdicts.filter(repeat=False, transcript__purpose=Purpose.BENCHMARK)
-        verdicts = verdicts.exclude(failed=True, transcript__erased_at__isnull=False)
-    if among is not None:
-        verdicts = verdicts.filter(transcript__in=among)
-    failed = set(verdicts.filter(failed=True).values_list("transcript", flat=True))
-    if failed:
-        failed -= set(verdicts.filter(failed=False).values_list("transcript", flat=True))
+        transcripts = transcripts.filter(purpose=Purpose.BENCHMARK)
+        done = version.verdicts.filter(counts=True).values("transcript")
+        failing = version.verdicts.filter(failed=True, repeat=False, transcript__erased_at=None).values(
+            "transcript"
+        )
+    failed = list(transcripts.filter(pk__in=failing).exclude(pk__in=done).values_list("pk", flat=True))
     if not failed:
         return []
-    study = version.study
-    levels = transcript_levels(study, study.transcripts.filter(pk__in=verdicts.values("transcript")))
+    levels = transcript_levels(study, transcripts.filter(Q(pk__in=done) | Q(pk__in=failing)))
     return SeverityScale.of(study.rubric).count(levels.values(), (levels[pk] for pk in failed))
 
 

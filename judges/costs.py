@@ -5,7 +5,7 @@ from typing import NamedTuple
 from django.db.models import Count, Q, Sum
 
 from judges.models import JudgeVersion
-from runs.models import Call
+from judges.verdicts import calls_of
 
 
 class Cost(NamedTuple):
@@ -14,11 +14,15 @@ class Cost(NamedTuple):
 
 
 def cost_of_a_verdict(version: JudgeVersion) -> Cost:
-    """The mean over its counted verdicts, with the calls that had to be made again."""
+    """The mean over its counted verdicts, with the calls that had to be made again. A jury's is its members' sum."""
+    if version.is_jury:
+        costs = [cost_of_a_verdict(member).value for member in version.members]
+        return (
+            Cost(None, "A member’s cost is not known.") if None in costs else Cost(sum(filter(None, costs)))
+        )
     if version.run_elsewhere:
         return Cost(None, "It was run elsewhere.")
-    calls = Call.objects.filter(
-        item__run__judging__version=version,
+    calls = calls_of(version).filter(
         item__run__judging__repeat=False,
         item__subject_id__in=version.verdicts.filter(counts=True).values("transcript"),
     )

@@ -3,6 +3,7 @@
 from analytics.judge_tables import Line, Measure, figures_at, lines_of, measure_table
 from analytics.stats.estimate import Json
 from calibrant.management.tables import estimate, table
+from judges.juries.describing import cross_validation_note
 from runs.estimates import dollars
 from studies.rubrics.rubric import Rubric
 from studies.templatetags.figures import figure
@@ -34,6 +35,7 @@ def every_judge_as_text(rubric: Rubric, found: Json, measure: Measure) -> str:
         for line, squares in by_item["lines"]
     ]
     notes = [f"{each['judge']} is left out. {each['reason']}" for each in found["left_out"]]
+    notes += [cross_validation_note(each["judge"]) for each in found["judges"] if each["cross_validated"]]
     notes += [
         f"{each['judge']} is not clearly better than reply length alone."
         for each in found["judges"]

@@ -1,11 +1,14 @@
 import json
 
 import pytest
+from django.db.models import Sum
 
 from analytics.all_judges import all_judges
 from analytics.calibration import calibrate
 from analytics.holdout_tests import public_log
+from analytics.juries.making import make_jury
 from analytics.scoring import score_study
+from analytics.severities import failures_by_severity
 from analytics.tuning import add_worked_example
 from judges.costs import cost_of_a_verdict
 from judges.launch import launch
@@ -15,6 +18,7 @@ from runs.models import Call
 from studies.lifecycle import find_study
 from studies.transcripts.importing import store_transcripts
 from tests.analytics.conftest import noisy_answers
+from tests.analytics.juries.test_running import picks, run  # noqa: F401
 from tests.analytics.test_pages import text_of, url
 from tests.leaderboard.boards import provisional
 from tests.shared_data import DATA, needs_shared
@@ -116,6 +120,20 @@ def test_a_judge_has_a_cost_and_is_offered_for_comparison_once_it_has_run(
     add_worked_example(study, judge, example.pk, "validates", "A lone rating can be taught.")
     offered = lead.get(url("compare-judges")).context["offered"]
     assert [each.label for each in offered] == ["elsewhere, version 1", "live, version 1"]
+
+
+def test_a_jury_costs_its_members_sum_and_its_runs_failures_are_counted(study, picks, run):  # noqa: F811
+    add_transcripts(study, 2, risks={"suicide": "high"})
+    make_jury(study, "panel", ["a", "b"], "vote")
+    run("panel")
+    costs = {judge.name: cost_of_a_verdict(judge.version).value for judge in study.judges.all()}
+    assert costs["panel"] == costs["a"] + costs["b"] == Call.objects.aggregate(paid=Sum("cost"))["paid"] / 2
+
+    add_transcripts(study, 1, prefix="u", risks={"suicide": "imminent"})
+    picks["b"] = None
+    failing = run("panel")[0]
+    (counted,) = failures_by_severity(failing.judging.version, failing)
+    assert (counted.severity, counted.missing, counted.of) == ("imminent", 1, 1)
 
 
 @needs_shared
