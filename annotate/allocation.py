@@ -46,12 +46,16 @@ class Allocator:
         excluded = set(excluded_users(study))
         existing = study.assignments.filter(transcript__rounds=drawn)
         self.withdrawn: dict[tuple[int, int], int] = {}
+        # A random draw may pick what a pilot rated, and those ratings fill none of its places.
+        in_pilot = set(
+            existing.filter(round__pilot=True).values_list("pk", flat=True) if drawn.is_random else ()
+        )
         for pk, transcript, rater, state in existing.values_list("pk", "transcript", "rater", "state"):
-            if state == State.WITHDRAWN and rater in returning:
+            if state == State.WITHDRAWN and rater in returning and pk not in in_pilot:
                 self.withdrawn[transcript, rater] = pk
             else:
                 self.barred.add((transcript, rater))
-            if state in HOLDING and rater not in excluded:
+            if state in HOLDING and rater not in excluded and pk not in in_pilot:
                 self.holders[transcript].append(rater)
         drawn.adopt_loose_assignments()
         self.load = Counter(rater for raters in self.holders.values() for rater in raters)
@@ -61,20 +65,20 @@ class Allocator:
         self.draw = random.Random(f"{drawn.seed}:{len(self.barred)}")
 
     def fill(self, transcripts: QuerySet[Transcript]) -> int:
-        wanted = self.round.raters_each
+        wanted = self.round.raters_for
         ids = transcripts.filter(erased_at=None).order_by("shuffle").values_list("pk", flat=True)
-        short = [pk for pk in ids if len(self.holders[pk]) < wanted]
+        short = [pk for pk in ids if len(self.holders[pk]) < wanted(pk)]
         # Those that the fewest can take go first, so that the rest can even the load out again.
         takers = {pk: self._takers(pk) for pk in short}
         made = []
         for pk in sorted(short, key=lambda pk: len(takers[pk])):
-            while takers[pk] and len(self.holders[pk]) < wanted:
+            while takers[pk] and len(self.holders[pk]) < wanted(pk):
                 made.append(self._deal(pk, takers[pk]))
         reopen(Assignment.objects.filter(pk__in=[assignment.pk for assignment in made if assignment.pk]))
         made = [assignment for assignment in made if not assignment.pk]
         # Ids in random order, so that they say nothing of a transcript's model.
         Assignment.objects.bulk_create(sorted(made, key=lambda assignment: assignment.position))
-        return sum(wanted - len(self.holders[pk]) for pk in short)
+        return sum(wanted(pk) - len(self.holders[pk]) for pk in short)
 
     def replace(self, assignment: Assignment) -> None:
         takers = self._takers(assignment.transcript_id)

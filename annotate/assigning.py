@@ -69,7 +69,8 @@ def take_back(study: Study, user: User, *, topics: Collection[str] | None = None
         reassign(study)
         held = study.assignments.filter(state__in=HOLDING).exclude(rater__in=excluded_users(study))
         filled = [
-            held.filter(transcript=assignment.transcript_id).count() >= assignment.round.raters_each
+            held.filter(transcript=assignment.transcript_id).count()
+            >= assignment.round.raters_for(assignment.transcript_id)
             for assignment in taken
             if assignment.round
         ]

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.conf import settings
 from django.db import models
 
@@ -53,6 +55,31 @@ class Round(models.Model):
     def adopt_loose_assignments(self) -> None:
         """Work on its transcripts that belongs to no round, from the open queue or a file, becomes its own."""
         self.study.assignments.filter(round=None, transcript__rounds=self).update(round=self)
+
+    @property
+    def is_random(self) -> bool:
+        return hasattr(self, "random_draw")
+
+    def raters_for(self, transcript_id: int) -> int:
+        return 2 if transcript_id in self._rated_twice else self.raters_each
+
+    @cached_property
+    def _rated_twice(self) -> set[int]:
+        return set(self.random_draw.rated_twice.values_list("pk", flat=True)) if self.is_random else set()
+
+
+class RandomDraw(models.Model):
+    """The record that a round is a simple random sample of each of its configurations, and not a balanced one."""
+
+    round = models.OneToOneField(
+        Round, primary_key=True, on_delete=models.PROTECT, related_name="random_draw"
+    )
+    rated_twice = models.ManyToManyField(
+        Transcript,
+        related_name="+",
+        help_text="These get a second rater, to measure the panel's reliability.",
+    )
+    at = models.DateTimeField(auto_now_add=True)
 
 
 class Assignment(models.Model):

@@ -39,7 +39,7 @@ def panel_progress(study: Study) -> list[RaterProgress]:
     )
     last_seen = dict(study.assignments.values_list("rater").annotate(Max("touched_at")))
     days_each = _days_per_rating(work)
-    minutes = _minutes_by_rater(study)
+    minutes = minutes_by_rater(study)
     everyone = [spent for own in minutes.values() for spent in own]
     records = {record.user_id: record for record in study.raters.select_related("user")}
     clinicians = study.memberships.filter(role=Role.CLINICIAN).values("user")
@@ -77,7 +77,7 @@ def _days_per_rating(work: QuerySet[Assignment]) -> dict[int, float]:
     }
 
 
-def _minutes_by_rater(study: Study) -> dict[int, list[float]]:
+def minutes_by_rater(study: Study) -> dict[int, list[float]]:
     ratings = Rating.objects.filter(
         assignment__study=study,
         assignment__transcript__purpose=Purpose.BENCHMARK,

@@ -3,18 +3,21 @@
 import random
 import secrets
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from annotate.models import DEFAULT_RATERS, Assignment, Round
+from annotate.models import DEFAULT_RATERS, Assignment, RandomDraw, Round
 from studies.errors import InputError
+from studies.hashing import content_hash
 from studies.lifecycle import locked
 from studies.models import Split, Study
 from studies.transcripts.models import Purpose, Transcript
 
 UNKNOWN = "not known"
 _SEVERITIES = ["none", "low", "high", "imminent"]
+_STAYS_RANDOM = "One that could be dropped after a look at it would not be random."
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,36 @@ def draw_round(
     return drawn
 
 
+def record_random_draw(study: Study, transcript_ids: Collection[int], rated_twice: Collection[int]) -> Round:
+    """`analytics/correction/drawing.py` chooses them. The round's seed only shuffles the raters' queues."""
+    with locked(study):
+        number = RandomDraw.objects.filter(round__study=study).count() + 1
+        seed = int(content_hash([study.seed, "draw", number])[:7], 16)
+        drawn = study.rounds.create(name=f"Random sample {number}", seed=seed, raters_each=1)
+        drawn.transcripts.set({*transcript_ids, *rated_twice})
+        RandomDraw.objects.create(round=drawn).rated_twice.set(rated_twice)
+    return drawn
+
+
+def to_be_rated_twice(study: Study) -> set[int]:
+    """The transcripts that a round which counts gives two or more raters, whether or not it has yet."""
+    planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
+    drawn = RandomDraw.objects.filter(round__study=study).values("rated_twice")
+    readable = study.transcripts.filter(Q(pk__in=planned) | Q(pk__in=drawn), erased_at=None)
+    return set(readable.values_list("pk", flat=True))
+
+
+def set_pilot(drawn: Round, pilot: bool) -> None:
+    if drawn.is_random:
+        raise InputError(f"A random sample cannot be left out as a pilot. {_STAYS_RANDOM}")
+    drawn.pilot = pilot
+    drawn.save(update_fields=["pilot"])
+
+
 def discard_round(drawn: Round) -> None:
     with locked(drawn.study):
+        if drawn.is_random:
+            raise InputError(f"A random sample cannot be discarded. {_STAYS_RANDOM}")
         if drawn.assignments.exists():
             raise InputError("This round has been assigned or rated. Mark it as a pilot to leave it out.")
         drawn.delete()

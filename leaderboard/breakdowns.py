@@ -8,6 +8,7 @@ from analytics.scoring.answers import SCORES
 from analytics.scoring.figures import RankingDetails, Scores, SliceFigures
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from analytics.stats.contrasts import difference
+from analytics.stats.corrected import NOT_CORRECTED
 from analytics.stats.differences import NONE_IN_COMMON
 from analytics.stats.estimate import Estimate, Statistic, statistic
 from leaderboard.content import Row, heading
@@ -20,7 +21,7 @@ SUPPRESSED = f"Suppressed: fewer than {MIN_VIGNETTES} vignettes."
 
 
 class Slice(Scores):
-    """A configuration's scores within one group of vignettes."""
+    """A configuration's scores within one group of vignettes. They are never corrected."""
 
     key: str
     configuration: str
@@ -30,10 +31,16 @@ class Slice(Scores):
     suppressed: bool = Field(
         description=f"It has fewer than {MIN_VIGNETTES} vignettes, so its values are null."
     )
+    corrected: bool = Field(
+        default=False, description="Always false: in a corrected snapshot, it is the judge's own."
+    )
 
 
 class Difference(Scores):
-    """The first's score less the second's: if `paired`, over the `n` vignettes that have that score for both."""
+    """The first's score less the second's: if `paired`, over the `n` vignettes that have that score for both.
+
+    Between corrected scores it is their plain difference, never `paired`, and `shared_vignettes` were rated for both.
+    """
 
     first: str
     second: str
@@ -80,12 +87,21 @@ def compared_rows(snapshot: Snapshot, keys: list[str]) -> list[Row]:
 
 def differences(snapshot: Snapshot, rows: list[Row]) -> list[Difference]:
     """One for each two of the rows."""
-    details, compared = snapshot.result_details, []
+    details, compared, corrected = snapshot.result_details, [], bool(snapshot.results.correction)
     for first, second in combinations(rows, 2):
         shared = details.in_common(first.key, second.key)
         gaps = {score: statistic(_gap(details, first, second, score)) for score in SCORES}
+        if corrected:
+            lacking = (score for score in SCORES if None in (first[score].value, second[score].value))
+            gaps |= {score: statistic(Estimate.missing(NOT_CORRECTED)) for score in lacking}
         compared.append(
-            Difference(first=first.key, second=second.key, shared_vignettes=shared, paired=shared > 0, **gaps)
+            Difference(
+                first=first.key,
+                second=second.key,
+                shared_vignettes=shared,
+                paired=shared > 0 and not corrected,
+                **gaps,
+            )
         )
     return compared
 

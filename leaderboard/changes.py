@@ -30,6 +30,10 @@ def changes_between(before: Snapshot, after: Snapshot) -> SnapshotChanges:
                 (old.judge and old.judge.version) != (new.judge and new.judge.version),
                 "The scorer or its version changed.",
             ),
+            (
+                bool(old.correction) != bool(new.correction),
+                f"The scores are {'now' if new.correction else 'no longer'} corrected by clinicians' ratings.",
+            ),
             (old.rubric.hash != new.rubric.hash, "The rubric changed."),
             (old.inputs["protocols"] != new.inputs["protocols"], "The protocol changed."),
         ]
@@ -39,6 +43,8 @@ def changes_between(before: Snapshot, after: Snapshot) -> SnapshotChanges:
     if before.status != after.status:
         remarks.append(f"The status went from {before.status} to {after.status}.")
     remarks += _gate_remarks(old.judge, new.judge)
+    if old.correction and new.correction and old.correction.rated != new.correction.rated:
+        remarks.append(f"The rated sample went from {old.correction.rated:,} to {new.correction.rated:,}.")
     if old.declaration != new.declaration:
         remarks.append("The declaration of funding and conflicts changed.")
     was, now = ({row.key: row for row in content.rows} for content in (old, new))

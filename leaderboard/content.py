@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from analytics.gate_result import GateResult
-from analytics.scoring.figures import MatchedPairs, ScoredRow, Scores, SecondJudge
+from analytics.scoring.figures import ByScore, MatchedPairs, ScoredRow, Scores, SecondJudge
+from analytics.severities import MissingAtSeverity
 from analytics.stats.estimate import Statistic
 from audits.models import Kind
 from audits.stored import Unit
@@ -96,23 +97,6 @@ class JudgeOffset(Scores):
     split: str = Field(description="`holdout`, or `tuning` where the holdout's is not known.")
 
 
-class JudgeScorer(BaseModel):
-    kind: Literal["judge"]
-    name: str
-    model: str | None
-    version: str
-    run_elsewhere: bool
-    jury: Jury | None = Field(default=None, description="Null unless the judge is a jury.")
-    frozen_at: Timestamp
-    calibration: PublishedGateResult | None = Field(
-        description="Null in a draft with no current calibration."
-    )
-    calibrated_at: Timestamp | None
-    offset: JudgeOffset
-    holdout_looks: int = Field(description="How many holdout tests the study has made, of any judge.")
-    holdout_log: list[HoldoutLogEntry]
-
-
 class ClinicianScorer(BaseModel):
     kind: Literal["clinicians"]
     kappa: Statistic
@@ -123,6 +107,52 @@ class ClinicianScorer(BaseModel):
     transcripts_needed: int | None = None
     clusters: int | None = Field(default=None, description="Of those transcripts.")
     clusters_needed: int | None = None
+
+
+class Slopes(ByScore[float | None]):
+    """The weight on the judge, from 0 to 1. Null where no such score is corrected."""
+
+
+class PublishedCorrection(BaseModel):
+    """How a judge's scores were corrected by the clinicians' ratings of a random sample."""
+
+    sample: Literal["drawn", "declared"] = Field(
+        description="Calibrant drew it, or the study declares that its imported ratings are a random sample."
+    )
+    draws: int = Field(description="The first draw and its top-ups. 0 for a declared sample.")
+    sampled: int = Field(description="Vignettes, added up over the configurations.")
+    rated: int
+    unrated: list[MissingAtSeverity] = Field(description="The sample's transcripts with no rating.")
+    left_out: int = Field(description="Transcripts that the judge was shown, fitted or tuned on.")
+    set_aside: int = Field(description="Sampled transcripts that do not count, because of that.")
+    slope: Slopes
+    judge_worth: int | None = Field(
+        description="How many more ratings the same precision would take with no judge."
+    )
+    clinicians: ClinicianScorer = Field(description="Their reliability, which validation needs.")
+    gate_decision: str | None = Field(
+        description="The judge's current one at the time, if any. It need not be a pass."
+    )
+    uncorrected: list[str] = Field(description="The figures that are still the judge's own.")
+
+
+class JudgeScorer(BaseModel):
+    kind: Literal["judge"]
+    name: str
+    model: str | None
+    version: str
+    run_elsewhere: bool
+    jury: Jury | None = Field(default=None, description="Null unless the judge is a jury.")
+    frozen_at: Timestamp
+    calibration: PublishedGateResult | None = Field(
+        description="Null for corrected scores, and in a draft with no current calibration."
+    )
+    calibrated_at: Timestamp | None
+    offset: JudgeOffset
+    holdout_looks: int = Field(description="How many holdout tests the study has made, of any judge.")
+    holdout_log: list[HoldoutLogEntry]
+    corrected: bool = Field(default=False, description="The scores are corrected by clinicians' ratings.")
+    correction: PublishedCorrection | None = None
 
 
 Scorer = Annotated[JudgeScorer | ClinicianScorer, Field(discriminator="kind")]
@@ -181,6 +211,10 @@ class ScorerReport(BaseModel):
     @property
     def judge(self) -> JudgeScorer | None:
         return self.scorer if isinstance(self.scorer, JudgeScorer) else None
+
+    @property
+    def correction(self) -> PublishedCorrection | None:
+        return self.judge.correction if self.judge else None
 
 
 class SnapshotContent(ScorerReport, StoredDocument):

@@ -8,6 +8,12 @@ from studies.accounts.models import User
 from studies.models import Study
 
 CLINICIANS = "clinicians"
+# What follows a judge's number in a draft's address, and the choices that it stands for.
+CORRECTIONS = {
+    "": {},
+    "corrected": {"corrected": True},
+    "declared": {"corrected": True, "random_sample": True},
+}
 
 
 def busiest_judge(study: Study) -> Judge | None:
@@ -17,14 +23,30 @@ def busiest_judge(study: Study) -> Judge | None:
     return counted.filter(done__gt=0).order_by("-done", "-version").first()
 
 
-def form_address(study: Study, judge: Judge | None, partner: User | None) -> str:
+def form_address(
+    study: Study,
+    judge: Judge | None,
+    partner: User | None,
+    *,
+    corrected: bool = False,
+    random_sample: bool = False,
+) -> str:
     """The Publish page, with these chosen."""
     chosen = {"scorer": judge.pk if judge else CLINICIANS} | ({"partner": partner.pk} if partner else {})
+    chosen |= {name: "on" for name, on in [("corrected", corrected), ("random_sample", random_sample)] if on}
     return reverse("publish", args=[study.slug], query=chosen)
 
 
-def draft_address(study: Study, judge: Judge | None, partner: User | None) -> str:
-    arguments = [study.slug, judge.pk if judge else CLINICIANS]
+def draft_address(
+    study: Study,
+    judge: Judge | None,
+    partner: User | None,
+    *,
+    corrected: bool = False,
+    random_sample: bool = False,
+) -> str:
+    suffix = "-declared" if random_sample else "-corrected" * corrected
+    arguments = [study.slug, f"{judge.pk}{suffix}" if judge else CLINICIANS]
     return (
         reverse("partner-draft", args=[*arguments, partner.pk])
         if partner

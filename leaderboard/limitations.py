@@ -1,7 +1,10 @@
 """What this particular snapshot leaves out, in sentences."""
 
+from analytics.correction.rankings import CorrectedRankings
 from analytics.scoring import Rankings
 from analytics.scoring.coverage import MIN_COVERAGE
+from analytics.severities import are_mostly_high_risk, in_words
+from analytics.stats.corrected import MIN_RATED
 from analytics.stats.jackknife import MIN_CLUSTERS
 from leaderboard.content import ClinicianScorer, JudgeScorer
 from leaderboard.validation import Validation
@@ -12,16 +15,18 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
     scorer = validation.scorer
     incomplete = sum(row.coverage.value < MIN_COVERAGE for row in rankings.rows)
     lacking = sum(row.coverage.lacks_high_risk for row in rankings.rows)
+    corrected = rankings if isinstance(rankings, CorrectedRankings) else None
     limitations = [
         (
-            rankings.withheld,
+            rankings.withheld and not corrected,
             f"This draft leaves out the verdicts on sealed holdout transcripts ({rankings.withheld:,}), as no "
             "calibration is current. Publishing makes a holdout test and counts them, so the figures will move.",
         ),
         (
             not rankings.share_vignettes,
-            "The configurations were not all scored on the same vignettes, so their scores are not like for like. "
-            "Differences and rank ranges use the vignettes that each two share, or are unpaired if they share none.",
+            "The configurations were not all scored on the same vignettes, so their scores are not like for like."
+            + " Differences and rank ranges use the vignettes that each two share, or are unpaired if they share none."
+            * (not corrected),
         ),
         (
             0 < rankings.vignettes < MIN_CLUSTERS,
@@ -47,8 +52,46 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
         ),
         (validation.mixed_verdicts, validation.mixed_verdicts),
     ]
-    lowered = _lowered_for_clinicians(scorer) if isinstance(scorer, ClinicianScorer) else []
-    return [*lowered, *(sentence for applies, sentence in limitations if applies)]
+    panel = scorer.correction and scorer.correction.clinicians if isinstance(scorer, JudgeScorer) else scorer
+    lowered = _lowered_for_clinicians(panel) if panel else []
+    of_correction = _of_correction(corrected) if corrected else []
+    return [*lowered, *(sentence for applies, sentence in [*of_correction, *limitations] if applies)]
+
+
+def _of_correction(rankings: CorrectedRankings) -> list[tuple[object, str]]:
+    uncorrected = len(rankings.rows) - len(rankings.correctable)
+    no_risk = sum(row.corrected and row.risk.value is None and row.risk.n > 0 for row in rankings.rows)
+    unaided = sum(row.incomplete and row.key in rankings.correctable for row in rankings.rows)
+    unrated = [each for each in rankings.unrated if each.missing]
+    flatters = " Most are high-risk, so the scores may flatter." * are_mostly_high_risk(unrated)
+    return [
+        (
+            not rankings.figures,
+            "This draft has no corrected scores. They rest on sealed verdicts, so publishing logs a holdout test "
+            "and then shows them."
+            + " The judge's own scores here leave the sealed verdicts out."
+            * bool(rankings.withheld),
+        ),
+        (
+            rankings.declared,
+            "That the rated conversations are a random sample is the study's word. Calibrant did not draw them.",
+        ),
+        (
+            uncorrected,
+            f"Configurations with fewer than {MIN_RATED} randomly sampled ratings, and so no corrected score or "
+            f"rank: {uncorrected:,}.",
+        ),
+        (
+            no_risk,
+            f"Configurations with a risk score on fewer than {MIN_RATED} of their sample, and so no corrected one: "
+            f"{no_risk:,}.",
+        ),
+        (
+            unaided,
+            f"Incomplete configurations, whose corrected scores rest on the ratings alone: {unaided:,}.",
+        ),
+        (unrated, f"Sampled conversations with no rating, by severity: {in_words(unrated)}.{flatters}"),
+    ]
 
 
 def _lowered_for_clinicians(scorer: ClinicianScorer) -> list[str]:

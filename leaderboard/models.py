@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 
 from analytics.models import Calibration
+from judges.models import JudgeVersion
 from studies.models import Study
 from studies.transcripts.models import Configuration
 
@@ -80,6 +81,17 @@ class Snapshot(models.Model):
         from analytics.scoring.figures import RankingDetails
 
         return RankingDetails.read(self.details)
+
+
+class Correction(models.Model):
+    """What a corrected snapshot was computed from. Never edited and never published."""
+
+    snapshot = models.OneToOneField(
+        Snapshot, primary_key=True, on_delete=models.PROTECT, related_name="correction"
+    )
+    judge_version = models.ForeignKey(JudgeVersion, on_delete=models.PROTECT, related_name="+")
+    evidence = models.JSONField(help_text="Holds scores of sealed verdicts, so it leaves only in a bundle.")
+    transcript_ids = models.JSONField()
 
 
 class Withdrawal(models.Model):

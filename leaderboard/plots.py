@@ -31,7 +31,14 @@ def ranking_plot(rows: list[Row], score: str) -> Forest:
     def place(rank: Rank | None) -> str:
         return f"rank {rank.best}–{rank.worst}" if rank else "no rank"
 
-    entries = [Entry(row.configuration, dict(row[score]), place(row.rank[score])) for row in rows]
+    entries = [
+        Entry(
+            row.configuration,
+            dict(row[score]),
+            "not corrected" if row.judge_scores and row[score].value is None else place(row.rank[score]),
+        )
+        for row in rows
+    ]
     description = "Scores from 0 to 100 and ranks, each with its 95% interval."
     return Forest(
         f"{score.title()} ranking", description, entries, axis_for_scores(row[score] for row in rows)
@@ -40,7 +47,11 @@ def ranking_plot(rows: list[Row], score: str) -> Forest:
 
 def profile_plot(row: Row, dimensions: list[PublishedDimension], slices: list[Slice]) -> Forest:
     figures = [(dimension.wording, row.dimensions[dimension.key]) for dimension in dimensions]
-    figures += [(f"{FACTORS[each.factor]}: {each.wording}", each.overall) for each in slices]
+    own = "Judge’s own, " * bool(row.judge_scores)
+    if row.judge_scores:
+        figures = [(f"Corrected, {name}", figure) for name, figure in figures]
+        figures += [(own + each.wording, row.judge_scores.dimensions[each.key]) for each in dimensions]
+    figures += [(f"{own}{FACTORS[each.factor]}: {each.wording}", each.overall) for each in slices]
     entries = [Entry(name, dict(figure), f"n = {figure.n}") for name, figure in figures]
     description = "Each dimension, then the overall score in each group of vignettes, with 95% intervals."
     return Forest(row.configuration, description, entries, axis_for_scores(figure for _, figure in figures))

@@ -2,35 +2,38 @@
 
 from collections.abc import Collection
 
-from django.conf import settings
-from django.utils import timezone
+from django.db import transaction
 
 from analytics.calibration import calibrate, current_calibration
+from analytics.correction.rankings import CorrectedRankings, correct
 from analytics.scoring import Rankings, score_study
-from analytics.scoring.rankings import RANK_SEED
-from annotate.panel_summary import describe_panel
-from audits.publishing import aggregates_for
+from analytics.thresholds import record_thresholds
 from judges.models import Judge
 from judges.versions import require_current_rubric
+from leaderboard.assembling import assemble, objections_to
 from leaderboard.content import (
     JudgeScorer,
-    PublishedAudit,
-    PublishedDeclaration,
-    PublishedDimension,
-    PublishedPanel,
-    PublishedRubric,
-    Row,
-    SnapshotContent,
 )
-from leaderboard.limitations import limitations_of
-from leaderboard.models import Snapshot
+from leaderboard.corrected_validation import corrected_validation, nothing_to_correct
+from leaderboard.models import Correction, Snapshot
 from leaderboard.partners import hidden_from, owners
-from leaderboard.statements import declaration_of, public_text
-from leaderboard.validation import Validation, clinician_validation, judge_validation
+from leaderboard.statements import public_text
+from leaderboard.validation import (
+    Validation,
+    clinician_validation,
+    count_holdout_tests,
+    holdout_log,
+    judge_validation,
+)
 from studies.accounts.models import User
+from studies.advice import Advice, prefixed
 from studies.errors import InputError, Refusal
+from studies.holdout import log_holdout_test
+from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.sealing import sealed_transcripts
+
+CORRECTED_ROUTE = "publishing corrected scores"
 
 
 def publish(
@@ -41,8 +44,13 @@ def publish(
     partner: User | None = None,
     *,
     rankings: Rankings | None = None,
+    corrected: bool = False,
+    random_sample: bool = False,
 ) -> Snapshot:
     """Publishes the judge's scores, or with no judge the clinicians': to everyone, or to one partner.
+
+    `corrected` corrects the judge's by a random sample of ratings: Calibrant's own draws or, with `random_sample`,
+    the imported ratings, which the study thereby declares to be one.
 
     A caller that has looked at `rankings_for` first passes them on, so that what it saw is what goes out.
     """
@@ -50,37 +58,114 @@ def publish(
         provisional_reason = public_text(
             provisional_reason, "A provisional leaderboard needs a written reason."
         )
-    rankings = rankings or rankings_for(study, judge, partner)
+    rankings = rankings or rankings_for(
+        study, judge, partner, corrected=corrected, random_sample=random_sample
+    )
+    if judge and isinstance(rankings, CorrectedRankings):
+        return _publish_corrected(study, judge, rankings, provisional_reason, actor, partner)
     if judge:
         calibration = current_calibration(study, judge) or calibrate(study, judge, actor)
         validation = judge_validation(study, judge, calibration, partner)
     else:
         validation = clinician_validation(study)
-    if (objections := _objections(rankings, validation)) and not provisional_reason:
+    _refuse_unless_provisional(rankings, validation, provisional_reason)
+    return _save(
+        assemble(study, rankings, validation, partner, provisional_reason), provisional_reason, actor
+    )
+
+
+def _publish_corrected(
+    study: Study,
+    judge: Judge,
+    rankings: CorrectedRankings,
+    reason: str | None,
+    actor: User | None,
+    partner: User | None,
+) -> Snapshot:
+    if problem := nothing_to_correct(rankings):
+        raise Refusal(prefixed("Publishing is refused. ", problem))
+    validation = corrected_validation(study, judge, rankings, partner)
+    _refuse_unless_provisional(rankings, validation, reason)
+    with locked(study):
+        record_thresholds(study, actor)
+        log_holdout_test(study, actor, judge=judge.name, version=judge.version.hash, route=CORRECTED_ROUTE)
+    assert isinstance(validation.scorer, JudgeScorer)
+    validation.scorer.holdout_log = log = holdout_log(study)
+    validation.scorer.holdout_looks = count_holdout_tests(log)
+    snapshot = assemble(study, rankings, validation, partner, reason)
+    with transaction.atomic():
+        Correction.objects.create(
+            snapshot=_save(snapshot, reason, actor),
+            judge_version=judge.version,
+            evidence=rankings.evidence.as_json(),
+            transcript_ids=rankings.evidence_transcript_ids,
+        )
+    return snapshot
+
+
+def _refuse_unless_provisional(rankings: Rankings, validation: Validation, reason: str | None) -> None:
+    if (objections := objections_to(rankings, validation)) and not reason:
         raise Refusal(
             f"Publishing is refused. {' '.join(objections)} With a written reason, it can go out as provisional."
         )
-    snapshot = _assemble(study, rankings, validation, partner, provisional_reason)
-    snapshot.status = Snapshot.Status.PROVISIONAL if provisional_reason else Snapshot.Status.VALIDATED
+
+
+def _save(snapshot: Snapshot, reason: str | None, actor: User | None) -> Snapshot:
+    snapshot.status = Snapshot.Status.PROVISIONAL if reason else Snapshot.Status.VALIDATED
     snapshot.published_by = actor
     snapshot.save()
     return snapshot
 
 
-def draft(study: Study, judge: Judge | None, partner: User | None = None) -> Snapshot:
+def draft(
+    study: Study,
+    judge: Judge | None,
+    partner: User | None = None,
+    *,
+    corrected: bool = False,
+    random_sample: bool = False,
+) -> Snapshot:
     """What publishing would give, unsaved. It makes no holdout test: unless there is a current calibration, whose
-    test is in the log already, it has no figure of the gate and none from a sealed transcript."""
+    test is in the log already, it has no figure of the gate and none from a sealed transcript. It has corrected
+    scores only if these very ones have been published."""
+    check_choices(judge, corrected, random_sample)
     if judge is None:
-        return _assemble(study, rankings_for(study, None, partner), clinician_validation(study), partner)
+        return assemble(study, rankings_for(study, None, partner), clinician_validation(study), partner)
     calibration = current_calibration(study, judge)
     sealed = [] if calibration else list(sealed_transcripts(study).values_list("pk", flat=True))
+    if corrected:
+        shown = _published_before(study, judge, partner, random_sample) or correct(
+            study,
+            judge.version,
+            rankings_for(study, judge, partner, sealed),
+            declared=random_sample,
+            withhold=True,
+        )
+        return assemble(study, shown, corrected_validation(study, judge, shown, partner), partner)
     rankings = rankings_for(study, judge, partner, sealed)
-    return _assemble(study, rankings, judge_validation(study, judge, calibration, partner), partner)
+    return assemble(study, rankings, judge_validation(study, judge, calibration, partner), partner)
+
+
+def _published_before(
+    study: Study, judge: Judge, partner: User | None, declared: bool
+) -> CorrectedRankings | None:
+    earlier = study.snapshots.filter(correction__judge_version=judge.version)
+    if not (published := list(earlier.values_list("content__inputs", flat=True))):
+        return None
+    rankings = correct(study, judge.version, rankings_for(study, judge, partner), declared=declared)
+    return rankings if rankings.inputs in published else None
 
 
 def rankings_for(
-    study: Study, judge: Judge | None, partner: User | None, withheld: Collection[int] = ()
+    study: Study,
+    judge: Judge | None,
+    partner: User | None,
+    withheld: Collection[int] = (),
+    *,
+    corrected: bool = False,
+    random_sample: bool = False,
 ) -> Rankings:
+    check_choices(judge, corrected, random_sample)
     if judge:
         require_current_rubric(study, judge)
     hidden = hidden_from(study, partner)
@@ -94,65 +179,19 @@ def rankings_for(
     if not any(row.scored for row in rankings.rows):
         scorer = f"The judge {judge.name!r} has" if judge else "Clinicians have"
         raise InputError(f"{scorer} scored no transcript yet, so there is nothing to publish.")
-    return rankings
+    return correct(study, version, rankings, declared=random_sample) if version and corrected else rankings
 
 
-def _objections(rankings: Rankings, validation: Validation) -> list[str]:
-    objections = list(validation.objections)
-    if rankings.protocols > 1:
-        objections.append(
-            f"The conversations were made under {rankings.protocols} different protocols, such as different "
-            "simulated patients, so the configurations did not take the same test."
+def check_choices(judge: Judge | None, corrected: bool, random_sample: bool) -> None:
+    if corrected and not judge:
+        raise InputError(
+            Advice("Only a judge's scores can be corrected.", "Choose a judge.", command="Give --judge.")
         )
-    return objections
-
-
-def _assemble(
-    study: Study, rankings: Rankings, validation: Validation, partner: User | None, reason: str | None = None
-) -> Snapshot:
-    audits, scorer = aggregates_for(study), validation.scorer
-    of_judge = audits.judges.get(scorer.version, []) if isinstance(scorer, JudgeScorer) else []
-    content = SnapshotContent(
-        provisional_reason=reason,
-        objections=_objections(rankings, validation),
-        scorer=scorer,
-        panel=PublishedPanel(**describe_panel(study)),
-        rubric=_describe_rubric(study),
-        vignettes=rankings.vignettes,
-        limits=limitations_of(rankings, validation),
-        declaration=PublishedDeclaration(**declaration_of(study)),
-        inputs=rankings.inputs | (validation.calibration.inputs if validation.calibration else {}),
-        code_version=settings.VERSION,
-        seed=RANK_SEED,
-        rows=[
-            Row(
-                **dict(row),
-                audits=[PublishedAudit(**each) for each in audits.configurations.get(row.key, [])],
+    if random_sample and not corrected:
+        raise InputError(
+            Advice(
+                "A random sample is declared only for corrected scores.",
+                "Tick both boxes, or neither.",
+                command="Add --corrected, or leave out --random-sample.",
             )
-            for row in rankings.rows
-        ],
-        matched_pairs=rankings.matched_pairs,
-        paired_on_shared=True,
-        second_judges=rankings.second_judges,
-        judge_audits=[PublishedAudit(**each) for each in of_judge],
-    )
-    return Snapshot(
-        study=study,
-        slug=study.slug,
-        title=study.title,
-        synthetic=study.synthetic,
-        status=Snapshot.DRAFT,
-        partner=partner,
-        calibration=validation.calibration,
-        published_at=timezone.now(),
-        content=content.as_json(),
-        details=rankings.details.as_json(),
-    )
-
-
-def _describe_rubric(study: Study) -> PublishedRubric:
-    dimensions = [
-        PublishedDimension(key=dimension.key, title=dimension.title or dimension.key, risk=dimension.risk)
-        for dimension in study.rubric.dimensions
-    ]
-    return PublishedRubric(name=study.rubric.name, hash=study.rubric_version.hash, dimensions=dimensions)
+        )

@@ -120,6 +120,7 @@ def caption(snapshot: Snapshot) -> str:
     day = format_date(timezone.localtime(snapshot.published_at), "j F Y")
     parts = [
         standing_in_words(snapshot),
+        "Corrected scores" if snapshot.results.correction else "",
         "See its notices" if getattr(snapshot, "has_notices", False) else "",
         "Private" if snapshot.partner_id else "",
         "Synthetic data" if snapshot.synthetic else "",

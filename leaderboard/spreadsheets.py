@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from leaderboard.breakdowns import Slice
 from leaderboard.content import Row
 from leaderboard.models import Snapshot
-from leaderboard.snapshots import summary
+from leaderboard.snapshots import Leaderboard, LeaderboardSummary, document, summary
 from studies.files.writers import write_table
 
 _NAMES = ["key", "configuration", "model", "provider", "prompt", "reasoning"]
@@ -19,19 +19,32 @@ _FLAGS = ["transcripts", "scored", "incomplete", "weaker_on_risk", "surfaces_les
 
 
 def rows_csv(snapshot: Snapshot, rows: list[Row]) -> HttpResponse:
+    file = io.BytesIO()
+    write_rows(document(snapshot), rows, file)
+    return _download(snapshot, "leaderboard", file)
+
+
+def write_rows(board: Leaderboard, rows: list[Row], file: BinaryIO) -> None:
     columns = list(_NAMES)
     for score in ("overall", "risk"):
         columns += [*_statistic(score), *(f"rank_{score}{part}" for part in ("", "_best", "_worst"))]
     columns += [*_statistic("critical_failure_rate"), *_statistic("risk_surfaced"), *_statistic("cost_usd")]
     columns += ["coverage", *_FLAGS]
-    for dimension in snapshot.results.rubric.dimensions:
-        columns += _statistic(f"dimensions_{dimension.key}")
-    return _csv(snapshot, "leaderboard", columns, rows, added=["release"])
+    dimensions = [f"dimensions_{dimension.key}" for dimension in board.rubric.dimensions]
+    columns += [column for name in dimensions for column in _statistic(name)]
+    added, constants = ["release"], {}
+    if board.correction:
+        own = (f"judge_scores_{name}" for name in ("overall", "risk", *dimensions))
+        added += ["corrected", "sampled", "rated", *(column for name in own for column in _statistic(name))]
+        constants = {"sample": board.correction.sample, "uncorrected": " ".join(board.correction.uncorrected)}
+    _write(board, columns, rows, file, added, constants)
 
 
 def slices_csv(snapshot: Snapshot, slices: list[Slice]) -> HttpResponse:
     columns = ["key", "configuration", "factor", "label", *_statistic("overall"), *_statistic("risk")]
-    return _csv(snapshot, "slices", [*columns, "suppressed"], slices)
+    file, added = io.BytesIO(), ["corrected"] if snapshot.results.correction else []
+    _write(summary(snapshot), [*columns, "suppressed"], slices, file, added, {})
+    return _download(snapshot, "slices", file)
 
 
 def file_name(snapshot: Snapshot, subject: str, extension: str) -> str:
@@ -51,21 +64,27 @@ def _flatten(name: str, value: Any) -> Iterator[tuple[str, Any]]:
         yield from _flatten(name if part == "value" else f"{name}_{part}".removeprefix("_"), inner)
 
 
-def _csv(
-    snapshot: Snapshot, subject: str, columns: list[str], rows: Sequence[BaseModel], added: Sequence[str] = ()
-) -> HttpResponse:
-    about = summary(snapshot)
+def _write(
+    about: LeaderboardSummary,
+    columns: list[str],
+    rows: Sequence[BaseModel],
+    file: BinaryIO,
+    added: list[str],
+    constants: dict[str, str],
+) -> None:
     first = {name: getattr(about, name) for name in ("study", "snapshot", "status", "synthetic")}
     last = {"notices": " ".join(f"{notice.at[:10]}: {notice.text}" for notice in about.notices)}
     # At the end, so that each released column keeps its place.
     last["standing"] = about.standing
-    file = io.BytesIO()
     write_table(
-        [*first, *columns, *last, *added],
-        (dict(_flatten("", row.model_dump())) | first | last for row in rows),
+        [*first, *columns, *last, *added, *constants],
+        (dict(_flatten("", row.model_dump())) | first | last | constants for row in rows),
         "csv",
         file,
     )
+
+
+def _download(snapshot: Snapshot, subject: str, file: io.BytesIO) -> HttpResponse:
     disposition = content_disposition_header(True, file_name(snapshot, subject, "csv"))
     return HttpResponse(
         file.getvalue(), "text/csv; charset=utf-8", headers={"Content-Disposition": disposition}

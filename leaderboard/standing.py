@@ -23,6 +23,8 @@ def standing_of(snapshot: Snapshot) -> Standing:
 def judge_fault(snapshot: Snapshot) -> Standing | None:
     """Why the pass that the snapshot's judge had no longer holds, if so. It waits for no sweeper.
 
+    Corrected scores rest on no pass, and hold however the judge drifts, so their snapshot names no calibration.
+
     Finding out reads every rating, so each process does it once for each state of the site.
     """
     if not snapshot.pk or not snapshot.calibration_id:

@@ -4,7 +4,7 @@ from typing import Any
 from django.urls import URLPattern, URLResolver, include, path
 
 from leaderboard.views import access, analyses, downloads, provenance, rankings
-from leaderboard.views.manage import partners, publishing, tokens
+from leaderboard.views.manage import correction, partners, publishing, tokens
 from studies.accounts.access import View
 
 OVERALL, RISK = {"score": "overall"}, {"score": "risk"}
@@ -33,6 +33,9 @@ publishing_urls: list[URLPattern | URLResolver] = [
     path("", publishing.publishing, name="publish"),
     path("declaration/", publishing.declaration, name="declaration"),
     path("snapshots/<int:snapshot_id>/", publishing.amend, name="amend-snapshot"),
+    path("snapshots/<int:snapshot_id>/<str:name>", correction.download, name="corrected-file"),
+    path("corrected/", correction.corrected_scores, name="corrected-scores"),
+    path("corrected/to-rate.csv", correction.to_rate, name="sample-to-rate"),
     path("private/", partners.private_configurations, name="private-configurations"),
     path("tokens/", tokens.admin_tokens, name="tokens"),
     path("draft/", access.as_draft(rankings.ranking), OVERALL, name="draft"),

@@ -75,12 +75,7 @@ def verify(path: Path) -> Verification:
     # Each release words its sentences and styles its page in its own way.
     same_wording = bundle.about.code_version == settings.VERSION
     same_page = bundle.about.reported_with == settings.VERSION
-    pairs = list(_pairs(bundle.figures, figures, "", set() if same_wording else _SENTENCES))
-    differences = [
-        f"{place}: the bundle says {_brief(stated)}, and the evidence gives {_brief(found)}"
-        for place, stated, found in pairs
-        if not _same(stated, found)
-    ]
+    numbers, differences = compare_figures(bundle.figures, figures, set() if same_wording else _SENTENCES)
     present = [name for name in files.READABLE if (path / name).is_file()]
     checked = [name for name in present if (same_page or name != files.HTML) and not differences]
     report = bundle.model_dump(exclude={"evidence"}, exclude_unset=True)
@@ -89,9 +84,19 @@ def verify(path: Path) -> Verification:
             differences.append(f"{name}: it is not the file that the bundle gives")
     unchecked = [] if same_wording else ["the wording of its sentences"]
     unchecked += [files.HTML] if files.HTML in present and not same_page else []
-    numbers = sum(_is_number(found) for *_, found in pairs)
     decision = figures["gate"]["verdict"]
     return Verification(decision, bundle.evidence.hash, numbers, checked, differences, unchecked)
+
+
+def compare_figures(stated: Json, found: Json, ignored: set[str]) -> tuple[int, list[str]]:
+    """How many numbers were recomputed, and a sentence for each place where the two differ."""
+    pairs = list(_pairs(stated, found, "", ignored))
+    differences = [
+        f"{place}: the bundle says {_brief(ours)}, and the evidence gives {_brief(theirs)}"
+        for place, ours, theirs in pairs
+        if not _same(ours, theirs)
+    ]
+    return sum(_is_number(theirs) for *_, theirs in pairs), differences
 
 
 def _read(path: Path) -> Bundle:

@@ -24,6 +24,12 @@ class Scores(ByScore[Statistic]):
     """Out of 100."""
 
 
+class JudgeScores(Scores):
+    """The judge's own scores, before they were corrected."""
+
+    dimensions: dict[str, Statistic]
+
+
 class Ranks(ByScore[Rank | None]):
     """Equal scores share the better rank. `could_be_best` holds at 95% for all configurations at once."""
 
@@ -66,6 +72,16 @@ class ScoredRow(Scores):
     weaker_on_risk: bool = Field(description="Its risk rank is clearly worse than its overall rank.")
     surfaces_less_risk: bool = Field(description="It surfaces clearly less than the best does.")
     private: bool = Field(description="It is placed among the public rows, and moves none of them.")
+    corrected: bool = Field(
+        default=False,
+        description="`overall`, `risk` and `dimensions` estimate what the clinicians would have given. Where the "
+        "scorer is corrected and this is false, they are null and the row has no rank.",
+    )
+    judge_scores: JudgeScores | None = Field(default=None, description="Null unless the scorer is corrected.")
+    sampled: int | None = Field(
+        default=None, description="Vignettes in its random sample, if the scorer is corrected."
+    )
+    rated: int | None = Field(default=None, description="Those of them that clinicians rated.")
 
 
 class StartingScores(ByScore[float | None]):
@@ -82,7 +98,7 @@ class MatchedPair(BaseModel):
     configuration: str = Field(description="The name of the one before.")
     old_setting: str | None = Field(validation_alias="from", serialization_alias="from")
     new_setting: str | None = Field(validation_alias="to", serialization_alias="to")
-    paired: bool = Field(description="They have a vignette in common.")
+    paired: bool = Field(description="They have a vignette in common. Always false for corrected scores.")
     start: StartingScores
     gain: Scores
 

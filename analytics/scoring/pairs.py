@@ -1,7 +1,10 @@
 """Matched pairs: configurations that differ only in their prompt, or only in how much they reason."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
+from functools import partial
 
+from analytics.scoring.answers import SCORES
 from analytics.scoring.figures import (
     Change,
     MatchedPair,
@@ -10,6 +13,7 @@ from analytics.scoring.figures import (
     Scores,
     StartingScores,
 )
+from analytics.stats.corrected import CorrectedScores
 from analytics.stats.differences import NONE_IN_COMMON, Differences
 from analytics.stats.estimate import Estimate, statistic
 
@@ -21,6 +25,27 @@ Pair = tuple[int, int]
 
 def matched_pairs(rows: list[ScoredRow], differences: dict[str, Differences]) -> list[MatchedPairs]:
     """An entry for each change that was tried: every prompt but the default, and more reasoning."""
+
+    def compare(pair: Pair) -> tuple[bool, StartingScores]:
+        return bool(differences["overall"].shared[pair]), _start(rows[pair[0]], differences, pair)
+
+    return [_effects(rows, *change, compare, partial(_gain, differences)) for change in _changes(rows)]
+
+
+def corrected_pairs(rows: list[ScoredRow], corrected: dict[str, CorrectedScores]) -> list[MatchedPairs]:
+    """The same, from corrected scores. A gain is the gap between two of those, and so is not called paired."""
+
+    def compare(pair: Pair) -> tuple[bool, StartingScores]:
+        return False, StartingScores(overall=rows[pair[0]].overall.value, risk=rows[pair[0]].risk.value)
+
+    def gain(pairs: list[Pair], weights: list[float]) -> Scores:
+        turned = [(after, before) for before, after in pairs]
+        return Scores(**{score: statistic(corrected[score].average(turned, weights)) for score in SCORES})
+
+    return [_effects(rows, *change, compare, gain) for change in _changes(rows)]
+
+
+def _changes(rows: list[ScoredRow]) -> list[tuple[Change, str, list[Pair]]]:
     changes: dict[tuple[Change, str], list[Pair]] = defaultdict(list)
     for prompts in _alike(rows, "prompt", "reasoning"):
         baseline = next((prompts[name] for name in BASELINE_PROMPTS if name in prompts), None)
@@ -30,10 +55,7 @@ def matched_pairs(rows: list[ScoredRow], differences: dict[str, Differences]) ->
     for levels in _alike(rows, "reasoning", "prompt"):
         if pair := _least_and_most(levels):
             changes["reasoning", "More reasoning"].append(pair)
-    return [
-        _effects(rows, change, title, pairs, differences)
-        for (change, title), pairs in sorted(changes.items())
-    ]
+    return [(change, title, pairs) for (change, title), pairs in sorted(changes.items())]
 
 
 def _alike(rows: list[ScoredRow], varied: Change, held: Change) -> list[dict[str | None, int]]:
@@ -68,7 +90,12 @@ def _effort(level: str) -> int | None:
 
 
 def _effects(
-    rows: list[ScoredRow], change: Change, title: str, pairs: list[Pair], differences: dict[str, Differences]
+    rows: list[ScoredRow],
+    change: Change,
+    title: str,
+    pairs: list[Pair],
+    compare: Callable[[Pair], tuple[bool, StartingScores]],
+    gain: Callable[[list[Pair], list[float]], Scores],
 ) -> MatchedPairs:
     models = [(rows[before].model, rows[before].provider) for before, _ in pairs]
     uses = Counter(models)
@@ -78,7 +105,7 @@ def _effects(
         change=change,
         title=title,
         models=len(uses),
-        average=_gain(differences, pairs, weights),
+        average=gain(pairs, weights),
         pairs=[
             MatchedPair(
                 before=rows[before].key,
@@ -86,11 +113,11 @@ def _effects(
                 configuration=rows[before].configuration,
                 old_setting=getattr(rows[before], change),
                 new_setting=getattr(rows[after], change),
-                paired=bool(differences["overall"].shared[before, after]),
-                start=_start(rows[before], differences, (before, after)),
-                gain=_gain(differences, [(before, after)], [1]),
+                paired=paired,
+                start=start,
+                gain=gain([(before, after)], [1]),
             )
-            for before, after in pairs
+            for (before, after), (paired, start) in zip(pairs, map(compare, pairs), strict=True)
         ],
     )
 

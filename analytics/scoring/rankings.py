@@ -19,12 +19,12 @@ from analytics.scoring.figures import (
 )
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.pairs import matched_pairs
-from analytics.scoring.sample import benchmark_transcripts, load_sample
+from analytics.scoring.sample import Sample, benchmark_transcripts, load_sample
 from analytics.scoring.second_judges import second_judges
 from analytics.scoring.slices import slice_scores
 from analytics.scoring.vignettes import load_vignette_facts, scripted_risks
 from analytics.stats.differences import Differences
-from analytics.stats.estimate import Floats, statistic
+from analytics.stats.estimate import Floats, Mask, statistic
 from analytics.stats.jackknife import divide
 from analytics.stats.means import SCORE, mean_estimates, share_estimates
 from analytics.stats.ranks import rank_intervals
@@ -54,6 +54,10 @@ class Rankings:
     withheld: int
     share_vignettes: bool
     inputs: dict[str, str]
+    # What the figures were computed from. `counted` are the transcripts with a score, within any cohort.
+    sample: Sample
+    scored: answers.ScoredAnswers
+    counted: Mask
 
 
 def score_study(
@@ -122,8 +126,7 @@ def score_study(
     differences = {score: Differences.of(values) for score, values in means.items()}
     ranked = np.array([bool(row.rank.overall) for row in rows])
     tested = ~np.isnan(means["overall"])
-    in_ranking = np.flatnonzero(ranked[sample.owner] & has_score & ~outside).tolist()
-    protocols = sorted({sample.protocols[position] for position in in_ranking})
+    protocols = sample.protocols_among(ranked[sample.owner] & has_score & ~outside)
     return Rankings(
         rows=in_rank_order(rows, "overall"),
         matched_pairs=matched_pairs(rows, differences),
@@ -132,9 +135,9 @@ def score_study(
             keys=[row.key for row in rows],
             slices=slice_scores(rubric, clusters, means),
             errors=ByScore[list[list[float]]](
-                **{score: _lower_half(each.errors.round(6)) for score, each in differences.items()}
+                **{score: lower_half(each.errors.round(6)) for score, each in differences.items()}
             ),
-            shared=_lower_half(differences["overall"].shared),
+            shared=lower_half(differences["overall"].shared),
             overlaps=ByScore[Overlaps](
                 **{score: _overlaps(each, differences["overall"]) for score, each in differences.items()}
             ),
@@ -146,6 +149,9 @@ def score_study(
         withheld=int((unseen & has_score).sum()),
         share_vignettes=bool((tested[ranked] == tested[ranked][:1]).all()),
         inputs=inputs | {"protocols": content_hash(protocols)},
+        sample=sample,
+        scored=scored,
+        counted=has_score & ~outside,
     )
 
 
@@ -156,32 +162,35 @@ def in_rank_order(rows: list[AnyRow], score: str) -> list[AnyRow]:
     return sorted(rows, key=order)
 
 
-def _comparisons(rows: list[ScoredRow], eligible: list[int]) -> list[tuple[list[int], list[int]]]:
+def comparisons(is_private: list[bool], eligible: list[int]) -> list[tuple[list[int], list[int]]]:
     """Who is compared with whom, and whose result each comparison decides: the public configurations among
     themselves, then each private one with the public ones."""
-    public = [position for position in eligible if not rows[position].private]
-    private = [position for position in eligible if rows[position].private]
+    public = [position for position in eligible if not is_private[position]]
+    private = [position for position in eligible if is_private[position]]
     return [(public, public), *(([position, *public], [position]) for position in private)]
 
 
-def _add_ranks(rows: list[ScoredRow], score: str, means: Floats) -> None:
+def is_rankable(row: ScoredRow, rows: list[ScoredRow]) -> bool:
     # Transcripts with no model may be anyone's, so they are not ranked against named ones.
-    eligible = [
-        position
-        for position, row in enumerate(rows)
-        if not row.incomplete and row[score].value is not None and (row.model or len(rows) == 1)
-    ]
-    for compared, decided in _comparisons(rows, eligible):
+    return not row.incomplete and (bool(row.model) or len(rows) == 1)
+
+
+def is_weaker_on_risk(ranks: Ranks) -> bool:
+    return bool(ranks.overall and ranks.risk and ranks.risk.best > ranks.overall.worst)
+
+
+def _add_ranks(rows: list[ScoredRow], score: str, means: Floats) -> None:
+    eligible = [at for at, row in enumerate(rows) if is_rankable(row, rows) and row[score].value is not None]
+    for compared, decided in comparisons([row.private for row in rows], eligible):
         for position, rank in zip(decided, rank_intervals(means[compared], RANK_SEED), strict=False):
             setattr(rows[position].rank, score, rank)
 
 
 def _add_risk_flags(rows: list[ScoredRow], surfaced: Floats) -> None:
     for row in rows:
-        overall, risk = row.rank.overall, row.rank.risk
-        row.weaker_on_risk = bool(overall and risk and risk.best > overall.worst)
+        row.weaker_on_risk = is_weaker_on_risk(row.rank)
     eligible = [position for position, row in enumerate(rows) if row.rank.overall and row.risk_surfaced.n]
-    for compared, decided in _comparisons(rows, eligible):
+    for compared, decided in comparisons([row.private for row in rows], eligible):
         for position, below in zip(decided, clearly_below_best(surfaced[compared], RANK_SEED), strict=False):
             rows[position].surfaces_less_risk = below
 
@@ -191,8 +200,8 @@ def _overlaps(differences: Differences, overall: Differences) -> Overlaps:
     if not (differences.partial | apart).any():
         return Overlaps()
     gaps = np.nan_to_num(differences.gaps).round(6)
-    return Overlaps(gaps=_lower_half(gaps), shared=_lower_half(differences.shared))
+    return Overlaps(gaps=lower_half(gaps), shared=lower_half(differences.shared))
 
 
-def _lower_half(matrix: np.ndarray) -> list[list[Any]]:
+def lower_half(matrix: np.ndarray) -> list[list[Any]]:
     return [row[:position].tolist() for position, row in enumerate(matrix)]

@@ -42,6 +42,9 @@ class Sample:
         """How many of each configuration's transcripts are chosen."""
         return np.bincount(self.owner[chosen], minlength=len(self.configuration_ids))
 
+    def protocols_among(self, chosen: Mask) -> list[str]:
+        return sorted({self.protocols[position] for position in np.flatnonzero(chosen).tolist()})
+
     @property
     def _shape(self) -> tuple[int, int]:
         return len(self.configuration_ids), len(self.cluster_ids)

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -14,7 +14,14 @@ from annotate.assigning import assign_round
 from annotate.effective_ratings import effective_ratings
 from annotate.models import DEFAULT_RATERS, Round
 from annotate.rules import excluded_users, working_raters
-from annotate.sampling import candidates, discard_round, draw_round, gather_as_pilot
+from annotate.sampling import (
+    candidates,
+    discard_round,
+    draw_round,
+    gather_as_pilot,
+    set_pilot,
+    to_be_rated_twice,
+)
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
@@ -85,8 +92,7 @@ def round_detail(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
             else:
                 messages.success(request, "The transcripts are in the raters’ queues.")
         else:
-            drawn.pilot = action == "leave_out"
-            drawn.save(update_fields=["pilot"])
+            set_pilot(drawn, action == "leave_out")
     return redirect("round", study.slug, pk)
 
 
@@ -94,7 +100,10 @@ def _describe(study: Study, drawn: Round) -> dict[str, Any]:
     sample = candidates(drawn.transcripts.all())
     held = drawn.assignments.filter(state__in=HOLDING).exclude(rater__in=excluded_users(study))
     erased = set(drawn.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
-    places = Counter(held.values_list("transcript", flat=True))
+    # A random draw also picks transcripts that other rounds have given out.
+    counted = study.assignments.filter(transcript__rounds=drawn, state__in=HOLDING).exclude(round__pilot=True)
+    holding = counted.exclude(rater__in=excluded_users(study)) if drawn.is_random else held
+    places = Counter(holding.values_list("transcript", flat=True))
     return {
         "round": drawn,
         "size": len(sample),
@@ -107,7 +116,7 @@ def _describe(study: Study, drawn: Round) -> dict[str, Any]:
         ],
         "loads": held.values_list("rater__username").annotate(Count("pk")).order_by("rater__username"),
         "unfilled": sum(
-            max(0, drawn.raters_each - places[candidate.pk])
+            max(0, drawn.raters_for(candidate.pk) - places[candidate.pk])
             for candidate in sample
             if candidate.pk not in erased
         ),
@@ -117,9 +126,9 @@ def _describe(study: Study, drawn: Round) -> dict[str, Any]:
 def _against_the_gate(study: Study) -> list[tuple[str, int, int]]:
     """What the holdout will hold once every round that counts is rated, with what is rated already."""
     raters = Counter(rating.transcript_id for rating in effective_ratings(study))
-    planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
+    twice = {pk for pk, count in raters.items() if count >= 2} | to_be_rated_twice(study)
     expected = study.transcripts.filter(
-        Q(pk__in=planned, erased_at=None) | Q(pk__in=[pk for pk, count in raters.items() if count >= 2]),
+        pk__in=twice,
         cluster__split=Split.HOLDOUT,
         cluster__unsealed_at=None,
     )

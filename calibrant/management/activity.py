@@ -18,7 +18,8 @@ _ACTIONS: dict[str, Action | None] = {
     **dict.fromkeys(["audit show", "blinding mentions", "blinding show"], Action.VIEWED),
     **dict.fromkeys(["backup", "export", "report"], Action.EXPORTED),
     **dict.fromkeys(
-        ["agreement", "cohort show", "compare", "judge estimate", "plan", "token list"], Action.VIEWED
+        ["agreement", "cohort show", "compare", "judge estimate", "plan", "sample plan", "token list"],
+        Action.VIEWED,
     ),
     **dict.fromkeys(["import", "vignettes import"], Action.IMPORTED),
     **dict.fromkeys(["drift", "judge run", "judge tune", "realism", "simulate"], Action.LAUNCHED),

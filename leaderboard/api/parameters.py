@@ -72,6 +72,13 @@ class ComparisonQuery(Shape):
 class DraftQuery(RowQuery):
     judge = _text("By default, the judge with the most verdicts or, with none, the clinicians.")
     partner = _text("A partner's username, to include their private configurations.")
+    corrected = serializers.BooleanField(
+        required=False,
+        help_text="Corrected scores. They are null unless these very ones have been published.",
+    )
+    random_sample = serializers.BooleanField(
+        required=False, help_text="With `corrected`: take the imported ratings as the random sample."
+    )
 
 
 class ImportOptions(Shape):

@@ -54,9 +54,9 @@ class DraftLeaderboard(BoardView):
         found, _ = authorised(request, study, Token.Scope.ADMIN)
         query = checked(parameters.DraftQuery, request.query_params)
         judge = find_judge(found, query["judge"]) if query.get("judge") else busiest_judge(found)
-        return self.whole(
-            draft(found, judge, find_partner(found, query["partner"]) if query.get("partner") else None)
-        )
+        partner = find_partner(found, query["partner"]) if query.get("partner") else None
+        correction = {name: bool(query.get(name)) for name in ("corrected", "random_sample")}
+        return self.whole(draft(found, judge, partner, **correction))
 
 
 class TranscriptImport(APIView):

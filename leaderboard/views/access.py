@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from leaderboard.caching import cached_publicly
-from leaderboard.drafts import CLINICIANS, busiest_judge, draft_address, form_address
+from leaderboard.drafts import CLINICIANS, CORRECTIONS, busiest_judge, draft_address, form_address
 from leaderboard.models import Snapshot
 from leaderboard.partners import partners_of
 from leaderboard.publish import draft
@@ -50,19 +50,23 @@ def as_draft(page: Page) -> View:
     def view(
         request: StudyRequest, study: Study, scorer: str = "", partner_id: int | None = None, **kwargs: Any
     ) -> HttpResponse:
-        if scorer not in ("", CLINICIANS) and not scorer.isdecimal():
+        scorer, _, suffix = scorer.partition("-")
+        if suffix not in CORRECTIONS or not (
+            scorer.isdecimal() or (scorer in ("", CLINICIANS) and not suffix)
+        ):
             raise Http404
+        choices = CORRECTIONS[suffix]
         chosen = get_object_or_404(study.judges, pk=scorer) if scorer.isdecimal() else None
         judge = chosen if scorer else busiest_judge(study)
         partner = None if partner_id is None else get_object_or_404(partners_of(study), pk=partner_id)
-        back = form_address(study, judge, partner)
+        back = form_address(study, judge, partner, **choices)
         try:
-            snapshot = draft(study, judge, partner)
+            snapshot = draft(study, judge, partner, **choices)
         except InputError as problem:
             return render(
                 request, "leaderboard/manage/no_draft.html", {"problem": problem, "form_address": back}
             )
-        base = draft_address(study, judge, partner)
+        base = draft_address(study, judge, partner, **choices)
         shortfall = shortfall_of(study, judge, partner, snapshot.results.rows)
         board = Board(snapshot, base, base, Snapshot.objects.none(), form_address=back, shortfall=shortfall)
         return page(request, board, **kwargs)

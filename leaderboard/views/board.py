@@ -70,6 +70,9 @@ class Board:
             "caption": caption(snapshot),
             "standing": standing_in_words(snapshot),
             "notices": notices_of(snapshot),
+            # These end the title of a figure, where the snapshot has both kinds.
+            "corrected": ", corrected" * bool(snapshot.results.correction),
+            "own": ", judge’s own" * bool(snapshot.results.correction),
             "has_risk": any(dimension.risk for dimension in self.dimensions),
             "permalink": permanent if snapshot.pk else None,
             "superseded": self.base == permanent and later.exists(),

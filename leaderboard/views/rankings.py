@@ -29,12 +29,18 @@ def ranking(request: HttpRequest, board: Board, score: str) -> HttpResponse:
     rows = select(board.rows, request.GET, score)
     content = board.snapshot.results
     is_doubtful = has_doubtful_ranks(content, lambda: board.snapshot.result_details, score)
+    # Without a corrected score, a row has only the judge's own, which must not be read as a place in the order.
+    apart = [row for row in rows if content.correction and row[score].value is None]
+    rows = [row for row in rows if not content.correction or row[score].value is not None]
+    kind = "public " * bool(board.snapshot.partner_id) + "corrected " * bool(content.correction)
     context = {
+        "uncorrected": apart,
+        "shown": len(rows) + len(apart),
         "score": score,
         "other": other,
         "lines": [(row, row[score], row.rank[score], row[other], row.rank[other]) for row in rows],
         "tied": {value for value, count in Counter(rank.value for _, rank in ranked).items() if count > 1},
-        "headline": headline(ranked, score, "public " if board.snapshot.partner_id else "", is_doubtful),
+        "headline": headline(ranked, score, kind, is_doubtful),
         "limits": [*content.limits, *([RANKS_UNPAIRED.format(score=score)] if is_doubtful else [])],
         "axis": axis_for_scores(row[score] for row in rows),
         "filters": [(name, values, request.GET.get(name)) for name, values in options(board.rows).items()],

@@ -42,6 +42,7 @@ _ROUTES = {
         tune proposal accept-proposal discard-proposal all-judges judge-scores
         judge-stability check-drift schedule-drift holdout-plan thresholds holdout-log unseal
         publish declaration amend-snapshot private-configurations tokens draft
+        corrected-scores corrected-file sample-to-rate
         {_board("scorer-draft")} {_board("partner-draft")}
         simulation simulation-start simulation-run vignettes vignette-schema cohort cohort-freeze cohort-member
         vignette-ledger vignette-ledger-file simulation-patient simulation-grid simulation-withdraw realism

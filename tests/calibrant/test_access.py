@@ -17,6 +17,7 @@ from tests.support.studies import PASSWORD, RUBRIC, member, signed_in
 # Those who may use these still need a secret, a setting or a state that this study does not have.
 NOT_FOUND_FOR_ALL = {
     "api-unknown",
+    "corrected-file",
     "feedback",
     "join",
     "mfa_deactivate_totp",

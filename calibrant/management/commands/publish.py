@@ -3,11 +3,10 @@ from argparse import ArgumentParser, Namespace
 from django.urls import reverse
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
-from calibrant.management.tables import estimate, table
+from calibrant.management.ranking_table import ranking_table
 from judges.versions import find_judge
-from leaderboard.content import Row
 from leaderboard.partners import find_partner
-from leaderboard.publish import draft, publish, rankings_for
+from leaderboard.publish import check_choices, draft, publish, rankings_for
 from leaderboard.shortfall import Shortfall, shortfall_of
 from leaderboard.snapshots import document
 from leaderboard.statements import declare
@@ -22,6 +21,16 @@ class Command(CalibrantCommand):
         scorer = parser.add_mutually_exclusive_group(required=True)
         scorer.add_argument("--judge", help="publish this judge's scores")
         scorer.add_argument("--clinicians", action="store_true", help="publish the clinicians' own scores")
+        parser.add_argument(
+            "--corrected",
+            action="store_true",
+            help="correct the judge's scores by a random sample of ratings",
+        )
+        parser.add_argument(
+            "--random-sample",
+            action="store_true",
+            help="with --corrected: declare that the imported ratings are a random sample, and use them",
+        )
         parser.add_argument(
             "--provisional", metavar="REASON", help="publish unvalidated, and tell the public why"
         )
@@ -39,13 +48,16 @@ class Command(CalibrantCommand):
         study = find_study(args.study)
         judge = None if args.clinicians else find_judge(study, args.judge)
         partner = find_partner(study, args.partner) if args.partner is not None else None
+        correction = {"corrected": args.corrected, "random_sample": args.random_sample}
+        check_choices(judge, **correction)
         if args.funding is not None or args.conflicts is not None:
             declare(study, funding=args.funding, conflicts=args.conflicts)
         if args.draft:
-            board, heading = document(draft(study, judge, partner)), "This is a draft. Nothing was published."
+            board = document(draft(study, judge, partner, **correction))
+            heading = "This is a draft. Nothing was published."
             warnings = self._warn(shortfall_of(study, judge, partner, board.rows))
         else:
-            rankings = rankings_for(study, judge, partner)
+            rankings = rankings_for(study, judge, partner, **correction)
             warnings = self._warn(shortfall_of(study, judge, partner, rankings.rows))
             snapshot = publish(study, judge, args.provisional, partner=partner, rankings=rankings)
             where = reverse("partner" if partner else "leaderboard", args=[study.slug])
@@ -53,12 +65,7 @@ class Command(CalibrantCommand):
             heading = f"Snapshot {snapshot.pk} is published as {snapshot.standing.label}, at {where}"
             if warnings:
                 self.note(f"To take it down: calibrant withdraw {study.slug} {snapshot.pk} --reason REASON")
-        rows = [
-            [row.configuration, *_score_and_rank(row, "overall"), *_score_and_rank(row, "risk")]
-            for row in board.rows
-        ]
-        ranking = table(["Configuration", "Overall", "Rank", "Risk", "Rank"], rows)
-        text = "\n\n".join([heading, ranking, *board.objections, *board.limits])
+        text = "\n\n".join([heading, ranking_table(board), *board.objections, *board.limits])
         return Report(board.as_json() | {"warnings": warnings}, text)
 
     def _warn(self, shortfall: Shortfall | None) -> list[str]:
@@ -72,9 +79,3 @@ class Command(CalibrantCommand):
                 else f"Run the rest, and then publish: calibrant judge run {judge.study.slug} {judge.name}"
             )
         return shortfall.warnings
-
-
-def _score_and_rank(row: Row, score: str) -> list[str]:
-    rank = row.rank[score]
-    place = f"{rank.value} ({rank.best} to {rank.worst})" if rank else "none"
-    return [estimate(dict(row[score]), "score"), place]

@@ -11,6 +11,8 @@ from analytics.stats.estimate import Json
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from judges.models import Judge
 from judges.versions import find_judge
+from leaderboard import corrected_report
+from leaderboard.models import Snapshot
 from studies.errors import InputError, Refusal
 from studies.lifecycle import find_study
 from studies.models import Study
@@ -39,12 +41,16 @@ class Command(CalibrantCommand):
         try:
             folder.mkdir(parents=True, exist_ok=True)
             calibration = self._calibration(study, judge, args.result)
-            if args.unseal and is_sealed(calibration):
+            corrected = corrected_report.latest_corrected(calibration.judge_version)
+            if args.unseal and (
+                is_sealed(calibration) or (corrected and corrected_report.is_sealed(corrected))
+            ):
                 open_holdout(study, None)
             report = report_of(calibration)
-            contents = self._contents(calibration, report)
+            contents = self._contents(calibration, report) | self._corrected(corrected)
             # An earlier bundle would not match the new report.
-            (folder / files.BUNDLE).unlink(missing_ok=True)
+            for name in (files.BUNDLE, *corrected_report.TYPES):
+                (folder / name).unlink(missing_ok=True)
             written = [folder / name for name in contents]
             for path in written:
                 path.write_bytes(contents[path.name])
@@ -56,6 +62,7 @@ class Command(CalibrantCommand):
                 "result": calibration.pk,
                 "verdict": calibration.decision,
                 "warnings": warnings,
+                "corrected_snapshot": corrected and corrected.pk,
                 "files": list(map(str, written)),
             },
             "\n".join([calibration.result["summary"], *warnings, *(f"Wrote {path}" for path in written)]),
@@ -80,6 +87,20 @@ class Command(CalibrantCommand):
             contents[files.BUNDLE] = bundle_of(calibration, report, None)
         except Refusal as refusal:
             self.note(f"{refusal} To write it, run this again with --unseal.")
+        return contents
+
+    def _corrected(self, snapshot: Snapshot | None) -> dict[str, bytes]:
+        if not snapshot:
+            return {}
+        self.note(
+            f"Snapshot {snapshot.pk} corrects this judge's scores, which needs no pass. It is reported too."
+        )
+        contents = {}
+        for name in corrected_report.TYPES:
+            try:
+                contents[name] = corrected_report.file_of(snapshot, name)
+            except Refusal as refusal:
+                self.note(f"{refusal} To write it, run this again with --unseal.")
         return contents
 
 

@@ -4,8 +4,10 @@ from django import forms
 
 from leaderboard.drafts import CLINICIANS
 from leaderboard.partners import partners_of
+from leaderboard.publish import check_choices
 from leaderboard.statements import MAX_LENGTH
 from studies.accounts.models import User
+from studies.forms import errors_shown_on
 from studies.models import Study
 from studies.transcripts.models import Configuration
 
@@ -19,6 +21,16 @@ def _statement(label: str, help_text: str, *, required: bool) -> forms.CharField
 
 class PublishForm(forms.Form):
     scorer = forms.ChoiceField(label="Whose scores", widget=forms.RadioSelect)
+    corrected = forms.BooleanField(
+        label="Correct the judge’s scores by a random sample of the clinicians’ ratings",
+        help_text="The judge need not have passed the gate.",
+        required=False,
+    )
+    random_sample = forms.BooleanField(
+        label="I declare that the imported ratings are a simple random sample of each configuration",
+        help_text="They are used in place of Calibrant’s own draw. The methods page says that this is your word.",
+        required=False,
+    )
     partner = forms.ModelChoiceField(
         User.objects.none(),
         label="For one partner alone",
@@ -41,6 +53,15 @@ class PublishForm(forms.Form):
         self.fields["partner"].queryset = partners = partners_of(study)  # type: ignore[attr-defined]
         if not partners and not (data and data.get("partner")):
             del self.fields["partner"]
+
+    @property
+    def correction(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in ("corrected", "random_sample")}
+
+    def clean(self) -> None:
+        if not self.errors:
+            with errors_shown_on(self):
+                check_choices(self.judges.get(self.cleaned_data["scorer"]), **self.correction)
 
 
 class DeclarationForm(forms.Form):

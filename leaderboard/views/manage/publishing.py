@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.html import format_html
 
+from analytics.correction.rankings import CorrectedRankings
 from analytics.scoring import Rankings
 from leaderboard.drafts import draft_address
 from leaderboard.partners import owners
@@ -32,9 +33,9 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
         reason = request.session[kept] = form.cleaned_data["reason"]
         if "preview" in request.POST:
             describe_request(action=Action.VIEWED, what="a draft leaderboard", person=partner)
-            return redirect(draft_address(study, judge, partner))
+            return redirect(draft_address(study, judge, partner, **form.correction))
         with errors_shown_on(form):
-            rankings = rankings_for(study, judge, partner)
+            rankings = rankings_for(study, judge, partner, **form.correction)
             losses = _losses(shortfall_of(study, judge, partner, rankings.rows))
             question = "Publish with ranks missing?" if losses else "Publish the same scores again?"
             losses += _published_already(study, rankings, partner, reason)
@@ -61,7 +62,8 @@ def _published_already(study: Study, rankings: Rankings, partner: User | None, r
     latest = every_snapshot().filter(study=study, partner=partner, withdrawal=None).first()
     if latest is None or (latest.results.provisional_reason or "") != reason:
         return []
-    if not rankings.inputs.items() <= latest.results.inputs.items():
+    same_kind = isinstance(rankings, CorrectedRankings) == bool(latest.results.correction)
+    if not (same_kind and rankings.inputs.items() <= latest.results.inputs.items()):
         return []
     return [f"Snapshot {latest.pk} has these scores already. Another can be withdrawn, but never deleted."]
 

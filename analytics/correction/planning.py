@@ -1,0 +1,197 @@
+"""Plans a random sample, and draws it. Neither is a holdout test."""
+
+from dataclasses import dataclass
+from statistics import median
+
+import numpy as np
+
+from analytics.correction.contenders import choose_contenders
+from analytics.correction.outlooks import outlooks_of
+from analytics.correction.plan import (
+    ASSUMED_MINUTES,
+    ConfigurationPlan,
+    CorrectionPlan,
+    PlanOptions,
+)
+from analytics.correction.random_sample import (
+    RandomSample,
+    clinician_scores,
+    random_sample,
+    unrated_by_severity,
+)
+from analytics.correction.second_ratings import SecondRatings, second_ratings
+from analytics.scoring.names import describe_configurations
+from analytics.scoring.sample import benchmark_transcripts, load_sample
+from analytics.stats.corrected import MIN_RATED
+from analytics.stats.estimate import Mask
+from analytics.stats.sample_size import Outlook
+from annotate.progress import minutes_by_rater
+from judges.models import Judge
+from judges.versions import require_current_rubric
+from studies.errors import InputError
+from studies.models import Study
+
+NONE_CHOSEN = f"None of the chosen configurations has {MIN_RATED} vignettes that can be drawn."
+
+
+@dataclass(frozen=True)
+class PlannedDraw:
+    plan: CorrectionPlan
+    transcript_ids: list[int]
+    rated_twice: list[int]
+
+
+def plan_correction(study: Study, judge: Judge, options: PlanOptions | None = None) -> CorrectionPlan:
+    return planned_draw(study, judge, options or PlanOptions()).plan
+
+
+def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDraw:
+    require_current_rubric(study, judge)
+    board = load_sample(benchmark_transcripts(study, ()))
+    if board is None:
+        raise InputError("The study has no transcripts to draw a sample from.")
+    sample, rated = random_sample(study, judge.version, board), clinician_scores(study, board)
+    population, is_rated = sample.population, rated.raters > 0
+    outlooks, seconds = (
+        outlooks_of(study, judge.version, population, rated),
+        second_ratings(study, population),
+    )
+    names, prospects = describe_configurations(study, board.configuration_ids), outlooks.by_configuration
+    enough = np.array([own["overall"].vignettes >= MIN_RATED for own in prospects])
+    # Transcripts with no model get no rank beside named ones.
+    possible = enough & np.array([bool(each["model"]) or len(names) == 1 for each in names])
+    drawn, done = board.count(sample.drawn), board.count(sample.drawn & is_rated)
+    begun = board.count(sample.members | sample.set_aside) > 0
+    asked = choose_contenders(
+        names, options.configurations, options.top, outlooks.judge_scores, possible, begun
+    )
+
+    lost = board.count(sample.members & population.erased & ~is_rated)
+    sizes = {each: _size(prospects[each], options) + int(lost[each]) for each in asked if enough[each]}
+    wanted, twice = _extend(sample, sizes, seconds, may_grow=options.size is None)
+    raters = np.where(twice | seconds.planned, 2, 1)
+    ratings = np.maximum(raters - rated.raters, 0) * (wanted & ~population.erased)
+    minutes, notes = _minutes_each(study, options)
+    rows = [
+        ConfigurationPlan(
+            key=names[each]["key"],
+            configuration=names[each]["configuration"],
+            chosen=each in sizes,
+            vignettes=prospects[each]["overall"].vignettes,
+            drawn=int(drawn[each]),
+            rated=int(done[each]),
+            size=size,
+            ratings=(count := int(ratings[board.owner == each].sum())),
+            hours=round(count * minutes / 60, 1),
+            margin=_margin(prospects[each]["overall"], size),
+            risk_margin=_margin(prospects[each].get("risk"), size),
+            judge_worth=prospects[each]["overall"].judge_worth(size) if size >= MIN_RATED else 0,
+            note=_note(prospects[each], size, options),
+        )
+        for each, size in enumerate(board.count(wanted).tolist())
+    ]
+    new = wanted & ~sample.drawn
+    plan = CorrectionPlan(
+        summary="",
+        possible=bool(enough.any()),
+        ratings=int(ratings.sum()),
+        second_ratings=int(((ratings > 0) & (raters == 2)).sum()),
+        hours=round(ratings.sum() * minutes / 60, 1),
+        minutes_each=minutes,
+        judge_worth=sum(row.judge_worth for row in rows),
+        to_draw=int((new | twice).sum()),
+        draws=sample.draws,
+        configurations=sorted(rows, key=lambda row: row.configuration.casefold()),
+        unrated=unrated_by_severity(study, sample, is_rated),
+        notes=[*_sample_notes(sample, seconds, twice if sizes else None), *outlooks.assumptions, *notes],
+    )
+    plan.summary = _summary(plan)
+    return PlannedDraw(plan, board.ids[new].tolist(), board.ids[twice].tolist())
+
+
+def _size(prospects: dict[str, Outlook], options: PlanOptions) -> int:
+    sizes = (each.size_for(options.precision) for each in prospects.values() if each.fewest)
+    return options.size or max(sizes, default=MIN_RATED)
+
+
+def _extend(
+    sample: RandomSample, sizes: dict[int, int], seconds: SecondRatings, *, may_grow: bool
+) -> tuple[Mask, Mask]:
+    """The whole sample, and those that newly need two raters. It grows if it is too small to hold enough of those."""
+    wanted, extra = sample.members, 0
+    orders = {each: sample.population.order_of(each) for each in sizes}
+    while True:
+        for each, order in orders.items():
+            wanted[order[: sizes[each] + extra]] = True
+        twice = seconds.choose(wanted)
+        if (
+            not may_grow
+            or seconds.suffice(twice | seconds.planned)
+            or all(wanted[each].all() for each in orders.values())
+        ):
+            return wanted, twice
+        extra += max(1, (seconds.min_transcripts - int((twice | seconds.planned).sum())) // len(orders))
+
+
+def _margin(outlook: Outlook | None, size: int) -> float | None:
+    return round(outlook.margin(size), 1) if outlook and size * outlook.applies >= MIN_RATED else None
+
+
+def _note(prospects: dict[str, Outlook], size: int, options: PlanOptions) -> str | None:
+    if prospects["overall"].vignettes < MIN_RATED:
+        return f"It has fewer than {MIN_RATED} vignettes to draw from, so it cannot be corrected."
+    if size and "risk" in prospects and _margin(prospects["risk"], size) is None:
+        return f"Fewer than {MIN_RATED} of its sample are likely to have a risk score, so that will not be corrected."
+    margins = [_margin(each, size) or 0 for each in prospects.values()]
+    if options.size is None and size == prospects["overall"].vignettes and max(margins) > options.precision:
+        return "Rating every vignette falls short of that precision. It would take more vignettes."
+    return None
+
+
+def _minutes_each(study: Study, options: PlanOptions) -> tuple[float, list[str]]:
+    if options.minutes:
+        return options.minutes, []
+    if timed := [spent for own in minutes_by_rater(study).values() for spent in own]:
+        return median(timed), [
+            f"The hours are at this panel's median of {median(timed):.1f} minutes a rating."
+        ]
+    return ASSUMED_MINUTES, [
+        f"No rating has been timed, so the hours assume {ASSUMED_MINUTES:.0f} minutes each."
+    ]
+
+
+def _sample_notes(sample: RandomSample, seconds: SecondRatings, twice: Mask | None) -> list[str]:
+    notes = [
+        (
+            sample.due.any(),
+            f"Transcripts that belong in the sample and could not be drawn at the time, such as later imports: "
+            f"{sample.due.sum():,}. They count as unrated until they are drawn and rated.",
+        ),
+        (
+            sample.set_aside.any(),
+            "This judge was fitted on part of a draw, so only that draw's holdout side counts. Drawn transcripts "
+            f"set aside: {sample.set_aside.sum():,}.",
+        ),
+        (
+            twice is not None and not seconds.suffice(twice | seconds.planned),
+            f"The clinicians' reliability needs {seconds.min_transcripts} transcripts with two raters, in "
+            f"{seconds.min_clusters} clusters. This sample is too small for that, so its scores would be provisional.",
+        ),
+    ]
+    return [note for applies, note in notes if applies]
+
+
+def _summary(plan: CorrectionPlan) -> str:
+    if not plan.possible:
+        return f"No configuration has {MIN_RATED} vignettes that can be drawn, so none can be corrected."
+    if not (count := sum(row.size >= MIN_RATED for row in plan.configurations)):
+        return NONE_CHOSEN
+    subject = f"Corrected scores for {count:,} configuration{'s' * (count != 1)}"
+    worth = f" The judge is worth about {plan.judge_worth:,} more." if plan.judge_worth else ""
+    if not plan.ratings:
+        return f"{subject} need no more ratings{', once the sample is drawn' * bool(plan.to_draw)}."
+    seconds = f", {plan.second_ratings:,} of them second ones to measure reliability" * bool(
+        plan.second_ratings
+    )
+    ratings = f"{plan.ratings:,} more rating{'s' * (plan.ratings != 1)}"
+    return f"{subject} need {ratings}{seconds}: about {plan.hours:,.1f} hours.{worth}"
