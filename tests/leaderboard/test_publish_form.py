@@ -28,7 +28,7 @@ def half_run(study):
 
 @pytest.fixture
 def runnable(half_run, monkeypatch):
-    monkeypatch.setattr(type(half_run.version), "run_elsewhere", False)
+    monkeypatch.setattr(type(half_run.version), "called", [half_run.version])
     return half_run
 
 
