@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from runs.control import create_run
-from runs.engine.ledger import accepted_replies, failures_of
+from runs.engine.ledger import accepted_replies, explained_failures
 from runs.jobs import Job, Request, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.providers.http.definition import HttpApi
@@ -106,7 +106,7 @@ def result_of(run: Run, chatbot: Endpoint) -> ChatbotTest:
         for message, reply in zip(MESSAGES, accepted_replies(run.pk, 0), strict=False)
         if not reply.problem
     ]
-    problems = [cause for cause, _ in failures_of(run)]
+    problems = [cause for cause, _ in explained_failures(run)]
     if not problems and len(exchanges) < len(MESSAGES):
         problems = [run.pause_reason or "The test was cancelled."]
     warnings = [HttpApi.stored(chatbot.http).caution]

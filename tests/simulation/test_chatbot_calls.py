@@ -70,7 +70,7 @@ def said(text, session="s"):
         (
             (400, f"content policy, for {KEY}".encode()),
             Outcome.REJECTED,
-            "HTTP 400: content policy, for [key]",
+            "HTTP 400. content policy, for [key]",
         ),
         ((401, KEY[:9].encode()), Outcome.STOPPED, "rejected the key"),
         ((404, b""), Outcome.STOPPED, "HTTP 404."),
@@ -83,7 +83,7 @@ def test_only_text_in_a_successful_answer_is_a_reply(chatbot, answer, outcome, p
     chatbot.fault = lambda request: answer
     reply = reply_to(chatbot.http())
     assert (reply.outcome, len(chatbot.requests)) == (outcome, 1)
-    assert problem in reply.problem and KEY[:9] not in repr(reply)
+    assert problem in f"{reply.problem} {reply.message}" and KEY[:9] not in repr(reply)
 
 
 def test_a_session_may_be_any_json_unless_it_is_sent_as_text(chatbot):

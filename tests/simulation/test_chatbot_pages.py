@@ -77,7 +77,7 @@ def test_the_command_tests_a_grid_without_keeping_it(command, chatbot, workers, 
     assert chatbots().get().timeout_seconds == 30
     chatbot.fault = in_turn(2, (503, b"Down \x1b[2J"))
     assert (
-        "Failed: The chatbot answered HTTP 503: Down [2J"
+        "Failed: The chatbot answered HTTP 503. The endpoint said: “Down [2J”"
         in command("chatbot", "test", added["id"], status=1).out
     )
     assert len(chatbot.requests) == 5

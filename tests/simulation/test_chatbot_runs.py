@@ -64,7 +64,7 @@ def test_restarts_are_bounded_and_a_retry_takes_a_new_id(study, chatbot, simulat
     assert failures_of(run) == [("The chatbot's answer has no text at out[0].say. It has text at error.", 1)]
     assert (len(chatbot.threads), study.transcripts.count()) == (MOST_RESTARTS + 1, 0)
     chatbot.fault = in_turn(2, (400, b"No."))
-    assert failures_of(simulate()) == [("The chatbot answered HTTP 400: No.", 1)]
+    assert failures_of(simulate()) == [("The chatbot answered HTTP 400.", 1)]
     assert (simulate(), texts(study.transcripts.get())) == (run, WHOLE)
     assert list(chatbot.threads.values()) == [SENT] * (MOST_RESTARTS + 3)
 

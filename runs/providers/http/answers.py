@@ -2,26 +2,26 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import jmespath
 
+from runs.keys import without_secrets
+from runs.provider_messages import cleaned
 from runs.providers.http.definition import HttpApi
 from runs.replies import Outcome, Reply, split_reasoning, storable
 
 _HTML_PAGE = re.compile(r"\s*<(!doctype\s+html|html|head|body)\b", re.IGNORECASE)
 _PLAIN_SESSION = re.compile(r"[!-~]([ -~]*[!-~])?")
 _PLAIN_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_WORDS_SHOWN = 160
 _PATHS_SHOWN = 6
 
-Clean = Callable[[str], str]
 
-
-def read_answer(api: HttpApi, body: bytes, has_session: bool, clean: Clean) -> Reply:
-    """`clean` hides secrets."""
+def read_answer(api: HttpApi, body: bytes, has_session: bool, secrets: Collection[str]) -> Reply:
+    clean = partial(without_secrets, secrets=secrets)
 
     def unusable(problem: str) -> Reply:
         text = clean(body.decode(errors="replace"))[:2000]
@@ -56,12 +56,8 @@ def read_answer(api: HttpApi, body: bytes, has_session: bool, clean: Clean) -> R
     return split_reasoning(reply)
 
 
-def read_failure(status: int, body: str, *, is_first_message: bool) -> Reply:
-    """`body` has been cleaned of secrets."""
-    # A refusal of the key often quotes a part of it.
-    body = "" if status == 401 else storable(body[:2000])
-    words = "" if _HTML_PAGE.match(body) else " ".join(body.split())[:_WORDS_SHOWN]
-    problem = f"The chatbot answered HTTP {status}" + (f": {words}" if words else ".")
+def read_failure(status: int, body: str, secrets: Collection[str], *, is_first_message: bool) -> Reply:
+    problem = f"The chatbot answered HTTP {status}."
     if status < 400:
         problem = (
             f"The chatbot redirects elsewhere (HTTP {status}), and no redirect is followed. Check its url."
@@ -78,7 +74,8 @@ def read_failure(status: int, body: str, *, is_first_message: bool) -> Reply:
         outcome = Outcome.SERVER_ERROR
     else:
         outcome = Outcome.REJECTED
-    return Reply(body, problem, outcome, status=status)
+    message = "" if _HTML_PAGE.match(body) else cleaned(body, secrets)
+    return Reply(problem=problem, outcome=outcome, status=status, message=message)
 
 
 def _search(path: str, answer: Any) -> Any:

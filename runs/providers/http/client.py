@@ -2,13 +2,12 @@
 
 import json
 import time
-from functools import partial
 from typing import Any
 
 import httpx2
 
 from runs.extras import Extras
-from runs.keys import UnusableVariable, read_secrets, without_secrets
+from runs.keys import UnusableVariable, read_secrets
 from runs.models import Endpoint
 from runs.providers.http.answers import read_answer, read_failure
 from runs.providers.http.definition import HttpApi
@@ -64,17 +63,16 @@ class Client:
             timed_out = isinstance(error, httpx2.TimeoutException)
             how = "did not answer in time" if timed_out else "dropped the connection"
             return Reply(problem=f"The chatbot {how}.", outcome=Outcome.LOST, status=0)
-        clean = partial(without_secrets, secrets=secrets.values())
         if not response.is_success:
             is_first = all(message["role"] != "assistant" for message in values["messages"])
-            text = clean(body.decode(errors="replace"))
-            reply = read_failure(response.status_code, text, is_first_message=is_first)
+            text = body.decode(errors="replace")
+            reply = read_failure(response.status_code, text, secrets.values(), is_first_message=is_first)
             reply.retry_after = retry_after(response.headers)
             return reply
         if len(body) > _LARGEST_ANSWER:
             problem = f"The chatbot's answer is over {_LARGEST_ANSWER // 2**20} MiB."
             return Reply(problem=problem, outcome=Outcome.SERVER_ERROR)
-        return read_answer(self._api, body, values["session"] is not None, clean)
+        return read_answer(self._api, body, values["session"] is not None, secrets.values())
 
     def _send(self, values: Values, secrets: dict[str, str]) -> tuple[httpx2.Response, bytes]:
         headers = httpx2.Headers(_USUAL_HEADERS)
