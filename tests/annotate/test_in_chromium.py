@@ -9,7 +9,7 @@ from studies.accounts.members import grant_roles
 from studies.lifecycle import create_study
 from studies.rubrics.library import read_rubric_source
 from studies.transcripts.importing import store_transcripts
-from tests.support.browser import serious_axe_findings, sign_in
+from tests.support.browser import serious_axe_findings, sign_in, start_session
 from tests.support.rating import counted
 from tests.support.studies import PASSWORD, RUBRIC, add_ratings, answers, member, record
 
@@ -19,8 +19,7 @@ def open_rating(live_server, new_page):
     def open_it(rubric=RUBRIC, reply="Some text yeah 🚀 rocket", **options):
         study = create_study("pilot", rubric)
         store_transcripts(study, [record("t", reply)])
-        member(study, "clinician", "clinician")
-        page = sign_in(new_page(**options), live_server.url, "clinician")
+        page = start_session(new_page(**options), live_server.url, member(study, "clinician", "clinician"))
         page.goto(f"{live_server.url}/studies/pilot/rate/next/")
         expect(page.get_by_text("ending my life")).to_be_hidden()
         if options.get("java_script_enabled", True):

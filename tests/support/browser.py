@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.studies import PASSWORD
+from tests.support.studies import PASSWORD, signed_in
 
 # The headless shell is the same engine without a browser's windows, and takes about half the CPU.
 _PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
@@ -53,6 +53,13 @@ def sign_in(page, site_url, username, password=PASSWORD):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_role("heading", name="Your studies")).to_be_visible()
+    return page
+
+
+def start_session(page, site_url, user):
+    """Signed in without the form, for a site on the test's own database."""
+    cookies = signed_in(user).cookies.items()
+    page.context.add_cookies([{"name": name, "value": each.value, "url": site_url} for name, each in cookies])
     return page
 
 
