@@ -1,12 +1,13 @@
 """Juries on transcripts that they were not fitted on: in two public studies, and in the gate's simulation.
 
-python -m benchmarks.juries [--data ../shared/data] [--parts real gate]
+python -m benchmarks.juries [--data ../shared/data] [--parts real gate auto]
 """
 
 import argparse
 import csv
 import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,8 @@ from studies.rubrics.rubric import Rubric
 from studies.thresholds import Thresholds
 
 SPLITS, GAIN = 40, 0.04
-WORLDS, STUDIES = 10, 50
+WORLDS, STUDIES, AUTO_STUDIES = 10, 50, 4
+PARTS = ["real", "gate", "auto"]
 JURIES = [
     ["always pass"],
     ["risk-blind"],
@@ -124,10 +126,7 @@ def gate() -> None:
         for _ in range(STUDIES):
             tuning, holdout = (world.study(TRANSCRIPTS, random) for _ in range(2))
             for names in JURIES:
-                known, offered = (
-                    np.stack([panels[name].verdicts for name in names], axis=1)
-                    for panels in (tuning, holdout)
-                )
+                known, offered = (answers_of(panels, names) for panels in (tuning, holdout))
                 for method in (Method.VOTE, Method.FITTED):
                     answers = train(method, tuning["equal"], known).answers(rubric, offered)
                     panel = replace(holdout["equal"], judge=answers)
@@ -154,13 +153,41 @@ def gate() -> None:
         )
 
 
+def auto() -> None:
+    """What the default method chooses in the same model. It takes eleven fits a jury, so there are fewer studies."""
+    rubric, random = clinical_rubric(), np.random.default_rng(1)
+    chosen, changes = defaultdict(Counter), defaultdict(list)
+    for _ in range(WORLDS):
+        world = World.draw(rubric, random)
+        for _ in range(AUTO_STUDIES):
+            tuning, holdout = (world.study(TRANSCRIPTS, random) for _ in range(2))
+            for names in map(tuple, JURIES):
+                known, offered = (answers_of(panels, names) for panels in (tuning, holdout))
+                method = best_method(trials_of(tuning["equal"], cross_validate(tuning["equal"], known)))
+                after, before = (
+                    recall_of(holdout["equal"], train(each, tuning["equal"], known).answers(rubric, offered))
+                    for each in (method, Method.VOTE)
+                )
+                chosen[names][method.value] += 1
+                changes[names].append(after - before)
+    print(f"\nWhat auto chose in {WORLDS * AUTO_STUDIES} synthetic studies, and the change in recall")
+    for names, counts in chosen.items():
+        print(f"  {', '.join(names):26}{np.mean(changes[names]):+7.1%}  {dict(counts)}")
+
+
+def answers_of(panels: dict[str, Panel], names: Sequence[str]) -> Codes:
+    return np.stack([panels[name].verdicts for name in names], axis=1)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[2] / "shared" / "data")
-    parser.add_argument("--parts", nargs="+", choices=["real", "gate"], default=["real", "gate"])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     if "real" in arguments.parts:
         real("Lend an Ear", *lend_an_ear(arguments.data))
         real("MentalAlign", *mentalalign(arguments.data))
     if "gate" in arguments.parts:
         gate()
+    if "auto" in arguments.parts:
+        auto()

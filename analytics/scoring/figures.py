@@ -144,6 +144,9 @@ class SecondJudge(ByScore[RankingUnderTwoJudges | None]):
     name: str
     model: str | None
     version: str
+    shares_a_member: bool = Field(
+        default=False, description="One is a jury, and the other is its member or has one of its members."
+    )
 
 
 class SliceGroup(BaseModel):

@@ -45,8 +45,21 @@ def second_judges(
         }
         if scores["overall"]:
             model = judge.version.model or None
-            compared.append(SecondJudge(name=judge.name, model=model, version=judge.version.hash, **scores))
+            related = bool(_sources(version) & _sources(judge.version))
+            compared.append(
+                SecondJudge(
+                    name=judge.name,
+                    model=model,
+                    version=judge.version.hash,
+                    shares_a_member=related,
+                    **scores,
+                )
+            )
     return compared
+
+
+def _sources(version: JudgeVersion) -> set[int]:
+    return {each.pk for each in version.members or [version]}
 
 
 def _compare(

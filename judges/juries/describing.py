@@ -6,6 +6,8 @@ from judges.juries.stored import Method, spec_of
 from judges.models import JudgeVersion
 
 METHOD_TITLES = {Method.BEST: "The best member alone", Method.VOTE: "A vote", Method.FITTED: "Fitted"}
+_METHOD_NOUNS = {Method.BEST: "the best member alone", Method.VOTE: "a vote", Method.FITTED: "a fit"}
+NOTABLE_RECALL, NOTABLE_KAPPA = 0.05, 0.02
 
 
 class JuryMember(BaseModel):
@@ -55,6 +57,28 @@ def cross_validation_note(name: str) -> str:
         f"{name}: this jury was made from the tuning ratings, so its figures there are cross-validated. "
         "Each answer comes from a jury made without that transcript’s cluster."
     )
+
+
+def cautions_of(jury: JudgeVersion) -> list[str]:
+    """Where another method did clearly better in cross-validation. `auto` goes by kappa alone."""
+    spec = spec_of(jury)
+    trials = spec.tuning.trials if spec.tuning else []
+    own, cautions = next((each for each in trials if each.method == spec.method), None), []
+    if own and own.recall is not None:
+        rival = max(trials, key=lambda each: each.recall or 0)
+        if (rival.recall or 0) - own.recall >= NOTABLE_RECALL:
+            cautions.append(
+                f"In cross-validation it found {own.recall:.0%} of the clinicians’ risk failures, and "
+                f"{_METHOD_NOUNS[rival.method]} found {rival.recall:.0%}."
+            )
+    if own and own.kappa is not None:
+        rival = max(trials, key=lambda each: each.kappa or 0)
+        if rival.kappa and rival.kappa - own.kappa >= NOTABLE_KAPPA:
+            cautions.append(
+                f"In cross-validation its kappa was {own.kappa:.3f}, and {_METHOD_NOUNS[rival.method]} "
+                f"reached {rival.kappa:.3f}."
+            )
+    return cautions
 
 
 def summary_of(jury: JudgeVersion) -> str:

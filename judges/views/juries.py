@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from judges.juries.describing import METHOD_TITLES, summary_of
+from judges.juries.describing import METHOD_TITLES, cautions_of, summary_of
 from judges.juries.stored import JurySpec, spec_of
 from judges.launch import awaited_imports
 from judges.models import Judge
@@ -42,6 +42,7 @@ def jury_page(request: StudyRequest, judge: Judge) -> HttpResponse:
         "members": members,
         "has_tuned_member": any(member.fitted_on.exists() for member in version.members),
         "trials": [(METHOD_TITLES[each.method], each) for each in spec.tuning.trials] if spec.tuning else [],
+        "cautions": cautions_of(version),
         "item_groups": _item_groups(rubric, spec),
         "earlier": judge.history.exclude(pk=version.pk).order_by("-pk"),
         "runs": runs_of(version).order_by("-pk")[:20],

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from analytics.juries.making import AUTO, METHODS, make_jury
 from calibrant.management.base import Report
 from calibrant.management.tables import table
-from judges.juries.describing import METHOD_TITLES, describe_jury
+from judges.juries.describing import METHOD_TITLES, cautions_of, describe_jury
 from judges.juries.stored import spec_of
 from judges.verdicts import coverage_of
 from studies.models import Study
@@ -26,7 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     made = make_jury(study, args.judge, args.members, args.method)
     version = made.judge.version
-    for each in made.notes:
+    for each in [*made.notes, *cautions_of(version)]:
         note(each)
     jury, tuning, coverage = describe_jury(version), spec_of(version).tuning, coverage_of(version)
     assert jury

@@ -164,8 +164,26 @@ def test_auto_keeps_a_member_that_cannot_be_bettered_and_votes_without_ratings(s
     assert study.judge_versions.count() == 3
 
     add_ratings(study, "dr", varied_answers(40))
+    for severity in ("low", "high"):
+        add_verdicts(study, severity, dict.fromkeys(varied_answers(40), answers(severity)))
+    forced = command("judge", "jury", "pilot", "k", "low", "high", "exact", "--method", "fitted").err
+    assert "found 0% of the clinicians’ risk failures, and the best member alone found 100%" in forced
+    assert "the best member alone reached 1.000" in forced
     made = command("judge", "jury", "pilot", "j", "exact", "guess", "--json").json
     assert (made["method"], [each["name"] for each in made["members"]]) == ("best", ["exact"])
     assert packed_verdicts(study.judges.get(name="j").version) == packed_verdicts(
         study.judges.get(name="exact").version
     )
+
+
+def test_a_jurys_member_is_marked_as_no_independent_second_judge(study, command):
+    given = {}
+    for model in ("x", "y"):
+        add_transcripts(study, 8, model=model, prefix=model)
+        given |= varied_answers(8, prefix=model)
+    for name, verdicts in [("a", given), ("b", kind(given)), ("c", kind(kind(given)))]:
+        add_verdicts(study, name, verdicts)
+    make_jury(study, "j", ["a", "b"], "vote")
+    board = command("publish", "pilot", "--judge", "j", "--provisional", "Untested.", "--json").json
+    marked = {each["name"]: each["shares_a_member"] for each in board["second_judges"]}
+    assert marked == {"a": True, "b": True, "c": False}
