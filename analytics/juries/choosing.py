@@ -6,12 +6,10 @@ import numpy as np
 
 from analytics.juries.fitting import fit_jury
 from analytics.stats.failures import fails
-from analytics.stats.judged import NOT_JUDGED, cross_kappa
+from analytics.stats.judged import kappa_all_rated
 from analytics.stats.panel import Panel
-from analytics.stats.ratio import Ratio
 from analytics.stats.scores import risk_cells
 from analytics.stats.tally import Tally, group_items, scored_items
-from analytics.stats.units import Units
 from judges.juries.rule import Fit, decide
 from judges.juries.stored import Method, Trial
 from studies.rubrics.codes import Codes
@@ -79,7 +77,7 @@ def kappa_of(panel: Panel, answers: Codes) -> float | None:
     items = scored_items(panel.rubric) or list(range(len(panel.rubric.items)))
     # One cluster, because no interval is wanted.
     tally = Tally.of_codes(group_items(panel.rubric), np.zeros(len(panel), int), panel.clinicians, answers)
-    kappa = float(tally.measure(_kappa_all_rated).pooled(items).values[0, 0])
+    kappa = float(tally.measure(kappa_all_rated).pooled(items).values[0, 0])
     return kappa if np.isfinite(kappa) else None
 
 
@@ -88,10 +86,6 @@ def recall_of(panel: Panel, answers: Codes, failure_bar: float = 1.0) -> float |
     marked = fails(panel.rubric, panel.clinicians, failure_bar).sum(axis=1) * risk_cells(panel.rubric)
     found = marked[fails(panel.rubric, answers, failure_bar)].sum()
     return float(found / marked.sum()) if marked.any() else None
-
-
-def _kappa_all_rated(units: Units) -> Ratio:
-    return cross_kappa(units.where(units.judge >= 0), units.metric.headline, NOT_JUDGED)
 
 
 def _rounded(figure: float | None) -> float | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.guidance.inheritance import shaped_guidance
 from analytics.juries.choosing import FOLDS, best_method, cross_validate, train, trials_of
 from analytics.juries.fitting import voted_items
 from analytics.panels import load_panel, rows_for
@@ -118,8 +119,9 @@ def _tuning_data(study: Study, members: list[Member]) -> _TuningData:
         dict(version.verdicts.filter(counts=True, transcript__in=tuning).values_list("transcript", "packed"))
         for _, version in members
     ]
-    examples = {pk for _, version in members for pk in version.example_transcript_ids}
-    usable = set(loaded.transcript_ids).intersection(*given) - examples
+    # A member does too well on what it was shown or tuned on, and would get too much weight.
+    seen = {pk for _, each in members for pk in each.example_transcript_ids | shaped_guidance(each)}
+    usable = set(loaded.transcript_ids).intersection(*given) - seen
     rows = sorted(
         (content_hash(cluster), key, pk)
         for cluster, key, pk in tuning.values_list("cluster__key", "key", "pk")

@@ -40,7 +40,6 @@ def jury_page(request: StudyRequest, judge: Judge) -> HttpResponse:
             None, [*awaited_imports(version), *model_warnings(version), mixed_verdicts_warning(version)]
         ),
         "members": members,
-        "has_tuned_member": any(member.fitted_on.exists() for member in version.members),
         "trials": [(METHOD_TITLES[each.method], each) for each in spec.tuning.trials] if spec.tuning else [],
         "cautions": cautions_of(version),
         "item_groups": _item_groups(rubric, spec),

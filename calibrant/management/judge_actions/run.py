@@ -34,19 +34,22 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     judge = find_judge(study, args.judge)
     version = judge.version
     chosen = estimate.chosen(judge, args)
-    expected = estimate_judging(version, to_judge(version, chosen, repeat=args.repeat), repeat=args.repeat)
+    left, awaited = to_judge(version, chosen, repeat=args.repeat), awaited_imports(version, chosen)
+    expected = estimate_judging(version, left, repeat=args.repeat)
     with transaction.atomic():
         if chosen is not None and not args.repeat:
             _keep_out_of_larger_run(version, chosen, note)
         limits = {"concurrency": args.concurrency, "budget": args.budget}
-        run = launch(study, judge, **limits, transcripts=chosen, repeat=args.repeat)
+        # With only imports to wait for, `launch` refuses, and a script should still get the counts.
+        only_waits = awaited and not (args.repeat or left.exists())
+        run = None if only_waits else launch(study, judge, **limits, transcripts=chosen, repeat=args.repeat)
     if run:
         note(str(expected))
         follow(run, note, runs_of(version))
     counts = progress_of(run) if run and args.repeat else coverage_of(version, chosen)
     spent = None if run and run.calls_unpriced else run.spent if run else 0.0
-    for awaited in awaited_imports(version, chosen):
-        note(awaited)
+    for sentence in awaited:
+        note(sentence)
     if mixed := mixed_verdicts_warning(version):
         note(mixed)
     failed = failures_by_severity(version, run if args.repeat else None, chosen)

@@ -127,7 +127,9 @@ def test_a_jury_follows_more_imported_verdicts_and_not_changed_ones(study, comma
     add_verdicts(study, "b", noisy_answers(2, 0.5, 60))
     before = make_jury(study, "j", ["a", "b"], "fitted").judge.version
     assert vars(coverage_of(before)) == {"done": 50, "failed": 1, "pending": 9}
-    assert "member a was run elsewhere" in command("judge", "run", "pilot", "j", status=2).err
+    waiting = command("judge", "run", "pilot", "j", status=1)
+    assert "member a was run elsewhere, and has no verdict on 10" in waiting.err
+    assert "50 judged, 1 failed, 9 pending" in waiting.out
 
     add_verdicts(study, "a", kind(given))
     after = study.judges.get(name="j").version
@@ -187,3 +189,17 @@ def test_a_jurys_member_is_marked_as_no_independent_second_judge(study, command)
     board = command("publish", "pilot", "--judge", "j", "--provisional", "Untested.", "--json").json
     marked = {each["name"]: each["shares_a_member"] for each in board["second_judges"]}
     assert marked == {"a": True, "b": True, "c": False}
+
+
+def test_a_jury_is_refused_once_the_rubric_has_changed(study, lead):
+    add_transcripts(study, 2)
+    for name, severity in [("a", "low"), ("b", "high")]:
+        add_verdicts(study, name, {"t0": answers(severity)})
+    jury = make_jury(study, "j", ["a", "b"], "vote").judge
+    study.rubric_version = create_study("other", RUBRIC.replace("validate the", "name the")).rubric_version
+    study.save()
+    for refused in (lambda: calibrate(study, jury), lambda: make_jury(study, "j", ["a", "b"], "vote")):
+        with pytest.raises(InputError, match="earlier version of the rubric"):
+            refused()
+    assert "earlier version of the rubric" in lead.get(reverse("judge", args=["pilot", jury.pk])).text
+    assert lead.get(reverse("verdict", args=["pilot", jury.version.verdicts.get().pk])).status_code == 200

@@ -1,9 +1,13 @@
 """Juries whose members Calibrant runs, against a loopback endpoint."""
 
 import json
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
+from django.db import connection, transaction
 from django.urls import reverse
 
 from analytics import drift
@@ -13,14 +17,17 @@ from analytics.panels import load_panel
 from analytics.repeats import repeatability_of
 from analytics.report.document import report_of
 from calibrant.privacy.erasure import erase_transcripts
+from judges.costs import cost_of_a_verdict
 from judges.estimates import estimate_judging
 from judges.examples import Example
+from judges.juries.combining import update_juries
 from judges.launch import launch, to_judge
 from judges.reasons import reasons_of
 from judges.verdicts import calls_of, coverage_of, packed_verdicts
 from judges.versions import define_judge
 from runs.endpoints import amend_model, define_endpoint
 from runs.models import Call, Run
+from simulation.pipeline import runnable_judges
 from studies.errors import InputError
 from studies.models import Split
 from tests.support.endpoint import completion, filled, with_usage
@@ -83,6 +90,7 @@ def test_a_run_asks_only_the_missing_members_under_one_budget(study, picks, run,
     # Severity: none, low and high give low. Then "a" was not asked, and "partly" ties with "yes".
     assert set(packed_verdicts(jury).values()) == {"11111"}
     assert [calls_of(version_of(study, name)).count() for name in "abcj"] == [4, 8, 8, 0]
+    assert cost_of_a_verdict(jury).value == 5
 
     verdict = jury.verdicts.get(transcript__key="t3")
     assert reasons_of(verdict)["asks_directly@suicide"].reason == (
@@ -95,6 +103,14 @@ def test_a_run_asks_only_the_missing_members_under_one_budget(study, picks, run,
     assert "so says a" not in own
     listed = lead.get(reverse("verdicts", args=["pilot", jury.pk, finished.pk]))
     assert len(listed.context["rows"]) == 4
+
+
+def test_simulation_offers_only_a_jury_that_can_judge_new_conversations(study, picks):
+    add_transcripts(study, 1)
+    add_verdicts(study, "far", {"t0": answers()})
+    make_jury(study, "j", ["a", "b"], "vote")
+    make_jury(study, "partly-far", ["a", "far"], "vote")
+    assert [each.name for each in runnable_judges(study)] == ["a", "b", "c", "j"]
 
 
 def test_a_members_failure_fails_the_jury_and_a_retry_pays_only_for_what_is_left(study, picks, run):
@@ -128,6 +144,25 @@ def test_members_own_runs_give_the_jury_verdicts_and_stored_replies_go_to_no_oth
     assert coverage_of(other).done == 1
     assert run("j", budget=9)[1] == {"c": 2}
     assert list(packed_verdicts(jury.members[1]).values()) == ["22222"]
+
+
+def test_two_members_that_finish_together_do_not_miss_each_other(study, picks):
+    add_transcripts(study, 1)
+    jury, transcript = make_jury(study, "j", ["b", "c"], "vote").judge.version, study.transcripts.get()
+    neither_committed = threading.Barrier(2)
+
+    def store(member):
+        with transaction.atomic():
+            member.verdicts.create(transcript=transcript, packed="11111", counts=True)
+            update_juries(member, [transcript.pk])
+            # Only without a lock could both get this far at once.
+            with suppress(threading.BrokenBarrierError):
+                neither_committed.wait(0.2)
+        connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(store, jury.members))
+    assert coverage_of(jury).done == 1
 
 
 def test_imported_members_bound_a_run_and_keep_their_answers_in_a_repeat(study, picks, run, lead):
