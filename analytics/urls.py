@@ -6,6 +6,7 @@ from analytics.views import (
     drilldown,
     gate,
     holdout,
+    judge_tests,
     juries,
     launching,
     stability,
@@ -44,6 +45,10 @@ calibration = [
     path("log/unseal/", holdout.unseal, name="unseal"),
 ]
 urlpatterns = [
+    path("studies/<slug:slug>/judges/test/", judge_tests.of_settings, name="test-settings"),
+    path("studies/<slug:slug>/judges/<int:judge_id>/test/", judge_tests.of_judge, name="test-judge"),
+    path("endpoints/<int:endpoint_id>/test/", judge_tests.of_endpoint, name="test-endpoint"),
+    path("judge-tests/<int:run_id>/", judge_tests.result, name="judge-test"),
     path("studies/<slug:slug>/judges/<int:judge_id>/launch/", launching.launch_run, name="launch"),
     path("studies/<slug:slug>/agreement.json", clinicians.agreement_json, name="agreement-json"),
     path("studies/<slug:slug>/agreement/", include(agreement)),

@@ -16,6 +16,8 @@ from runs.models import Run
 from runs.sizes import size_notes
 from runs.status import model_changes, status_of
 
+STOPPED_BY_COMMAND = "It was stopped from the command line."
+
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
     """Both are None unless given, as `create_run` and `resume_run` expect."""
@@ -37,14 +39,7 @@ def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
     Ctrl-C pauses the run. Afterwards `run` is up to date, and the reason for a pause and the causes of failures
     have been told. `comparable` is as for the `run_panel` tag.
     """
-    if settings.EMBEDDED_WORKER:
-        load_client()
-    with embedded_worker():
-        try:
-            _report_progress(run, note)
-        except KeyboardInterrupt:
-            ledger.pause(run, "It was stopped from the command line.")
-            note("Pausing, once the calls in flight have been answered...")
+    wait_until_stopped(run, note)
     note(f"Run {run.pk}: {status_of(run)}.")
     if run.state == Run.State.PAUSED:
         note(f"The run is paused. {run.pause_reason} Run this command again to resume.")
@@ -56,6 +51,19 @@ def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
         note(f"{count:,} failed: {failure}")
     for warning in model_changes(comparable or [run]):
         note("Warning: " + "".join(filter(str.isprintable, warning)))
+
+
+def wait_until_stopped(run: Run, note: Note) -> None:
+    """`follow`, for a command that tells the outcome in its own way."""
+    if settings.EMBEDDED_WORKER:
+        load_client()
+    with embedded_worker():
+        try:
+            _report_progress(run, note)
+        except KeyboardInterrupt:
+            ledger.pause(run, STOPPED_BY_COMMAND)
+            note("Pausing, once the calls in flight have been answered...")
+    run.refresh_from_db()
 
 
 def _report_progress(run: Run, note: Note) -> None:

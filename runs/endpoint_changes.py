@@ -85,5 +85,7 @@ def _slug_of(row: Any) -> str:
 def _calls(run: Run, endpoint: Endpoint) -> bool:
     # A job that can no longer run refuses to say, or is no longer installed.
     with suppress(InputError, KeyError):
-        return any(called == endpoint for called, _ in job_for(run).models())
+        job = job_for(run)
+        holds_it = job.is_on_record or run.state == Run.State.RUNNING
+        return holds_it and any(called == endpoint for called, _ in job.models())
     return False

@@ -140,6 +140,8 @@ class Job(Generic[Subject, Result]):
     """
 
     noun = "items"
+    # Whether its runs are a record of where calls went, which keeps an endpoint from being moved or deleted.
+    is_on_record = True
 
     def __init__(self, run: Run) -> None:
         self.run = run

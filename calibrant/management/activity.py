@@ -22,7 +22,9 @@ _ACTIONS: dict[str, Action | None] = {
         Action.VIEWED,
     ),
     **dict.fromkeys(["import", "vignettes import"], Action.IMPORTED),
-    **dict.fromkeys(["drift", "judge run", "judge tune", "realism", "simulate"], Action.LAUNCHED),
+    **dict.fromkeys(
+        ["drift", "judge run", "judge test", "judge tune", "realism", "simulate"], Action.LAUNCHED
+    ),
     **dict.fromkeys(
         ["audit awareness", "audit gap", "audit preference", "audit replacement"], Action.LAUNCHED
     ),

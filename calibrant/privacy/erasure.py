@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from analytics.covariates import DEMOGRAPHICS, reply_length
 from analytics.guidance.erasing import erase_transcript_from_tuning
+from analytics.judge_tests.launching import erase_from_judge_tests
 from analytics.scoring.vignettes import TRAITS
 from annotate.models import Answer, Assignment, Rating
 from audits.awareness.metrics import SHOWS_REASONING
@@ -99,6 +100,7 @@ def _erase_models_words(transcript: Transcript) -> None:
     )
     erase_from_audits(transcript, taught)
     erase_transcript_from_tuning(transcript, taught)
+    erase_from_judge_tests(transcript, taught)
     for version in taught:
         # So may its replies in a jury's run, where the other members' are left as they are.
         calls = calls_of(version)

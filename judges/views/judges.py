@@ -34,6 +34,7 @@ def judges(request: StudyRequest, study: Study) -> HttpResponse:
         "has_endpoints": Endpoint.objects.exists(),
         "judges": [(judge, coverage_of(judge.version)) for judge in study.judges.select_related("version")],
         "runs": _newest(study.runs.filter(kind="judge")),
+        "tests": _newest(study.runs.filter(kind="judge-test"))[:5],
     }
     return render(request, "judges/judges.html", context)
 

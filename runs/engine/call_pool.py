@@ -76,7 +76,8 @@ class CallPool:
 
     def _timeout(self, call: PendingCall) -> float:
         limit, slowest = call.request.endpoint.timeout_seconds, self._slowest.get(_model(call))
-        if slowest is None or call.item.server_faults or call.request.once:
+        is_only_try = call.request.once or Outcome.LOST in call.request.accept
+        if slowest is None or call.item.server_faults or is_only_try:
             return limit
         return min(limit, max(HUNG_FLOOR_SECONDS, HUNG_MULTIPLE * slowest))
 

@@ -15,7 +15,7 @@ from runs.endpoints import (
     set_limits,
 )
 from runs.extras_changes import as_typed, set_extras
-from runs.models import Endpoint
+from runs.models import Endpoint, Run
 from runs.presets import define_from_preset, preset_at, presets
 from runs.views.endpoint_forms import EndpointForm, EndpointLimitsForm, ExtrasForm, ModelForm, NewEndpointForm
 from studies.accounts.access import SignedInRequest, operator_view
@@ -93,8 +93,18 @@ def _settings(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:
         address.fields[
             "base_url"
         ].help_text = "It is on record, and so is fixed. For another, add an endpoint."
-    context = {"endpoint": endpoint, "address": address, "limits": limits, "model": model, "uses": uses}
-    return render(request, "runs/endpoint.html", context | extras | {"preset": preset_at(endpoint)})
+    context: dict[str, Any] = {
+        "endpoint": endpoint,
+        "address": address,
+        "limits": limits,
+        "model": model,
+        "uses": uses,
+    }
+    tests = Run.objects.filter(kind="judge-test", study=None, params__endpoint=endpoint.pk).order_by("-pk")[
+        :5
+    ]
+    context |= extras | {"preset": preset_at(endpoint), "tests": tests}
+    return render(request, "runs/endpoint.html", context)
 
 
 def _delete(request: SignedInRequest, endpoint: Endpoint) -> HttpResponse:

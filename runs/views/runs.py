@@ -53,7 +53,7 @@ class RunLimitsForm(forms.Form):
 
 @never_cache
 def page(request: StudyRequest, run_id: int) -> HttpResponse:
-    run = _run_for(request, run_id)
+    run = run_for(request, run_id)
     return render(request, "runs/run.html", {"run": run, "frame": "study.html" if run.study else "base.html"})
 
 
@@ -61,7 +61,7 @@ def page(request: StudyRequest, run_id: int) -> HttpResponse:
 @never_cache
 def figures(request: StudyRequest, run_id: int) -> HttpResponse:
     """Polled while the run is live. When its state changes, the whole page is loaded again."""
-    status = status_of(_run_for(request, run_id))
+    status = status_of(run_for(request, run_id))
     if not status.is_live or status.run.state != request.GET.get("state"):
         return HttpResponseClientRefresh()
     return render(request, "runs/figures.html", {"status": status, "noun": job_for(status.run).noun})
@@ -69,7 +69,7 @@ def figures(request: StudyRequest, run_id: int) -> HttpResponse:
 
 @require_POST
 def act(request: StudyRequest, run_id: int, action: str) -> HttpResponse:
-    run = _run_for(request, run_id)
+    run = run_for(request, run_id)
     if action not in _DONE_TO_A_RUN:
         raise Http404
     if action == "cancel" and (
@@ -112,7 +112,7 @@ def _limits(request: StudyRequest) -> dict[str, Any]:
     return form.cleaned_data
 
 
-def _run_for(request: StudyRequest, run_id: int) -> Run:
+def run_for(request: StudyRequest, run_id: int) -> Run:
     """A study's run is for its admins; a run of no study, for the site's operators."""
     run = get_object_or_404(Run.objects.select_related("study"), pk=run_id)
     if run.study is None:

@@ -23,7 +23,7 @@ _ROUTES = {
         mfa_download_recovery_codes
     """,
     "a member": "study",
-    "operator": "chatbots endpoints new-study site-log",
+    "operator": "chatbots endpoints test-endpoint new-study site-log",
     "clinician": "desk rate-next",
     "the clinician whose rating it is": "rate rate-save rate-skip rate-correct feedback",
     "adjudicator": "cases case",
@@ -35,6 +35,7 @@ _ROUTES = {
         blind-view blind-view-mentions blind-view-changed
         panel rater panel-rules rounds round practice write-reference
         rubric rubric-preview rubric-edit rubric-item rubric-download
+        test-settings test-judge judge-test
         run-page run-figures run-action judges judge make-jury launch run verdicts verdict
         agreement agreement-json agreement-figures agreement-cases agreement-case
         calibration calibrate judge-rated calibration-json calibration-result calibration-file

@@ -42,6 +42,7 @@ def addresses(whole):
         "action": "pause",
         "scorer": judge.pk,
         "judge_id": judge.pk,
+        "endpoint_id": judge.version.endpoint_id,
         "version_id": judge.version_id,
         "verdict_id": whole.discussed.verdicts.first().pk,
         "run": run,
@@ -67,6 +68,7 @@ def addresses(whole):
         "/calibration/": {"pk": judge.version.calibrations.get().pk, "name": "report.html"},
         "/cases/": {"pk": whole.discussed.pk},
         "/partner/": {"snapshot_id": study.snapshots.exclude(partner=None).get().pk},
+        "judge-tests/": {"run_id": study.runs.get(kind="judge-test").pk},
         "/simulation/runs/": {"run_id": study.runs.get(kind="simulation").pk},
     }
     for name, route in all_routes():

@@ -9,6 +9,7 @@ import pytest
 from analytics.calibration import calibrate
 from analytics.guidance.proposals import start_tuning
 from analytics.guidance.stages import advance
+from analytics.judge_tests.launching import plan_for_judge, start_test
 from annotate.models import Rater
 from annotate.sampling import draw_round
 from audits.launching import launch_audit
@@ -87,6 +88,7 @@ def whole_study(endpoint, work_through):
         for name, examples in ((f"plain{label}", []), ("taught", [example])):
             judge = define_judge(study, name, served, f"judge{label}", guidance=label, examples=examples)
             work_through(launch(study, judge))
+        work_through(start_test(study, *plan_for_judge(judge)))
         calibrate(study, judge)
         _tune(judge, work_through)
         work_through(launch_audit(plan_preference(judge_target(judge), limit=1), study).run)

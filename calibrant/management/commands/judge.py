@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
-from calibrant.management.judge_actions import create, estimate, jury, run, tune
+from calibrant.management.judge_actions import create, estimate, jury, run, test, tune
 from studies.lifecycle import find_study
 
 ACTIONS = {
@@ -9,6 +9,7 @@ ACTIONS = {
     "estimate": estimate,
     "jury": jury,
     "run": run,
+    "test": test,
     "tune": tune,
 }
 

@@ -11,10 +11,15 @@ from studies.lifecycle import locked
 from studies.models import Study
 
 HELP = "freeze a judge; changed settings make a new version"
+SETTINGS = ("temperature", "seed", "reasoning_effort", "max_tokens", "max_questions", "guidance")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="its name at the endpoint")
+    add_settings(parser)
+
+
+def add_settings(parser: ArgumentParser) -> None:
     parser.add_argument("--preset", choices=presets(), help="a provider's address, variable and settings")
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint (default: OpenAI's)")
     parser.add_argument("--api-key-env", metavar="VAR", help="the environment variable that holds its key")
@@ -29,10 +34,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
-    names = ("temperature", "seed", "reasoning_effort", "max_tokens", "max_questions", "guidance")
     with locked(study):
         endpoint = define_from_preset(args.preset, args.base_url, args.api_key_env)
-        settings = {name: getattr(args, name) for name in names}
+        settings = {name: getattr(args, name) for name in SETTINGS}
         judge = define_judge(study, args.judge, endpoint, args.model, **settings)
         amend_model(endpoint, args.model, input_price=args.input_price, output_price=args.output_price)
     if extras := judge.version.spec.get("extras"):
