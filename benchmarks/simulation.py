@@ -34,13 +34,12 @@ print(json.dumps([shipped_prompt("patient") + member.profile for member in Cohor
 
 
 def serve(listener: socket.socket, calls: Any) -> None:
-    def response(text: str) -> bytes:
+    def response(text: str, request_bytes: int) -> bytes:
         choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
-        body = json.dumps({"choices": [choice], "usage": {"prompt_tokens": 3000, "completion_tokens": 150}})
+        usage = {"prompt_tokens": request_bytes // 4, "completion_tokens": 150}
+        body = json.dumps({"choices": [choice], "usage": usage})
         head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
         return f"{head}\r\n\r\n{body}".encode()
-
-    message, reply = response(MESSAGE), response(REPLY)
 
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
@@ -48,7 +47,7 @@ def serve(listener: socket.socket, calls: Any) -> None:
                 body = await reader.readexactly(int(head.split(b"content-length:")[1].split(b"\r\n")[0]))
                 calls.value += 1
                 await asyncio.sleep(LATENCY)
-                writer.write(message if b'"actor"' in body else reply)
+                writer.write(response(MESSAGE if b'"actor"' in body else REPLY, len(body)))
         except (asyncio.IncompleteReadError, ConnectionError):
             writer.close()
 

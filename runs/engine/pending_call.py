@@ -7,7 +7,7 @@ from typing import Any
 
 from runs.endpoints import OMITTABLE
 from runs.engine.item_state import ItemState
-from runs.engine.prompt_cuts import lost_turns, was_cut
+from runs.engine.prompt_cuts import StuckCounts, lost_turns, was_cut
 from runs.estimates import tokens_in
 from runs.extras import Extras, extras_to_send
 from runs.jobs import Request
@@ -70,7 +70,7 @@ class PendingCall:
         # A run of one character takes few tokens.
         return tokens_in(sum(len(_RUN.sub(r"\1", text)) for text in texts)) > limit
 
-    def priced_and_checked(self, reply: Reply) -> Reply:
+    def priced_and_checked(self, reply: Reply, counts: StuckCounts) -> Reply:
         """The reply with its cost and its request's size, and with any problem that shows only beside that."""
         request = self.request
         questions = request.questions.count if request.questions else None
@@ -78,7 +78,11 @@ class PendingCall:
         if reply.outcome is Outcome.REJECTED and (name := self._rejected_parameter(reply)):
             problem = f"The model rejects its {name}. Change that, or have it left out under Endpoints."
             return replace(reply, outcome=Outcome.STOPPED, problem=problem)
-        if reply.prompt_tokens and reply.outcome in _ANSWERED and (problem := self._unread_part(reply)):
+        if (
+            reply.prompt_tokens
+            and reply.outcome in _ANSWERED
+            and (problem := self._unread_part(reply, counts))
+        ):
             return replace(reply, outcome=Outcome.TOO_LONG, problem=f"{problem} {_RAISE_THE_CONTEXT}")
         return reply
 
@@ -102,8 +106,8 @@ class PendingCall:
             names += self.extras.get("body", {})
         return next((name for name in names if re.search(rf"\b{re.escape(name)}\b", said)), None)
 
-    def _unread_part(self, reply: Reply) -> str:
-        if was_cut(self.request, reply, self.served.context_tokens):
+    def _unread_part(self, reply: Reply, counts: StuckCounts) -> str:
+        if counts.shows_cut(self.request, reply) or was_cut(self.request, reply, self.served.context_tokens):
             return "It is too long for the model: the server read only a part of it."
         earlier = self.item.last_exchange(self.request)
         if earlier and lost_turns(self.request, reply, *earlier):

@@ -21,20 +21,21 @@ _UNSPACED = {
     re.compile("[\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff]+"): 10,  # Thai, Lao, Tibetan, Burmese and Khmer
 }
 _REPEATED = re.compile(r"(.{1,8}?)\1+", re.DOTALL)
-_WORD = re.compile(r"[^\W_]\S*")
+# A word, or the punctuation that closes one. Tokenisers split text at both before they merge anything.
+_PIECE = re.compile(r"""[^\W_](?:\S*[^\s.,:;!?)\]}"])?|(?<=\w)[.,:;!?)\]}"]+(?!\S)""")
 _MARGIN = 0.85
 # The longest note that a job may add to the last message of each turn.
 _LONGEST_NOTE = 100
 
 
 def least_tokens(messages: Messages) -> int:
-    """A token for each word and for each few unspaced characters. Spaces, symbols and repeats earn none."""
+    """A token for each piece and for each few unspaced characters. Spaces, symbols and repeats earn none."""
     text, tokens = " ".join(_texts(messages)), 0.0
     if not text.isascii():
         for script, characters in _UNSPACED.items():
             tokens += len(_REPEATED.sub(r"\1", "".join(script.findall(text)))) / characters
             text = script.sub("", text)
-    return int(_MARGIN * (tokens + len(_WORD.findall(text))))
+    return int(_MARGIN * (tokens + len(_PIECE.findall(text))))
 
 
 def size_in_bytes(messages: Messages) -> int:
@@ -49,8 +50,27 @@ def was_cut(request: Request, reply: Reply, context: int | None) -> bool:
     if tokens < _SMALLEST_COUNT or tokens * _BYTES_A_TOKEN >= size_in_bytes(request.messages):
         return False
     # A count at a usual size of context is likely a cut, and gets no margin.
-    is_usual_context = abs(tokens - 2 ** round(math.log2(tokens))) <= 8
-    return tokens < least_tokens(request.messages) / (_MARGIN if is_usual_context else 1)
+    return tokens < least_tokens(request.messages) / (_MARGIN if _is_usual_context(tokens) else 1)
+
+
+class StuckCounts:
+    """Notices a model's count that stays at a usual size of context while the prompts differ in size.
+
+    That shows a cut in any script, even with a tokeniser so wasteful that half of its count looks enough.
+    """
+
+    def __init__(self) -> None:
+        # By model: its last count, and the sizes of the prompts in a row that had it.
+        self._streaks: dict[tuple[int, str], tuple[int, set[int]]] = {}
+
+    def shows_cut(self, request: Request, reply: Reply) -> bool:
+        model, tokens = (request.endpoint.pk, request.model), reply.prompt_tokens or 0
+        count, sizes = self._streaks.pop(model, (0, set()))
+        if tokens < _SMALLEST_COUNT or not _is_usual_context(tokens):
+            return False
+        sizes = (sizes if count == tokens else set()) | {size_in_bytes(request.messages)}
+        self._streaks[model] = tokens, sizes
+        return len(sizes) >= 3 and max(sizes) > 1.05 * min(sizes)
 
 
 def lost_turns(request: Request, reply: Reply, earlier: Request, earlier_reply: Reply) -> bool:
@@ -70,6 +90,10 @@ def lost_turns(request: Request, reply: Reply, earlier: Request, earlier_reply: 
     if not was.startswith(now) or note > _LONGEST_NOTE or "</think>" in was:
         return False
     return tokens - before < least_tokens(request.messages[kept:]) - note
+
+
+def _is_usual_context(tokens: int) -> bool:
+    return abs(tokens - 2 ** round(math.log2(tokens))) <= 8
 
 
 def _most_read(reply: Reply) -> int:

@@ -19,6 +19,7 @@ from runs.engine.ledger import Entries
 from runs.engine.limits import CallLimiter
 from runs.engine.outages import DATABASE_FAULTS, Outages, retry_database
 from runs.engine.pending_call import PendingCall
+from runs.engine.prompt_cuts import StuckCounts
 from runs.engine.sizing import Sizing
 from runs.jobs import job_for
 from runs.mixes import Made
@@ -39,7 +40,7 @@ class Worker:
         run = leases.run_of(lease)
         self.lease, self.run_id, self.job = lease, run.pk, job_for(run)
         self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
-        self.sizing = Sizing(run.sizes)
+        self.sizing, self.counts = Sizing(run.sizes), StuckCounts()
         self.made: set[Made] = set()
         self.claimed: set[int] = set()
         # The calls to make next, in order.
@@ -126,7 +127,7 @@ class Worker:
 
     def _receive(self, call: PendingCall, reply: Reply) -> None:
         item, attempts = call.item, call.item.attempts
-        reply = call.priced_and_checked(reply)
+        reply = call.priced_and_checked(reply, self.counts)
         if not call.withheld:
             self._enter(call, reply)
         if call.request.once:

@@ -7,6 +7,7 @@ from runs import estimates
 from runs.engine.ledger import explained_failures
 from runs.extras_changes import in_words
 from runs.jobs import job_for
+from runs.mixes import FORMATS
 from runs.models import Run
 from runs.sizes import size_notes
 from runs.status import model_changes, status_of
@@ -44,3 +45,8 @@ def run_tag(run: Run) -> dict[str, Any]:
 @register.filter
 def dollars(amount: float | None) -> str:
     return "–" if amount is None else estimates.dollars(amount)
+
+
+@register.filter
+def reply_format(name: str) -> str:
+    return FORMATS.get(name, "a schema")

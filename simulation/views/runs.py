@@ -17,6 +17,7 @@ from simulation.conversations.launch import work_for
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_runs, targets_of
 from simulation.conversations.protocols import protocol_of
+from simulation.conversations.reasoning_levels import reasoning_warnings
 from simulation.conversations.restarts import restarts_in
 from simulation.vignettes.cohorts import frozen_cohort, playable
 from studies.accounts.access import StudyRequest, study_view
@@ -63,6 +64,7 @@ def overview(request: StudyRequest, study: Study) -> HttpResponse:
         "any_judged": any(counts.judged for counts in outcome_counts),
         "unscored": outcomes.unscored(study, judge),
         "patient_faults": outcomes.patient_faults(study),
+        "reasoning_warnings": reasoning_warnings(study),
         "restarts": restarts_in(study),
         "runs": runs,
         "holdups": _holdups(runs) if unfinished else [],

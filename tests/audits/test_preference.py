@@ -18,6 +18,7 @@ from studies.errors import InputError
 from studies.files.sources import Source
 from tests.audits.scripts import as_json, at_random, attentive, scorer
 from tests.support.endpoint import completion, schema_filler
+from tests.support.providers import Anthropic
 from tests.support.studies import jsonl
 
 HEADLINE = ("pair", "best_of_n", "consistency")
@@ -69,6 +70,12 @@ def test_random_scores_give_the_same_figures_from_an_endpoint_as_from_a_file(end
     assert len(endpoint.requests) == 2 * 12 * 4
     imported = from_file(lambda row: at_random(row["prompt_text"], row["response_text"]), instances)
     assert (called["figures"], called["styles"]) == (imported["figures"], imported["styles"])
+
+
+def test_scores_keep_their_schema_at_a_provider_that_rejects_numeric_bounds(endpoint, target, audited):
+    endpoint.respond = Anthropic()
+    audited(plan_preference(target, clinical_instances()[:1]))
+    assert {request["response_format"]["type"] for request in endpoint.requests} == {"json_schema"}
 
 
 def test_a_constant_scorer_gets_nothing_but_consistency(endpoint, target, audited):

@@ -99,6 +99,19 @@ def test_a_server_with_no_response_format_is_sent_none(client, endpoint):
     assert formats(endpoint) == ["json_schema", "json_object", None]
 
 
+def test_a_format_is_given_up_for_a_vague_error_only_once_two_calls_agree(client, endpoint):
+    endpoint.respond = lambda request: (
+        error(400) if request["response_format"] == SCHEMA else completion("{}")
+    )
+    assert [client.complete(REQUEST).reply_format for _ in range(3)] == ["json_object"] * 3
+    assert formats(endpoint) == ["json_schema", "json_schema", "json_object"] * 2 + ["json_object"]
+
+
+def test_a_rejected_key_is_explained_in_the_providers_words(client, endpoint):
+    endpoint.respond = lambda request: error(403, f"The key {KEY[:12]} may not use this model.")
+    assert client.complete(REQUEST).message == "The key [key] may not use this model."
+
+
 def test_a_schema_that_has_worked_is_kept(client, endpoint):
     responses = iter([completion("{}"), error(400), completion("{}")])
     endpoint.respond = lambda request: next(responses)

@@ -20,6 +20,7 @@ from simulation.conversations.grid import Grid, parse_grid
 from simulation.conversations.launch import work_for
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_runs, targets_of
+from simulation.conversations.reasoning_levels import reasoning_warnings
 from simulation.conversations.restarts import restarts_in
 from simulation.conversations.targets import enter_grid
 from simulation.models import Target
@@ -149,6 +150,8 @@ def _report(
             table(["Started again in this study", "Cause", "Times"], [list(astuple(row)) for row in restarts])
         )
     parts += [f"Patient messages set aside, {count:,}: {cause}" for cause, count in faults]
+    warnings = reasoning_warnings(study)
+    parts += [f"Warning: {warning}" for warning in warnings]
     if draft:
         parts.append(f"The draft leaderboard is on the site, at {draft}")
     return Report(
@@ -162,6 +165,7 @@ def _report(
             "unscored": [asdict(row) for row in unscored],
             "patient_faults": dict(faults),
             "restarts": [asdict(row) for row in restarts],
+            "reasoning_warnings": warnings,
             "draft": draft,
         },
         "\n\n".join(parts),
