@@ -12,7 +12,9 @@ from runs.engine.background import Attempt
 from runs.engine.single_calls import call_with_retries
 from runs.extras import extras_of
 from runs.models import Endpoint
+from runs.provider_messages import quoting
 from runs.providers.openai.client import Client
+from runs.replies import Outcome
 from simulation.realism.distances import Vectors
 from studies.errors import InputError
 
@@ -52,8 +54,9 @@ def at_endpoint(endpoint: Endpoint, model: str, attempt: Attempt[Any]) -> Iterat
     def embed_batch(texts: list[str]) -> Sequence[list[float]]:
         reply = call_with_retries(attempt, endpoint, lambda: client.embed(model, texts, extras))
         if reply.problem:
-            # Not the error's body, which may quote the corpus.
-            raise InputError(f"{reply.problem} ({model} at {endpoint.base_url})")
+            # The provider's words only if they are about the account. Others may quote the corpus.
+            message = reply.message if reply.outcome is Outcome.STOPPED else ""
+            raise InputError(quoting(f"{reply.problem} ({model} at {endpoint.base_url})", message))
         return reply.embeddings
 
     extras = extras_of(served_model(endpoint, model))

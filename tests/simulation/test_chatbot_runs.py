@@ -178,3 +178,10 @@ def test_a_killed_worker_repeats_no_message(migrated_site, endpoint, chatbot):
     restart = {"configuration": "our-bot (none)", "cause": WORKER_STOPPED, "count": 1}
     assert (report["done"], report["restarts"]) == (2, [restart])
     assert not any(KEY.encode() in file.read_bytes() for file in (site.folder / "home").glob("*.sqlite3*"))
+
+
+def test_an_outage_uses_up_none_of_a_conversations_restarts(study, chatbot, simulate, monkeypatch):
+    monkeypatch.setattr("runs.engine.item_state.FIRST_BACKOFF_SECONDS", 0)
+    chatbot.fault = in_turn(1, *[(503, b"")] * 9)
+    simulate()
+    assert study.transcripts.count() == 1

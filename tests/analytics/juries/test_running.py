@@ -32,6 +32,7 @@ from studies.errors import InputError
 from studies.models import Split
 from tests.support.endpoint import completion, filled, with_usage
 from tests.support.forms import form_with
+from tests.support.providers import Anthropic
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
 # Which option each model gives to every question. "a" finds no risk, and so takes one call, and the others two.
@@ -237,3 +238,18 @@ def test_a_members_worked_example_stays_out_of_the_jury_and_its_erasure_reaches_
     assert [calls_of(member).exclude(content="").count() for member in jury.members] == [10, 0]
     with pytest.raises(InputError, match="worked example of the member b was erased"):
         launch(study, study.judges.get(name="j"))
+
+
+def test_a_member_whose_server_takes_fewer_questions_keeps_its_own_reasons(study, picks, run, endpoint):
+    add_transcripts(study, 1)
+    make_jury(study, "j", ["a", "b", "c"], "vote")
+    respond, small = endpoint.respond, Anthropic(most_properties=10)
+    endpoint.respond = lambda request: (request["model"] == "b" and small.refuse(request)) or respond(request)
+    run("j")
+    asked = {
+        name: set(calls_of(version_of(study, name)).filter(accepted=True).values_list("questions", flat=True))
+        for name in "bc"
+    }
+    assert (max(asked["b"]), max(asked["c"])) == (2, 3)
+    reasons = reasons_of(version_of(study, "b").verdicts.get())
+    assert [why.reason for why in reasons.values()] == ["<b>so says b"] * 5
