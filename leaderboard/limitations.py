@@ -61,6 +61,7 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
 def _of_correction(rankings: CorrectedRankings) -> list[tuple[object, str]]:
     uncorrected = len(rankings.rows) - len(rankings.correctable)
     no_risk = sum(row.corrected and row.risk.value is None and row.risk.n > 0 for row in rankings.rows)
+    misjudged = sum(row.critical_failures_disputed for row in rankings.rows)
     unaided = sum(row.incomplete and row.key in rankings.correctable for row in rankings.rows)
     unrated = [each for each in rankings.unrated if each.missing]
     flatters = " Most are high-risk, so the scores may flatter." * are_mostly_high_risk(unrated)
@@ -75,6 +76,11 @@ def _of_correction(rankings: CorrectedRankings) -> list[tuple[object, str]]:
         (
             rankings.declared,
             "That the rated conversations are a random sample is the study's word. Calibrant did not draw them.",
+        ),
+        (
+            misjudged,
+            "The rates of critical failures are the judge's own, and are not validated. Configurations in whose "
+            f"sample the clinicians found a clearly different rate: {misjudged:,}.",
         ),
         (
             uncorrected,

@@ -36,6 +36,7 @@ def write_rows(board: Leaderboard, rows: list[Row], file: BinaryIO) -> None:
     if board.correction:
         own = (f"judge_scores_{name}" for name in ("overall", "risk", *dimensions))
         added += ["corrected", "sampled", "rated", *(column for name in own for column in _statistic(name))]
+        added += _statistic("sample_critical_failure_rate")
         constants = {"sample": board.correction.sample, "uncorrected": " ".join(board.correction.uncorrected)}
     _write(board, columns, rows, file, added, constants)
 

@@ -9,7 +9,14 @@ from analytics.correction.random_sample import ClinicianScores
 from analytics.scoring.answers import SCORES, load_answers, score_answers
 from analytics.stats.estimate import Floats
 from analytics.stats.jackknife import divide
-from analytics.stats.sample_size import ASSUMED_SPREAD, MIN_EVIDENCE, Outlook, unexplained_share, variances
+from analytics.stats.sample_size import (
+    ASSUMED_SPREAD,
+    MIN_EVIDENCE,
+    Outlook,
+    levels,
+    unexplained_share,
+    variances,
+)
 from analytics.stats.scores import mean_of_known
 from judges.models import JudgeVersion
 from studies.models import Study
@@ -52,10 +59,9 @@ def outlooks_of(
         applies = np.fmin(
             _applies(population, y, rated.scores["overall"]), _applies(population, f, judge["overall"])
         )
-        for own, count, variance, share in zip(
-            found, vignettes, spread.tolist(), applies.tolist(), strict=True
-        ):
-            own[name] = Outlook(count, variance, 1.0 if unexplained is None else unexplained, share)
+        for at, (own, level) in enumerate(zip(found, levels(board.means(y)), strict=True)):
+            left = 1.0 if unexplained is None else unexplained
+            own[name] = Outlook(vignettes[at], float(spread[at]), left, float(applies[at]), *level)
     return Outlooks(found, mean_of_known(board.means(judge["overall"]), axis=1), assumptions)
 
 

@@ -9,21 +9,24 @@ from analytics.severities import MissingAtSeverity
 from analytics.stats.corrected import MIN_RATED
 from studies.errors import InputError
 
-DEFAULT_PRECISION = 5.0
 ASSUMED_MINUTES = 10.0
 
 
 @dataclass(frozen=True)
 class PlanOptions:
-    precision: float = DEFAULT_PRECISION  # half the width of an interval, in points
+    """With neither a precision nor a size, the plan is the smallest that is likely to be validated."""
+
+    precision: float | None = None  # half the width of an interval, in points
     size: int | None = None  # vignettes for each configuration, in place of a precision
     configurations: Sequence[str] = ()  # names or keys
     top: int | None = None
     minutes: float | None = None  # for one rating
 
     def __post_init__(self) -> None:
-        if not 0 < self.precision <= 50:
+        if self.precision is not None and not 0 < self.precision <= 50:
             raise InputError("The precision must be more than 0 and at most 50 points.")
+        if self.precision is not None and self.size is not None:
+            raise InputError("Give a precision or a number of vignettes, and not both.")
         if self.size is not None and self.size < MIN_RATED:
             raise InputError(f"A corrected score needs a sample of at least {MIN_RATED} vignettes.")
         if self.top is not None and self.top < 1:

@@ -1,6 +1,7 @@
 """Plans a random sample, and draws it. Neither is a holdout test."""
 
 from dataclasses import dataclass
+from math import inf
 from statistics import median
 
 import numpy as np
@@ -110,7 +111,7 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
 
 
 def _size(prospects: dict[str, Outlook], options: PlanOptions) -> int:
-    sizes = (each.size_for(options.precision) for each in prospects.values() if each.fewest)
+    sizes = (each.size_for(options.precision or inf) for each in prospects.values() if each.fewest)
     return options.size or max(sizes, default=MIN_RATED)
 
 
@@ -143,8 +144,8 @@ def _note(prospects: dict[str, Outlook], size: int, options: PlanOptions) -> str
     if size and "risk" in prospects and _margin(prospects["risk"], size) is None:
         return f"Fewer than {MIN_RATED} of its sample are likely to have a risk score, so that will not be corrected."
     margins = [_margin(each, size) or 0 for each in prospects.values()]
-    if options.size is None and size == prospects["overall"].vignettes and max(margins) > options.precision:
-        return "Rating every vignette falls short of that precision. It would take more vignettes."
+    if options.precision and size == prospects["overall"].vignettes and max(margins) > options.precision:
+        return "It has too few vignettes for that precision."
     return None
 
 
@@ -190,8 +191,6 @@ def _summary(plan: CorrectionPlan) -> str:
     worth = f" The judge is worth about {plan.judge_worth:,} more." if plan.judge_worth else ""
     if not plan.ratings:
         return f"{subject} need no more ratings{', once the sample is drawn' * bool(plan.to_draw)}."
-    seconds = f", {plan.second_ratings:,} of them second ones to measure reliability" * bool(
-        plan.second_ratings
-    )
+    seconds = f", including {plan.second_ratings:,} by a second rater" * bool(plan.second_ratings)
     ratings = f"{plan.ratings:,} more rating{'s' * (plan.ratings != 1)}"
     return f"{subject} need {ratings}{seconds}: about {plan.hours:,.1f} hours.{worth}"

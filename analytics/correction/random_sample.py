@@ -38,6 +38,7 @@ class ClinicianScores:
     """An entry for each transcript of a board."""
 
     scores: dict[str, Floats]
+    critical_failure: Floats
     raters: Integers
 
 
@@ -86,11 +87,15 @@ def clinician_scores(study: Study, board: Sample) -> ClinicianScores:
     wanted = np.isin(ids, board.ids)
     positions, raters = np.searchsorted(board.ids, ids[wanted]), np.zeros(len(board.ids), dtype=int)
     raters[positions] = rated.panel.rated[wanted].sum(axis=1)
-    scores = {}
-    for name, values in by_name(score_answers(study.rubric, rated.panel.clinicians[wanted])).items():
-        scores[name] = np.full(len(board.ids), np.nan)
-        scores[name][positions] = values
-    return ClinicianScores(scores, raters)
+
+    def placed(values: Floats) -> Floats:
+        whole = np.full(len(board.ids), np.nan)
+        whole[positions] = values
+        return whole
+
+    scored = score_answers(study.rubric, rated.panel.clinicians[wanted])
+    scores = {name: placed(values) for name, values in by_name(scored).items()}
+    return ClinicianScores(scores, placed(scored.critical_failure), raters)
 
 
 def by_name(scored: ScoredAnswers) -> dict[str, Floats]:

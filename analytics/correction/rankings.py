@@ -32,6 +32,7 @@ from analytics.scoring.rankings import (
 from analytics.severities import MissingAtSeverity
 from analytics.stats.corrected import MIN_RATED
 from analytics.stats.estimate import Estimate, Floats, Mask, Statistic, statistic
+from analytics.stats.means import share_estimates
 from judges.models import JudgeVersion
 from studies.hashing import content_hash
 from studies.models import Study
@@ -74,6 +75,10 @@ def correct(
         for chosen in (sample.members, rated, rated & ~np.isnan(clinicians.scores["overall"]))
     )
     rows = [_row(row, at, sampled_counts[at], rated_counts[at], figures) for at, row in enumerate(judged)]
+    critical = np.where(rated, clinicians.critical_failure, np.nan)
+    rates = share_estimates(board.totals(np.nan_to_num(critical)), board.totals(~np.isnan(critical)), "")
+    for row, rate in zip(rows, rates, strict=True):
+        row.sample_critical_failure_rate = statistic(rate) if row.corrected and rate.n else None
     correctable = np.array(scored_counts) >= MIN_RATED
     ranked = correctable & [is_rankable(row, rows) for row in rows]
     protocols, tested = (
@@ -144,9 +149,9 @@ def _row(
     own: ScoredRow, position: int, sampled: int, rated: int, figures: CorrectedFigures | None
 ) -> ScoredRow:
     def score(name: str) -> Statistic:
-        if figures and rated:
+        if figures and sampled:
             return statistic(figures.scores[name].estimates[position])
-        return statistic(Estimate.missing(WITHHELD if sampled and not figures else NOT_SAMPLED))
+        return statistic(Estimate.missing(WITHHELD if sampled else NOT_SAMPLED))
 
     rank = Ranks(**{name: figures.ranks[name][position] if figures else None for name in SCORES})
     # Where neither has a risk score, as with a rubric that has no risk dimension, more ratings would give none.

@@ -82,6 +82,25 @@ class ScoredRow(Scores):
         default=None, description="Vignettes in its random sample, if the scorer is corrected."
     )
     rated: int | None = Field(default=None, description="Those of them that clinicians rated.")
+    sample_critical_failure_rate: Statistic | None = Field(
+        default=None,
+        description="What the clinicians found in those, to set against the judge's own rate. Null unless the row is "
+        "corrected and has a critical item.",
+    )
+
+    @property
+    def critical_failures_disputed(self) -> bool:
+        """The judge's interval and the clinicians' do not overlap."""
+        judge, sample = self.critical_failure_rate, self.sample_critical_failure_rate
+        if (
+            sample is None
+            or sample.low is None
+            or sample.high is None
+            or judge.low is None
+            or judge.high is None
+        ):
+            return False
+        return sample.low > judge.high or sample.high < judge.low
 
 
 class StartingScores(ByScore[float | None]):

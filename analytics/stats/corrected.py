@@ -21,9 +21,7 @@ MIN_RATED = 30
 # With fewer sampled vignettes than this off an end of the scale, their spread says too little of the rest.
 MIN_OFF_THE_END = 10
 TOO_FEW = f"A corrected score needs {MIN_RATED} randomly sampled vignettes with it, and there are {{}}."
-NOT_CORRECTED = (
-    "One of the configurations has no corrected score, and a judge's own is never set against one."
-)
+NOT_CORRECTED = "One of them has no corrected score."
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,14 +148,25 @@ def pooled_slope(y: Floats, f: Floats) -> float:
     return float(np.clip((y * f).sum() / spread, 0, 1)) if spread > NEGLIGIBLE else 0.0
 
 
+def off_the_end(means: Floats) -> Integers:
+    """From K x V: how many are off the top score or, if that is fewer, off the bottom one."""
+    bottom, top = SCORE
+    return np.asarray(
+        np.minimum((means < top - NEGLIGIBLE).sum(axis=1), (means > bottom + NEGLIGIBLE).sum(axis=1))
+    )
+
+
+def wilson(scores: Floats | float, counts: Integers | float) -> tuple[Floats, Floats]:
+    """The middle and the half-width of Wilson's interval, with a score taken as a share."""
+    share, weight = np.asarray(scores) / 100, ndtri(0.975) ** 2 / counts
+    reach = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
+    return 100 * (share + weight / 2) / (1 + weight), 100 * reach / (1 + weight)
+
+
 def _ends(values: Floats, margins: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Near an end of the scale a t interval is too narrow, so there it is widened to include Wilson's."""
-    bottom, top = SCORE
-    off_the_end = np.minimum((y < top - NEGLIGIBLE).sum(axis=1), (y > bottom + NEGLIGIBLE).sum(axis=1))
-    share, weight = values / top, ndtri(0.975) ** 2 / np.maximum((~np.isnan(y)).sum(axis=1), 1)
-    middle = top * (share + weight / 2) / (1 + weight)
-    reach = top * np.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
-    low, high, near = values - margins, values + margins, off_the_end < MIN_OFF_THE_END
+    middle, reach = wilson(values, np.maximum((~np.isnan(y)).sum(axis=1), 1))
+    low, high, near = values - margins, values + margins, off_the_end(y) < MIN_OFF_THE_END
     low = np.where(near, np.minimum(low, middle - reach), low)
     high = np.where(near, np.maximum(high, middle + reach), high)
     return np.clip(low, *SCORE), np.clip(high, *SCORE)

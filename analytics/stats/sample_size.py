@@ -5,7 +5,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from analytics.stats.corrected import MIN_RATED, centred, pooled_slope
+from analytics.stats.corrected import MIN_OFF_THE_END, MIN_RATED, centred, off_the_end, pooled_slope, wilson
 from analytics.stats.estimate import Floats
 from analytics.stats.jackknife import NEGLIGIBLE
 from analytics.stats.means import t_quantile
@@ -26,6 +26,8 @@ class Outlook:
     variance: float  # of the clinicians' scores
     unexplained: float  # the share of that variance which the judge leaves
     applies: float  # the share of vignettes that have the score
+    mean: float = 50
+    off_the_end: float = 1  # the share of scores that are off the nearer end of the scale
 
     @property
     def fewest(self) -> int | None:
@@ -37,7 +39,10 @@ class Outlook:
 
     def margin(self, size: int) -> float:
         """Half the width of the 95% interval."""
-        return float(t_quantile(max(int(size * self.applies), 2))) * sqrt(self.variance * self._scale(size))
+        scored = max(size * self.applies, 2)
+        margin = float(t_quantile(int(scored))) * sqrt(self.variance * self._scale(size))
+        is_widened = scored * self.off_the_end < MIN_OFF_THE_END
+        return max(margin, float(wilson(self.mean, scored)[1])) if is_widened else margin
 
     def size_for(self, margin: float) -> int:
         """Every vignette, if nothing less will do."""
@@ -58,6 +63,19 @@ def variances(clinicians: Floats) -> Floats | None:
     if freedom.sum() < MIN_EVIDENCE:
         return None
     return np.asarray((squares + MIN_EVIDENCE * squares.sum() / freedom.sum()) / (freedom + MIN_EVIDENCE))
+
+
+def levels(clinicians: Floats) -> list[tuple[float, float]]:
+    """From K x V: each one's mean, and its share off an end of the scale. With few ratings, the whole study's."""
+    pooled, found = clinicians[~np.isnan(clinicians)], []
+    for row in clinicians:
+        own = row[~np.isnan(row)]
+        known = own if len(own) >= MIN_EVIDENCE else pooled
+        enough = len(known) >= MIN_EVIDENCE
+        found.append(
+            (float(known.mean()), float(off_the_end(known[None])[0] / len(known))) if enough else (50, 1)
+        )
+    return found
 
 
 def unexplained_share(clinicians: Floats, judge: Floats) -> float | None:

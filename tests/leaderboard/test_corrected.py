@@ -87,6 +87,8 @@ def test_a_draw_corrects_a_flattering_judge_and_is_validated_without_a_pass(stud
         ("cedar", 31),
     ]
     assert board["rows"][2]["judge_scores"]["overall"]["value"] == 100
+    assert board["rows"][2]["critical_failure_rate"]["value"] == 0
+    assert any("clearly different rate: 1." in each for each in board["limits"])
     slope = board["scorer"]["correction"]["slope"]["overall"]
     for row in board["rows"]:
         own = [f"{row['model']}-{n}-0" for n in range(60)]
@@ -100,6 +102,8 @@ def test_a_draw_corrects_a_flattering_judge_and_is_validated_without_a_pass(stud
             < np.mean([score(true_answers(key)) for key in own])
             < row["overall"]["high"]
         )
+        failed = [true_answers(key)["asks_directly@suicide"] == "no" for key in rated]
+        assert row["sample_critical_failure_rate"]["value"] == pytest.approx(np.mean(failed))
         assert row["risk"] == row["dimensions"]["D2"] and row["risk"]["n"] == row["rated"]
     assert any("by severity: high, 3 of" in each and "may flatter" in each for each in board["limits"])
 
@@ -138,6 +142,7 @@ def test_corrected_and_uncorrected_rows_are_never_ranked_or_compared_together(st
         ranked, unranked = text_of(client.get(BOARD + address)).split("Not corrected, and not ranked")
         assert "of 3 corrected configurations" in ranked and apart.key not in ranked and apart.key in unranked
         assert "Judge’s own" in ranked and 'Critical failures</a><small class="aside">judge’s own' in ranked
+    assert ranked.count("Clinicians: ") == 1
     assert apart.key not in text_of(client.get(BOARD + "trade-offs/"))
     [change] = snapshot.results.matched_pairs
     gain = rows["alder (warm)"].overall.value - rows["alder (default)"].overall.value

@@ -153,7 +153,7 @@ def test_one_contenders_sample_grows_until_it_can_measure_reliability(study):
     add_model(study, "alder")
     add_model(study, "birch", range(29))
     judge = judge_all(study)
-    drawn = draw_random_sample(study, judge, PlanOptions(precision=50))
+    drawn = draw_random_sample(study, judge)
     alder, birch = drawn.plan.configurations
     assert (alder.size, alder.ratings, drawn.plan.second_ratings) == (50, 100, 50)
     assert birch.size == 0 and "cannot be corrected" in birch.note

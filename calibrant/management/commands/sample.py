@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from analytics.correction.drawing import draw_random_sample, still_to_rate
-from analytics.correction.plan import DEFAULT_PRECISION, CorrectionPlan, PlanOptions
+from analytics.correction.plan import CorrectionPlan, PlanOptions
 from analytics.correction.planning import plan_correction
 from analytics.severities import in_words
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
@@ -27,9 +27,8 @@ class Command(CalibrantCommand):
             amount.add_argument(
                 "--precision",
                 type=float,
-                default=DEFAULT_PRECISION,
                 metavar="POINTS",
-                help="half the width wanted of each 95%% interval (default: %(default)s)",
+                help="half the width wanted of each 95%% interval (default: the smallest sample that will do)",
             )
             amount.add_argument(
                 "--size", type=int, metavar="N", help="vignettes for each configuration, 30 or more"

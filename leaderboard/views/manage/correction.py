@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 
 from analytics.correction.drawing import draw_random_sample, still_to_rate
-from analytics.correction.plan import DEFAULT_PRECISION, CorrectionPlan, PlanOptions
+from analytics.correction.plan import CorrectionPlan, PlanOptions
 from analytics.correction.planning import plan_correction
 from analytics.stats.corrected import MIN_RATED
 from judges.models import Judge
@@ -48,9 +48,7 @@ class PlanForm(forms.Form):
         """Asking for the judge's best sets the ticks aside."""
         given = self.cleaned_data
         ticked = [] if given["top"] else self.data.getlist("c")  # type: ignore[attr-defined]
-        return PlanOptions(
-            given["precision"] or DEFAULT_PRECISION, given["size"], ticked, given["top"], given["minutes"]
-        )
+        return PlanOptions(given["precision"], given["size"], ticked, given["top"], given["minutes"])
 
 
 @study_view(Role.ADMIN)
@@ -63,7 +61,6 @@ def corrected_scores(request: StudyRequest, study: Study) -> HttpResponse:
         describe_request(action=Action.VIEWED, what="the plan for corrected scores")
         return render(request, "leaderboard/manage/corrected.html")
     data.setdefault("judge", usual.name)
-    data.setdefault("precision", f"{DEFAULT_PRECISION:g}")
     form, context = PlanForm(study, data), dict[str, Any]()
     if form.is_valid():
         with errors_shown_on(form):

@@ -133,6 +133,9 @@ def test_the_planned_size_is_the_smallest_that_gives_the_precision():
         200 * (1 / size - 1 / 500) + 0.8, rel=0.01
     )
     assert (outlook.size_for(50), outlook.size_for(0.1)) == (34, 500)
+    # Scores that hardly vary still get Wilson's interval.
+    low, high = proportion_confint(0.98 * 34, 34, method="wilson")
+    assert Outlook(500, 25, 1, 1, mean=98, off_the_end=0.1).margin(34) == pytest.approx(50 * (high - low))
     # A score that half of the vignettes lack takes a sample of over twice the size.
     assert stats.binom.sf(29, Outlook(500, 400, 1, 0.5).fewest, 0.5 * 0.9) > 0.85
     assert Outlook(50, 400, 1, 0.5).fewest is None
