@@ -3,11 +3,18 @@
 import json
 import re
 
+import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
 from tests.support.browser import serious_axe_findings
 from tests.support.studies import PASSWORD, RUBRIC, record
+
+
+@pytest.fixture
+def site(request):
+    """On PostgreSQL, the template has already shown that a first command makes the tables."""
+    return request.getfixturevalue("site" if connection.vendor == "sqlite" else "migrated_site")
 
 
 def create_account(page, name):

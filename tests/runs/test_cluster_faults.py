@@ -15,7 +15,7 @@ from celery import Celery
 
 from studies.hashing import content_hash
 from tests.runs.faults import FaultyJudge, prepare_study, until
-from tests.support.sites import Site
+from tests.support.sites import Site, url_of
 
 SIZE, SLOTS = 400, 64
 PROGRAMS = os.pathsep.join([*glob.glob("/usr/lib/postgresql/*/bin"), os.environ["PATH"]])  # noqa: PTH207
@@ -51,6 +51,10 @@ class Postgres:
             f"-h 127.0.0.1 -p {self.port} -k {self.folder}",
         )
 
+    def copy(self, url):
+        self._run("pg_dump", "--no-owner", "--no-privileges", "--file", "copy.sql", url)
+        self._run("psql", "--no-psqlrc", "--set", "ON_ERROR_STOP=1", "--file", "copy.sql", self.url)
+
     def crash(self):
         self._run("pg_ctl", "stop", "-D", "pg", "-m", "immediate")
 
@@ -64,9 +68,10 @@ class Postgres:
 
 
 @pytest.fixture
-def cluster(tmp_path):
+def cluster(tmp_path, template_database):
     database, port = Postgres(), free_port()
     database.start()
+    database.copy(url_of(template_database))
     command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     broker = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
     site = Site(tmp_path, database.url)

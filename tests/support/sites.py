@@ -85,7 +85,7 @@ class Site:
                 process.kill()
 
 
-def _url_of(database):
+def url_of(database):
     return urlsplit(os.environ["DATABASE_URL"])._replace(path=f"/{database}").geturl()
 
 
@@ -109,7 +109,7 @@ def template_database(pytestconfig):
     def build(folder):
         _on_server(f"DROP DATABASE IF EXISTS {name}")
         _on_server(f"CREATE DATABASE {name}")
-        _migrate(Site(folder, _url_of(name)))
+        _migrate(Site(folder, url_of(name)))
 
     built_once("template", build)
     return name
@@ -142,7 +142,7 @@ def _new_site(folder, template=None):
     elif template:
         (folder / SQLITE_FILE).parent.mkdir(mode=0o700)
         shutil.copy(template, folder / SQLITE_FILE)
-    made = Site(folder, database and _url_of(database))
+    made = Site(folder, database and url_of(database))
     yield made
     made.stop()
     if database:
@@ -167,7 +167,7 @@ def migrated_site(tmp_path, template_database):
 def workers(transactional_db, tmp_path):
     """With Redis, a worker process on the test's database. Embedded, `judge run` brings its own."""
     name = connection.settings_dict["NAME"]
-    made = Site(tmp_path, _url_of(name) if connection.vendor == "postgresql" else f"sqlite:///{name}")
+    made = Site(tmp_path, url_of(name) if connection.vendor == "postgresql" else f"sqlite:///{name}")
     if not settings.EMBEDDED_WORKER:
         made.start_workers()
     yield made
