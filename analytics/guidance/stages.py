@@ -1,11 +1,18 @@
 """Takes a proposal from one run to the next. All that it needs is in the database, so anyone may do it, twice."""
 
 from collections.abc import Callable, Collection
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from analytics.guidance.judging import answers_of, panel_of, version_with, without_fresh_verdict
+from analytics.guidance.judging import (
+    answers_of,
+    fresh_verdicts,
+    panel_of,
+    version_with,
+    without_fresh_verdict,
+)
 from analytics.guidance.models import Candidate, Proposal
 from analytics.guidance.reading import awaiting_an_admin, readings_for
 from analytics.guidance.stored import Disagreement, ProposerParams
@@ -16,6 +23,7 @@ from judges.models import Judge, JudgeVersion
 from runs import control
 from runs.engine.ledger import failures_of
 from runs.models import Run
+from runs.status import model_changes
 from simulation.models import VignetteExposure
 from simulation.vignettes.exposure import record_exposures
 from studies.accounts.models import User
@@ -159,6 +167,10 @@ def _try(proposal: Proposal) -> None:
     if not all((codes >= NOT_APPLICABLE).any() for codes in (loaded.panel.verdicts, answers)):
         raise InputError(f"The trial has no verdicts to compare. {_last_failure(proposal)}".strip())
     result = decide(loaded.panel, answers, proposal.items, candidate.trial_number or 1, bar)
+    compared = [
+        fresh_verdicts(each, ids, proposal.created_at).values() for each in (proposal.version, version)
+    ]
+    result.warnings = model_changes(Run.objects.filter(pk__in={each.run_id for each in chain(*compared)}))
     candidate.result, candidate.waits = result.as_json(), False
     candidate.save()
     move(proposal, Stage.NOT_OFFERED if result.objections else Stage.OFFERED, " ".join(result.objections))

@@ -55,6 +55,8 @@ class TrialResult(StoredDocument):
     failures: FailuresFound
     # Why the candidate is not offered. Empty if it is.
     objections: list[str]
+    # That the endpoint named other models or fingerprints in some of the replies compared.
+    warnings: list[str] = []
 
     @property
     def percent(self) -> str:

@@ -54,6 +54,7 @@ def _figures(proposal: Proposal, trial: TrialResult) -> str:
             f"after. Gain {gain.value:+.2f} ({trial.percent} interval {gain.low:+.2f} to {gain.high:+.2f})."
         )
     lines.append(f"Failures found, of {found.marked:,}: {found.current:,} before, {found.candidate:,} after.")
+    lines += [f"Warning: {_printable(warning)} Any gain may come from that." for warning in trial.warnings]
     return "\n".join(lines)
 
 

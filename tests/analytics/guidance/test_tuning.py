@@ -8,6 +8,8 @@ from django.utils import timezone
 from analytics.agreement import study_agreement
 from analytics.guidance import periodic, proposals
 from analytics.guidance.planning import estimate_tuning
+from analytics.juries.making import make_jury
+from analytics.panels import load_panel
 from annotate.models import Adjudication, Assignment, Rating
 from judges.launch import launch, to_judge
 from judges.versions import define_judge, revise_judge
@@ -16,7 +18,7 @@ from studies.errors import InputError
 from studies.models import Split
 from studies.rubrics.codes import UNANSWERED, pack
 from tests.analytics.guidance.scripted import MEND, USELESS, build_study, numbers_in, truth
-from tests.support.endpoint import error
+from tests.support.endpoint import error, with_usage
 from tests.support.studies import add_verdicts, member
 
 
@@ -72,6 +74,14 @@ def test_a_planted_misunderstanding_is_mended_and_paid_for_once(endpoint, models
     assert [set(each.version.fitted_on.all()) for each in kept] == [used, used]
     assert not revise_judge(judge, guidance="Be strict.").version.fitted_on.exists()
     assert not before.fitted_on.exists()
+    jury = make_jury(
+        study, "jury", [f"careful@{each[:8]}" for each in (before.hash, found["version"])], "vote"
+    )
+    assert not read & numbers_of(
+        study, pk__in=load_panel(study, Split.TUNING, jury.judge.version).transcript_ids
+    )
+    with pytest.raises(InputError, match="Tune one of its members"):
+        estimate_tuning(jury.judge)
 
 
 def test_nothing_is_offered_and_no_proposer_is_called_when_nothing_is_wrong(judge, models, tune_command):
@@ -147,7 +157,10 @@ def test_one_budget_covers_every_run_and_a_raised_one_resumes(judge, endpoint, m
     assert "budget" in paused["paused"]
     assert 0.03 < paused["spent"] == pytest.approx(len(endpoint.requests) * 0.0011)
     assert paused["spent"] <= 0.04
-    assert tune_command("--budget", 1, "--json").json["version"]
+    endpoint.respond = lambda request: with_usage(models(request), 1000, 100, model="its-successor")
+    resumed = tune_command("--budget", 1, "--json").json
+    assert resumed["version"]
+    assert "its-successor" in resumed["trial"]["warnings"][0]
     assert len(models.judged) == len(set(models.judged))
     assert judge.proposals.get().budget == pytest.approx(1)
 
