@@ -108,9 +108,9 @@ def tune(scenario: Scenario, count: int, raters: int, seed: int) -> tuple[TrialR
     effects = [scenario.planted] * 3
     for at in random.permutation(3)[: scenario.mending if is_found else 0]:
         effects[at] = scenario.left
+    screened = [rate(badness[parts.screening], errors, random) for errors in effects]
+    chosen = effects[best_candidate(panel.take(parts.screening), screened, items, 1.0)]
     for number in range(1, scenario.trials + 1):
-        screened = [rate(badness[parts.screening], errors, random) for errors in effects]
-        chosen = effects[best_candidate(panel.take(parts.screening), screened, items, 1.0)]
         result = decide(
             panel.take(parts.trial), rate(badness[parts.trial], chosen, random), items, number, 1.0
         )
@@ -121,7 +121,7 @@ def tune(scenario: Scenario, count: int, raters: int, seed: int) -> tuple[TrialR
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=500)
+    parser.add_argument("--seeds", type=int, default=200)
     seeds = parser.parse_args().seeds
     designs = [(34, 2), (100, 1), (100, 2), (300, 2)]
     print("| Offered |", " | ".join(f"{count} rated by {raters}" for count, raters in designs), "|")

@@ -70,6 +70,12 @@ class Proposal(models.Model):
     def last_tried(self) -> "Candidate | None":
         return self.candidates.filter(result__isnull=False).order_by("trial_number").last()
 
+    @property
+    def offered(self) -> "Candidate | None":
+        """The last to pass its trial. An edit that then fails does not take that away."""
+        tried = self.candidates.filter(result__isnull=False).order_by("-trial_number")
+        return next((each for each in tried if each.trial and not each.trial.objections), None)
+
 
 class Candidate(models.Model):
     """Guidance to add to a judge's own. Its version has no name unless it is accepted."""

@@ -113,7 +113,7 @@ def accept(proposal: Proposal, shown: str = "") -> Judge:
     """
     with locked(proposal.study):
         proposal.refresh_from_db()
-        tried = proposal.last_tried
+        tried = proposal.offered
         if proposal.stage != Stage.OFFERED or not (tried and tried.version):
             raise InputError("This proposal has no version on offer.")
         if shown not in ("", tried.version.hash):

@@ -13,12 +13,10 @@ from analytics.stats.estimate import Mask, statistic
 from analytics.stats.failures import fails
 from analytics.stats.figures import replicates
 from analytics.stats.jackknife import clustered_mean, number_clusters, sums
-from analytics.stats.judged import cross_kappa
+from analytics.stats.judged import kappa_all_rated
 from analytics.stats.panel import Panel
-from analytics.stats.ratio import Ratio
 from analytics.stats.scores import risk_cells
 from analytics.stats.tally import Tally, cells_by_item, scored_cells
-from analytics.stats.units import Units
 from studies.rubrics.codes import NOT_APPLICABLE, Codes
 from studies.rubrics.rubric import Rubric
 
@@ -89,15 +87,8 @@ def decide(panel: Panel, candidate: Codes, items: Sequence[str], number: int, ba
     )
 
 
-def _kappa(units: Units) -> Ratio:
-    judged = units.where((units.judge >= 0) & (units.raters >= 1))
-    return cross_kappa(
-        judged, units.metric.headline, "No such question was answered by both and a clinician."
-    )
-
-
 def _paired(tallies: Sequence[Tally], items: Sequence[int], tail: float) -> Paired:
-    current, candidate = (replicates(tally, _kappa, items) for tally in tallies)
+    current, candidate = (replicates(tally, kappa_all_rated, items) for tally in tallies)
     return Paired(
         current=statistic(current.estimate(FEWEST_CLUSTERS)),
         candidate=statistic(candidate.estimate(FEWEST_CLUSTERS)),

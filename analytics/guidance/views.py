@@ -10,9 +10,10 @@ from django.views.decorators.http import require_POST
 
 from analytics.guidance import proposals
 from analytics.guidance.checks import MOST_CHARACTERS
+from analytics.guidance.launching import total_budget
 from analytics.guidance.models import Proposal
 from analytics.guidance.planning import estimate_trying, plan_tuning
-from analytics.guidance.stages import advance, total_budget, trials_so_far
+from analytics.guidance.stages import advance, trials_so_far
 from analytics.views.pages import judge_as_shown
 from runs.models import Endpoint
 from runs.views.runs import RunLimitsForm

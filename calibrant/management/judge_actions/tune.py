@@ -1,7 +1,7 @@
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from analytics.guidance import proposals
@@ -64,6 +64,9 @@ def run(study: Study, args: Namespace, note: Note) -> Report:
         if proposal.run.state == Run.State.PAUSED:
             break
         advance(proposal)
+    if args.guidance and proposal.reason:
+        # An earlier offer may stand, but it is not what was asked about.
+        return replace(report(proposal), ok=False)
     if proposal.stage == Stage.OFFERED and args.accept:
         accepted = proposals.accept(proposal).version
         record(Action.CHANGED, f"judge {judge.pk}, by accepting version {accepted.hash[:12]}", study=study)

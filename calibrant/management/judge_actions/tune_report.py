@@ -10,7 +10,8 @@ Stage = Proposal.Stage
 
 def report(proposal: Proposal) -> Report:
     has_version = proposal.stage in (Stage.OFFERED, Stage.ACCEPTED)
-    tried = proposal.last_tried if has_version or proposal.stage == Stage.NOT_OFFERED else None
+    fell_short = proposal.last_tried if proposal.stage == Stage.NOT_OFFERED else None
+    tried = proposal.offered if has_version else fell_short
     trial = tried.trial if tried else None
     version = tried.version.hash if has_version and tried and tried.version else None
     paused = proposal.run.pause_reason if proposal.run else None
@@ -36,7 +37,7 @@ def report(proposal: Proposal) -> Report:
         paragraphs += [f"Guidance:\n{_printable(tried.text)}", _figures(proposal, trial)]
     endings: dict[str, str] = {
         Stage.REVIEW: "Run this again without --review to try these, or with --guidance FILE to try an edit.",
-        Stage.OFFERED: f"Version {version} is offered. Run this again with --accept to use it, at no cost.",
+        Stage.OFFERED: f"Version {version} is offered. Add --accept to use it. {proposal.reason}".strip(),
         Stage.ACCEPTED: f"The judge {proposal.judge.name} is at version {version}.",
         Stage.NOT_OFFERED: f"Nothing is offered. {proposal.reason}",
         Stage.STOPPED: f"Tuning has stopped. {proposal.reason}",

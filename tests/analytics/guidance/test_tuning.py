@@ -113,7 +113,10 @@ def test_one_rater_is_enough_and_an_edit_needs_a_clearer_gain(endpoint, models, 
     edit.write_text(MEND)
     assert "98.33% interval" in tune_command("--guidance", edit).out
     assert len(models.judged) == len(set(models.judged))
-    assert "is at version" in tune_command("--guidance", edit, "--accept").out
+    edit.write_text("Be fair.")
+    assert "from trial 2" in tune_command("--guidance", edit, "--accept", status=1).out
+    accepted = tune_command("--accept", "--json").json
+    assert (accepted["accepted"], accepted["guidance"]) == (True, MEND)
 
 
 def test_notes_go_only_with_consent_as_data_and_without_names(judge, models, tune_command, monkeypatch):
