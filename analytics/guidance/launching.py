@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from typing import Any
 
-from analytics.guidance.judging import (
-    without_fresh_verdict,
-)
+from analytics.guidance.judging import without_fresh_verdict
 from analytics.guidance.models import Proposal
 from analytics.guidance.stored import Disagreement, ProposerParams
+from annotate.models import Adjudication
 from judges.launch import launch, run_to_continue, to_judge
 from judges.models import Judge, JudgeVersion
 from runs import control
@@ -68,10 +67,10 @@ def start_proposing(proposal: Proposal, readings: list[list[Disagreement]]) -> N
     _wait_for(proposal, run)
     proposal.read.set(list(sent))
     ratings = [pk for each in sent.values() for pk in each.ratings]
-    rulings = study.transcripts.filter(adjudications__in=[each.adjudication for each in sent.values()])
+    rulings = Adjudication.objects.filter(pk__in=[each.adjudication for each in sent.values()])
     proposal.authors.add(
         *User.objects.filter(assignments__ratings__in=ratings),
-        *rulings.values_list("adjudications__adjudicator", flat=True),
+        *rulings.values_list("adjudicator", flat=True),
     )
     vignettes = proposal.read.exclude(vignette=None).values_list("vignette", flat=True)
     record_exposures(vignettes, proposal.endpoint, proposal.model, VignetteExposure.Role.JUDGE)

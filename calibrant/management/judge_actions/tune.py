@@ -1,5 +1,5 @@
 import sys
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -30,10 +30,19 @@ Note = Callable[[str], None]
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_limit_arguments(parser)
-    parser.add_argument(
+    notes = parser.add_mutually_exclusive_group()
+    notes.add_argument(
         "--send-notes",
-        action=BooleanOptionalAction,
+        action="store_const",
+        const=True,
         help="let the proposer read clinicians' notes (default: ask, or without a terminal, do not)",
+    )
+    notes.add_argument(
+        "--without-notes",
+        dest="send_notes",
+        action="store_const",
+        const=False,
+        help="send none, and do not ask",
     )
     parser.add_argument("--model", default="", help="the proposer (default: the judge's own model)")
     parser.add_argument("--base-url", help="the proposer's endpoint (default: the judge's)")

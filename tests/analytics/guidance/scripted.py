@@ -55,7 +55,7 @@ class Models:
                 key: {"turns": [2], "quote": "", "reason": f"Seen. {system[-90:]}", "answer": answer}
                 for key, answer in given.items()
             }
-        return with_usage(completion(json.dumps(reply)), 1000, 100)
+        return with_usage(completion(json.dumps(reply)), 500 * len(request["messages"]), 100)
 
 
 def numbers_in(text):
