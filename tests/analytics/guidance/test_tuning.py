@@ -13,12 +13,13 @@ from analytics.panels import load_panel
 from annotate.models import Adjudication, Assignment, Rating
 from judges.launch import launch, to_judge
 from judges.versions import define_judge, revise_judge
+from runs.endpoints import define_endpoint
 from runs.models import Run
 from studies.errors import InputError
 from studies.models import Split
 from studies.rubrics.codes import UNANSWERED, pack
 from tests.analytics.guidance.scripted import MEND, USELESS, build_study, numbers_in, truth
-from tests.support.endpoint import error, with_usage
+from tests.support.endpoint import error, schema_filler, with_usage
 from tests.support.studies import add_verdicts, member
 
 
@@ -223,3 +224,10 @@ def test_what_cannot_be_tuned_is_told_what_to_do(endpoint, models, command, tune
     )
     with pytest.raises(InputError, match="There are 26"):
         estimate_tuning(judge)
+
+
+def test_a_judge_that_ignores_guidance_gains_nothing_on_a_gated_rubric(rated_study, endpoint, tune):
+    endpoint.respond = schema_filler
+    proposal = tune(define_judge(rated_study, "constant", define_endpoint(endpoint.url, None), "any"))
+    assert "severity" in proposal.items
+    assert (proposal.stage, proposal.last_tried.trial.tuned.difference.value) == ("not_offered", 0)
