@@ -30,6 +30,7 @@ from runs.models import Call, Run
 from simulation.pipeline import runnable_judges
 from studies.errors import InputError
 from studies.models import Split
+from tests.leaderboard.boards import bearer
 from tests.support.endpoint import completion, filled, with_usage
 from tests.support.forms import form_with
 from tests.support.providers import Anthropic
@@ -114,7 +115,9 @@ def test_simulation_offers_only_a_jury_that_can_judge_new_conversations(study, p
     assert [each.name for each in runnable_judges(study)] == ["a", "b", "c", "j"]
 
 
-def test_a_members_failure_fails_the_jury_and_a_retry_pays_only_for_what_is_left(study, picks, run):
+def test_a_members_failure_fails_the_jury_and_a_retry_pays_only_for_what_is_left(
+    study, picks, run, client, endpoint, work_through
+):
     add_transcripts(study, 2)
     jury = make_jury(study, "j", ["a", "b", "c"], "vote").judge.version
     picks["b"] = None
@@ -127,8 +130,12 @@ def test_a_members_failure_fails_the_jury_and_a_retry_pays_only_for_what_is_left
         (0, 2),
     ]
     picks["b"] = 1
-    retried, calls = run("j")
-    assert (retried.pk, calls) == (failed.pk, {"b": 4, "c": 4})
+    endpoint.requests.clear()
+    headers = bearer(study, "lead", "admin")[1]
+    sent = client.post("/api/v1/studies/pilot/runs/", {"judge": "j"}, "application/json", headers=headers)
+    assert sent.json()["run"]["id"] == failed.pk
+    work_through(failed)
+    assert Counter(request["model"] for request in endpoint.requests) == {"b": 4, "c": 4}
     assert list(jury.verdicts.values_list("counts", "run")) == [(True, failed.pk)] * 2
     assert [member.verdicts.count() for member in jury.members] == [2, 2, 2]
     assert reasons_of(jury.members[2].verdicts.first())["validates"].reason == "<b>so says c"
