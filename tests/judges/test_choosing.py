@@ -40,7 +40,7 @@ def test_conditions_combine_and_a_sample_repeats(study, judge):
     assert len(small) == 3 and small < large != {f"a{n}" for n in range(6)}
 
 
-def test_the_command_resumes_a_sample_and_counts_it_alone(study, judge, endpoint, command, transactional_db):
+def test_the_command_resumes_a_sample_and_counts_it_alone(workers, study, judge, endpoint, command):
     def run(*flags, status=0):
         said = command("judge", "run", "pilot", "j", *flags, "--json", status=status).json
         return said.get("error") or (said["done"], said["failed"], said["pending"])
@@ -64,8 +64,9 @@ def test_the_command_resumes_a_sample_and_counts_it_alone(study, judge, endpoint
 
 
 def test_a_sample_does_not_finish_a_whole_run_whose_command_was_killed(
-    study, judge, command, transactional_db, monkeypatch
+    study, judge, command, transactional_db, monkeypatch, settings
 ):
+    settings.EMBEDDED_WORKER = True
     with monkeypatch.context() as patch:
         patch.setattr("runs.engine.dispatch._send", lambda run: None)
         whole = launch(study, judge)

@@ -171,7 +171,7 @@ def test_erasure_reaches_a_tests_replies(study, endpoint, tested, work_through):
     assert result_of(second).ok
 
 
-def test_the_command_before_a_judge_exists_and_on_a_jury(study, endpoint, command, transactional_db):
+def test_the_command_before_a_judge_exists_and_on_a_jury(workers, study, endpoint, command):
     where = ("--base-url", endpoint.url, "--input-price", 1, "--output-price", 2)
     endpoint.respond = lambda request: (
         error(404, "No such model.") if request["model"] == "b" else Provider()(request)
