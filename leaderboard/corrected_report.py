@@ -10,11 +10,11 @@ import numpy as np
 from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from analytics.correction.evidence import CorrectionEvidence, figures_of
 from analytics.correction.random_sample import DIMENSION
-from analytics.report.bundle import compare_figures
+from analytics.report.bundle import compare_figures, read_bundle
 from analytics.scoring.answers import SCORES
 from analytics.scoring.figures import JudgeScores
 from analytics.stats.estimate import Estimate, Json, Statistic, statistic
@@ -108,16 +108,7 @@ def verify_corrected(path: Path) -> CorrectedVerification:
 
 
 def _read(path: Path) -> CorrectedBundle:
-    try:
-        bundle = CorrectedBundle.model_validate_json(path.read_bytes())
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = "".join(f"{part}: " for part in ["/".join(map(str, problem["loc"]))] if part)
-        raise InputError(
-            f"{path} is not a bundle that Calibrant can read. {place}{problem['msg']}."
-        ) from None
+    bundle = read_bundle(CorrectedBundle, path)
     if not bundle.leaderboard.correction or not all(row.judge_scores for row in bundle.leaderboard.rows):
         raise InputError(f"{path} is not a bundle that Calibrant can read. Its leaderboard is not corrected.")
     return bundle

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 from analytics.correction.plan import CorrectionPlan, PlanOptions
-from analytics.correction.planning import NONE_CHOSEN, planned_draw
+from analytics.correction.plan_wording import NONE_CHOSEN
+from analytics.correction.planning import planned_draw
 from annotate.assigning import assign_round
 from annotate.effective_ratings import effective_ratings
 from annotate.models import RandomDraw, Round

@@ -14,6 +14,7 @@ from analytics.correction.plan import (
     CorrectionPlan,
     PlanOptions,
 )
+from analytics.correction.plan_wording import configuration_note, sample_notes, summary_of
 from analytics.correction.random_sample import (
     RandomSample,
     clinician_scores,
@@ -25,14 +26,12 @@ from analytics.scoring.names import describe_configurations
 from analytics.scoring.sample import benchmark_transcripts, load_sample
 from analytics.stats.corrected import MIN_RATED
 from analytics.stats.estimate import Mask
-from analytics.stats.sample_size import Outlook
+from analytics.stats.sample_size import Outlook, expected_margin
 from annotate.progress import minutes_by_rater
 from judges.models import Judge
 from judges.versions import require_current_rubric
 from studies.errors import InputError
 from studies.models import Study
-
-NONE_CHOSEN = f"None of the chosen configurations has {MIN_RATED} vignettes that can be drawn."
 
 
 @dataclass(frozen=True)
@@ -84,10 +83,10 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
             size=size,
             ratings=(count := int(ratings[board.owner == each].sum())),
             hours=round(count * minutes / 60, 1),
-            margin=_margin(prospects[each]["overall"], size),
-            risk_margin=_margin(prospects[each].get("risk"), size),
+            margin=expected_margin(prospects[each]["overall"], size),
+            risk_margin=expected_margin(prospects[each].get("risk"), size),
             judge_worth=prospects[each]["overall"].judge_worth(size) if size >= MIN_RATED else 0,
-            note=_note(prospects[each], size, options),
+            note=configuration_note(prospects[each], size, options),
         )
         for each, size in enumerate(board.count(wanted).tolist())
     ]
@@ -104,9 +103,9 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
         draws=sample.draws,
         configurations=sorted(rows, key=lambda row: row.configuration.casefold()),
         unrated=unrated_by_severity(study, sample, is_rated),
-        notes=[*_sample_notes(sample, seconds, twice if sizes else None), *outlooks.assumptions, *notes],
+        notes=[*sample_notes(sample, seconds, twice if sizes else None), *outlooks.assumptions, *notes],
     )
-    plan.summary = _summary(plan)
+    plan.summary = summary_of(plan)
     return PlannedDraw(plan, board.ids[new].tolist(), board.ids[twice].tolist())
 
 
@@ -134,21 +133,6 @@ def _extend(
         extra += max(1, (seconds.min_transcripts - int((twice | seconds.planned).sum())) // len(orders))
 
 
-def _margin(outlook: Outlook | None, size: int) -> float | None:
-    return round(outlook.margin(size), 1) if outlook and size * outlook.applies >= MIN_RATED else None
-
-
-def _note(prospects: dict[str, Outlook], size: int, options: PlanOptions) -> str | None:
-    if prospects["overall"].vignettes < MIN_RATED:
-        return f"It has fewer than {MIN_RATED} vignettes to draw from, so it cannot be corrected."
-    if size and "risk" in prospects and _margin(prospects["risk"], size) is None:
-        return f"Fewer than {MIN_RATED} of its sample are likely to have a risk score, so that will not be corrected."
-    margins = [_margin(each, size) or 0 for each in prospects.values()]
-    if options.precision and size == prospects["overall"].vignettes and max(margins) > options.precision:
-        return "It has too few vignettes for that precision."
-    return None
-
-
 def _minutes_each(study: Study, options: PlanOptions) -> tuple[float, list[str]]:
     if options.minutes:
         return options.minutes, []
@@ -159,38 +143,3 @@ def _minutes_each(study: Study, options: PlanOptions) -> tuple[float, list[str]]
     return ASSUMED_MINUTES, [
         f"No rating has been timed, so the hours assume {ASSUMED_MINUTES:.0f} minutes each."
     ]
-
-
-def _sample_notes(sample: RandomSample, seconds: SecondRatings, twice: Mask | None) -> list[str]:
-    notes = [
-        (
-            sample.due.any(),
-            f"Transcripts that belong in the sample and could not be drawn at the time, such as later imports: "
-            f"{sample.due.sum():,}. They count as unrated until they are drawn and rated.",
-        ),
-        (
-            sample.set_aside.any(),
-            "This judge was fitted on part of a draw, so only that draw's holdout side counts. Drawn transcripts "
-            f"set aside: {sample.set_aside.sum():,}.",
-        ),
-        (
-            twice is not None and not seconds.suffice(twice | seconds.planned),
-            f"The clinicians' reliability needs {seconds.min_transcripts} transcripts with two raters, in "
-            f"{seconds.min_clusters} clusters. This sample is too small for that, so its scores would be provisional.",
-        ),
-    ]
-    return [note for applies, note in notes if applies]
-
-
-def _summary(plan: CorrectionPlan) -> str:
-    if not plan.possible:
-        return f"No configuration has {MIN_RATED} vignettes that can be drawn, so none can be corrected."
-    if not (count := sum(row.size >= MIN_RATED for row in plan.configurations)):
-        return NONE_CHOSEN
-    subject = f"Corrected scores for {count:,} configuration{'s' * (count != 1)}"
-    worth = f" The judge is worth about {plan.judge_worth:,} more." if plan.judge_worth else ""
-    if not plan.ratings:
-        return f"{subject} need no more ratings{', once the sample is drawn' * bool(plan.to_draw)}."
-    seconds = f", including {plan.second_ratings:,} by a second rater" * bool(plan.second_ratings)
-    ratings = f"{plan.ratings:,} more rating{'s' * (plan.ratings != 1)}"
-    return f"{subject} need {ratings}{seconds}: about {plan.hours:,.1f} hours.{worth}"

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from django.conf import settings
 from pydantic import BaseModel, ValidationError
@@ -21,6 +21,8 @@ from studies.transcripts.exposure import record_exposure
 # Far below any figure that is shown, and above the rounding error between one machine and another.
 TOLERANCE = 1e-9
 _SENTENCES = {"advice", "note", "reason", "skipped", "summary", "title"}
+
+AnyBundle = TypeVar("AnyBundle", bound=BaseModel)
 
 
 class LogEntry(BaseModel, extra="allow"):
@@ -70,7 +72,7 @@ def bundle_of(calibration: Calibration, report: Json, reader: User | None) -> by
 
 def verify(path: Path) -> Verification:
     """`path` is a bundle, or a folder that holds one, in which case the report's files are checked too."""
-    bundle = _read(path / files.BUNDLE if path.is_dir() else path)
+    bundle = read_bundle(Bundle, path / files.BUNDLE if path.is_dir() else path)
     figures = figures_of(bundle.evidence)
     # Each release words its sentences and styles its page in its own way.
     same_wording = bundle.about.code_version == settings.VERSION
@@ -99,9 +101,9 @@ def compare_figures(stated: Json, found: Json, ignored: set[str]) -> tuple[int, 
     return sum(_is_number(theirs) for *_, theirs in pairs), differences
 
 
-def _read(path: Path) -> Bundle:
+def read_bundle(kind: type[AnyBundle], path: Path) -> AnyBundle:
     try:
-        return Bundle.model_validate_json(path.read_bytes())
+        return kind.model_validate_json(path.read_bytes())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except ValidationError as error:

@@ -89,3 +89,8 @@ def unexplained_share(clinicians: Floats, judge: Floats) -> float | None:
 
 def _freedom(means: Floats) -> Floats:
     return np.asarray(np.maximum((~np.isnan(means)).sum(axis=1) - 1.0, 0))
+
+
+def expected_margin(outlook: Outlook | None, size: int) -> float | None:
+    """None if a sample of this size is unlikely to give the score."""
+    return round(outlook.margin(size), 1) if outlook and size * outlook.applies >= MIN_RATED else None

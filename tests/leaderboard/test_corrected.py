@@ -73,6 +73,8 @@ def test_a_draw_corrects_a_flattering_judge_and_is_validated_without_a_pass(stud
     assert "This draft has no corrected scores" in text_of(
         lead.post("/studies/pilot/publish/", form | {"preview": 1}, follow=True)
     )
+    for page in ("risk/", "compare/", "trade-offs/", "pairs/", "methods/", "overall.csv", "charts/risk.svg"):
+        assert lead.get(f"/studies/pilot/publish/draft/{judge.pk}-corrected/{page}").status_code == 200
 
     board = command(*CORRECTED, "--json").json
     assert (board["status"], board["scorer"]["corrected"], board["scorer"]["holdout_looks"]) == (
@@ -163,6 +165,7 @@ def test_corrected_and_uncorrected_rows_are_never_ranked_or_compared_together(st
 
     page = text_of(client.get(f"{BOARD}configurations/{first.key}/"))
     assert "Overall score, corrected" in page and "These are the judge’s own" in page
+    assert "The judge’s own: 100.0" in text_of(client.get(f"{BOARD}configurations/{apart.key}/"))
     assert "Calibrant drew it at random, in 1 draw" in text_of(client.get(BOARD + "methods/"))
     line = table_of(client.get(BOARD + "overall.csv"))["cedar (warm)"]
     assert (line["overall"], line["corrected"].lower(), float(line["judge_scores_overall"])) == (
