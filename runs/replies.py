@@ -36,7 +36,9 @@ class Excess:
     context: int | None = None
     prompt: int | None = None
     in_all: int | None = None
-    # With neither `schema` nor `context`, the token limit is too high, and its cap may be among these figures.
+    # The token limit is too high for this prompt, by no rule that the server gives.
+    depends_on_prompt: bool = False
+    # With none of those, it is too high for any prompt, and its cap may be among these figures.
     caps: tuple[int, ...] = ()
 
 

@@ -71,6 +71,7 @@ class ItemState:
         self.conversation, self.restarts = "", 0
         # What `Sizing` has learned of this item alone, by model.
         self.most_questions: dict[str, int] = {}
+        self.most_tokens: dict[str, int] = {}
         self.tokens_a_byte: dict[str, float] = {}
         self._job = job
         self._begin()

@@ -49,11 +49,11 @@ class Sizing:
         return self._sizes.get(_key(request), _NOTHING).overrun
 
     def fitted(self, item: ItemState, request: Request) -> Request:
-        if not (self._sizes or item.most_questions):
+        if not (self._sizes or item.most_questions or item.most_tokens):
             return request
         key = _key(request)
         sizes = self._sizes.get(key, _NOTHING)
-        room = sizes.most_tokens
+        room = least(sizes.most_tokens, item.most_tokens.get(key))
         if sizes.context:
             room = least(room, max(LEAST_TOKENS, sizes.context - self._prompt_tokens(item, request)))
         if asked := request.questions:
@@ -86,6 +86,9 @@ class Sizing:
             self._learn(key, Sizes(most_questions=_at_most(sent.questions.count - 1)))
             return True
         half = sent.max_tokens // 2
+        if excess.depends_on_prompt:
+            item.most_tokens[key] = max(half, LEAST_TOKENS)
+            return half >= LEAST_TOKENS
         if not excess.context:
             cap = max((cap for cap in excess.caps if LEAST_TOKENS <= cap < sent.max_tokens), default=half)
             if cap >= LEAST_TOKENS:

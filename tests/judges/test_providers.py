@@ -239,6 +239,17 @@ def test_one_reply_that_runs_away_resizes_only_its_own_transcript(judge_at):
     assert "1 of 4" in public
 
 
+def test_a_token_limit_that_is_too_high_for_one_prompt_is_lowered_for_that_transcript_alone(judge_at):
+    provider, refusal = providers.Provider(), error(400, "The input plus max_tokens exceeds what is allowed.")
+    run = judge_at(
+        lambda request: (
+            refusal if severity_of(request) == "low" and limit_of(request) > 5000 else provider(request)
+        )
+    )
+    assert_all_judged(run)
+    assert (outcomes(), run.sizes) == (["over_limit"], {})
+
+
 def test_one_unrelated_400_changes_no_calls_wording(judge_at, endpoint):
     provider, faults = providers.Provider(), [error(400, "Something went wrong.")]
     run = judge_at(lambda request: faults.pop() if faults else provider(request))

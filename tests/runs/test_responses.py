@@ -108,6 +108,9 @@ def test_every_billed_token_is_counted_once(usage, counts):
             "This model's maximum context length is 8192 tokens. However, your messages resulted in 9000.",
             None,
         ),
+        ("max_tokens: Input should be less than or equal to 4096", Excess(caps=(4096,))),
+        ("The input of 7000 tokens plus max_tokens exceeds 8192", Excess(depends_on_prompt=True)),
+        ("`max_tokens` must be greater than `thinking.budget_tokens`.", None),
         ("Unsupported parameter: 'max_tokens' is not supported with this model.", None),
     ],
 )

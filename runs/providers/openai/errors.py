@@ -31,7 +31,8 @@ _LARGE_SCHEMA = _any_of(
 _A_MINUTE = _any_of(r"request too large.{0,300}tokens per min")
 _ALLOWED_AND_ASKED = re.compile(r"Limit:? (\d{1,9}), Requested:? (\d{1,9})")
 _TOKEN_LIMIT = _any_of(r"max_?(completion_|new_|output_?)?tokens")
-_ABOVE = _any_of(r"too large|exceed|less than|greater than|at most|range|<=|\d > \d")
+_ABOVE = _any_of(r"too large|exceed|less than|not be greater than|at most|range|<=|\d > \d")
+_ABOUT_PROMPT = _any_of(r"\b(inputs?|prompt|messages)\b(?! should be)|(input|prompt)_tokens")
 _REPLY = _any_of(_TOKEN_LIMIT.pattern, r"completion|output")
 _CONTEXT = _any_of(
     r"context length (?:is|of) (?:only )?(\d{1,9})",
@@ -45,6 +46,7 @@ _PROMPT = _any_of(
 )
 # Not a part of a date, or of a model's name.
 _FIGURE = re.compile(r"(?<![\w.-])\d{3,9}(?![\w-])")
+_NO_ROOM = "It is too long for the model to reply to, and was not cut."
 
 
 def reply_to_error(status: int, body: str) -> Reply:
@@ -57,7 +59,7 @@ def reply_to_error(status: int, body: str) -> Reply:
         # Such a body often quotes a part of the key.
         reply.content = ""
     if reply.outcome in (Outcome.TOO_LONG, Outcome.REJECTED, Outcome.SERVER_ERROR) and (
-        over := _excess(said)
+        over := _excess(status, said)
     ):
         reply.outcome, (reply.excess, reply.problem) = Outcome.OVER_LIMIT, over
     return reply
@@ -93,7 +95,7 @@ def _is_about_key(status: int, said: str) -> bool:
     return status in (401, 403) or (status == 400 and bool(_BAD_KEY.search(said)))
 
 
-def _excess(said: str) -> tuple[Excess, str] | None:
+def _excess(status: int, said: str) -> tuple[Excess, str] | None:
     """What a smaller request might get past, with the problem if none does."""
     if _LARGE_SCHEMA.search(said):
         return Excess(schema=True), "The schema of the reply is too large for the endpoint."
@@ -105,8 +107,10 @@ def _excess(said: str) -> tuple[Excess, str] | None:
         if not _REPLY.search(said):
             return None
         excess = Excess(context=context, prompt=_figure(_PROMPT, said))
-        return excess, "It is too long for the model to reply to, and was not cut."
-    if _TOKEN_LIMIT.search(said) and _ABOVE.search(said):
+        return excess, _NO_ROOM
+    if status < 500 and _TOKEN_LIMIT.search(said) and _ABOVE.search(said):
+        if _ABOUT_PROMPT.search(said):
+            return Excess(depends_on_prompt=True), _NO_ROOM
         caps = tuple(map(int, _FIGURE.findall(said)))
         return Excess(caps=caps), "The endpoint allows too few tokens for a reply."
     return None
