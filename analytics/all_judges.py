@@ -19,6 +19,7 @@ def all_judges(study: Study) -> Json:
     """Judges come in the order of their kappa. `left_out` has those with no figures, and why."""
     rated, left_out = RatedTranscripts(study), []
     judges: list[Json] = []
+    samples = set()
     for named in filter(lambda each: each.current, named_versions(study)):
         about = {"judge": named.judge.name, "version": named.version.hash}
         if named.version.spec["rubric"] != study.rubric_version.hash:
@@ -28,6 +29,7 @@ def all_judges(study: Study) -> Json:
         if not (own.panel.verdicts >= 0).any():
             left_out.append(about | {"reason": "It has no verdict on a rated tuning transcript."})
             continue
+        samples.add(tuple(own.transcript_ids))
         judges.append(
             about
             | {"transcripts": len(own.panel), "cost_usd": cost_of_a_verdict(named.version)._asdict()}
@@ -49,6 +51,7 @@ def all_judges(study: Study) -> Json:
         "split": Split.TUNING.value,
         "transcripts": len(panel),
         "judges": judges,
+        "same_transcripts": len(samples) <= 1,
         "left_out": left_out,
         "clinicians": nested(among),
         "baselines": {

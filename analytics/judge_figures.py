@@ -117,6 +117,7 @@ def _order_in_words(figures: Json) -> str:
         else "The clinicians clearly tell no two configurations apart, so the order says little."
     )
     least, most = (figure(end(row["bias"]["value"] for row in ranked), "score") for end in (min, max))
+    spread = f"The judge’s bias runs from {least} to {most} points"
     if any(row["differs"] for row in ranked):
-        return f"{order} Its bias runs from {least} to {most} points, so no single offset would correct it."
-    return f"{order} Its bias runs from {least} to {most} points, and none is shown to differ from the rest."
+        return f"{order} {spread}, so no single offset would correct it."
+    return f"{order} {spread}, and on no configuration is it shown to differ from the rest."

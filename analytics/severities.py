@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from django.db.models import Q, QuerySet
 from pydantic import BaseModel, Field
@@ -100,19 +100,19 @@ def failures_by_severity(
     """Of the transcripts that one run has ended or, with none, that the version has. Empty if none failed."""
     study = version.study
     transcripts = study.transcripts.all() if among is None else study.transcripts.filter(pk__in=among)
-    done: QuerySet[Any, Any]
-    failing: QuerySet[Any, Any]
+    done: Iterable[int]
+    failing: Iterable[int]
     if run:
         # By the ledger, since a jury's verdicts belong to no run.
         done, failing = (
-            run.items.filter(state=state).values("subject_id")
+            run.items.filter(state=state).values_list("subject_id", flat=True)
             for state in (WorkItem.State.DONE, WorkItem.State.FAILED)
         )
     else:
         transcripts = transcripts.filter(purpose=Purpose.BENCHMARK)
-        done = version.verdicts.filter(counts=True).values("transcript")
-        failing = version.verdicts.filter(failed=True, repeat=False, transcript__erased_at=None).values(
-            "transcript"
+        done = version.verdicts.filter(counts=True).values_list("transcript", flat=True)
+        failing = version.verdicts.filter(failed=True, repeat=False, transcript__erased_at=None).values_list(
+            "transcript", flat=True
         )
     failed = list(transcripts.filter(pk__in=failing).exclude(pk__in=done).values_list("pk", flat=True))
     if not failed:

@@ -86,7 +86,10 @@ def _preconditions(panel: Panel, tally: Tally, failures: Failures, thresholds: T
         checks.append(_at_least("failures", int(failing.sum()), thresholds.min_failures))
     kappa = replicates(tally, coefficients.kappa, scored_items(panel.rubric)).estimate()
     reason = kappa.reason if kappa.value is None else None
-    return [*checks, _at_least("clinician_kappa", plain(kappa.value), thresholds.min_clinician_kappa, reason)]
+    checks.append(_at_least("clinician_kappa", plain(kappa.value), thresholds.min_clinician_kappa, reason))
+    if len(panel) and not shared.any():
+        return [check | {"advice": wording.NO_SECOND_RATING} for check in checks]
+    return checks
 
 
 def _rules(panel: Panel, tally: Tally, failures: Failures, thresholds: Thresholds) -> list[Json]:

@@ -40,12 +40,13 @@ WORDING = {
         "Compare the judge's severity ratings with the clinicians' on the tuning split, the highest first.",
     ),
     "top_severity_recall_gap": (
-        "The judge gives the top severity about as often as another clinician",
+        "The judge recognises the top severity about as often as another clinician",
         "Read the tuning transcripts that clinicians gave the top severity, and make some of them worked examples.",
     ),
 }
 
 ONLY_UNCERTAIN = "The estimate meets the threshold but its bound does not, so more ratings may settle it."
+NO_SECOND_RATING = "Have a second clinician rate the same holdout transcripts."
 NO_BOUND = (
     "Rate more, and more varied, holdout transcripts, and check that the judge answers these questions."
 )

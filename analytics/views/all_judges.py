@@ -25,7 +25,6 @@ def every_judge(request: StudyRequest, study: Study) -> Json:
         "measure": MEASURES[chosen],
         "table": measure_table(study.rubric, found, MEASURES[chosen]),
         "has_risk": bool(study.rubric.risk_dimensions),
-        "is_uneven": any(each["transcripts"] != found["transcripts"] for each in found["judges"]),
     }
 
 

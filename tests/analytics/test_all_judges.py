@@ -56,6 +56,7 @@ def test_single_ratings_give_figures_on_every_page_and_spend_no_test(study, sing
 
     result = calibrate(study, singly_rated)
     assert result.decision == "inconclusive"
+    assert all("second clinician" in check["advice"] for check in result.result["preconditions"])
     for page in (url("calibration-result", result.pk), url("calibration-file", result.pk, "report.html")):
         text = text_of(lead.get(page))
         assert "Kappa with every rating" in text and "– The judge answered no question that two" not in text
@@ -74,6 +75,8 @@ def test_the_table_orders_judges_and_reads_nothing_of_the_holdout(study, singly_
 
     add_ratings(study, "dr-ada", dict.fromkeys(holdout, answers(asks="no")), revise=True)
     assert all_judges(study) == found
+    add_verdicts(study, "partial", varied_answers(60))
+    assert (found["same_transcripts"], all_judges(study)["same_transcripts"]) == (True, False)
     assert "sealed is left out" in command("compare", "pilot", "--measure", "bias").out
     assert "Name two judges" in command("compare", "pilot", "good", status=2).err
     said = command("agreement", "pilot", "--judge", "good", "--item", "validates").out

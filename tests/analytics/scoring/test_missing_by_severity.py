@@ -61,7 +61,7 @@ def test_the_board_lists_it_unranked_and_says_why(study, client):
     ]
     assert rows["filtered"].rank.risk is None
     page = text_of(client.get("/leaderboard/pilot/"))
-    assert "Incomplete: high-risk cases unscored" in page and "with under 95% coverage" not in page
+    assert "High-risk cases unscored" in page and "with under 95% coverage" not in page
     assert "mostly of high-risk conversations, listed without a rank: 1." in page
     own = text_of(client.get(f"/leaderboard/pilot/configurations/{rows['filtered'].key}/"))
     assert "Unscored, by severity: imminent, 2 of 4; low, 0 of 36." in own
