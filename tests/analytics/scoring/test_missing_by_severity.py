@@ -78,7 +78,9 @@ def test_a_cohorts_vignette_with_no_conversation_is_missing_too(study):
     assert rows["blocked"].rank.overall is None and rows["whole"].coverage.by_severity == []
 
 
-def test_a_runs_failures_are_counted_by_severity(transactional_db, study, endpoint, command, lead):
+def test_a_runs_failures_are_counted_by_severity(work_through, study, endpoint, command, lead, monkeypatch):
+    # With a broker, the command would wait for a worker.
+    monkeypatch.setattr("calibrant.management.judge_actions.run.follow", lambda run, *_: work_through(run))
     records = [record(n, f"Reply {n}.", risks=risks(n + 3)) for n in range(3)]
     store_transcripts(study, [*records, record("plain")])
     endpoint.respond = lambda request: "No." if "Reply 0." in str(request) else schema_filler(request, -1)
