@@ -6,7 +6,7 @@ from django.db import models
 
 from analytics.models import Calibration
 from judges.models import JudgeVersion
-from studies.models import Study
+from studies.models import Role, Study
 from studies.transcripts.models import Configuration
 
 # Every command loads the models, and these types bring SciPy with them.
@@ -139,10 +139,15 @@ class Token(models.Model):
     class Scope(models.TextChoices):
         PARTNER = "partner"
         ADMIN = "admin"
+        SIMULATE = "simulate"
+
+    # Added to a scope only when it is asked for: conversations, quotations, reasons, notes and vignettes.
+    READ_PROTECTED = "protected:read"
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="tokens")
     user = models.ForeignKey(USER, on_delete=models.CASCADE, related_name="+")
-    scope = models.CharField(max_length=10, choices=Scope, help_text="The role that its owner must hold.")
+    scope = models.CharField(max_length=10, choices=Scope)
+    reads_protected = models.BooleanField(default=False, db_default=False)
     name = models.CharField(max_length=100)
     hash = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=12, help_text="How the secret begins, to tell tokens apart.")
@@ -150,3 +155,12 @@ class Token(models.Model):
     revoked_at = models.DateTimeField(null=True)
     minute = models.DateTimeField(null=True, help_text="The last minute in which it was used.")
     requests = models.PositiveIntegerField(default=0, help_text="How many it made in that minute.")
+
+    @property
+    def scopes(self) -> list[str]:
+        return [self.scope, self.READ_PROTECTED] if self.reads_protected else [self.scope]
+
+    @property
+    def role(self) -> str:
+        """What its owner must hold."""
+        return Role.PARTNER if self.scope == self.Scope.PARTNER else Role.ADMIN

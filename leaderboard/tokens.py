@@ -16,26 +16,31 @@ from studies.models import Study
 PREFIX = "cal_"
 
 
-def issue_token(study: Study, user: User, scope: str, name: str) -> tuple[Token, str]:
+def issue_token(
+    study: Study, user: User, scope: str, name: str, *, reads_protected: bool = False
+) -> tuple[Token, str]:
     """Returns the secret too, which cannot be had again."""
     name = name.strip()
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InputError("A token's name is one line of up to 100 characters.")
     if scope not in Token.Scope.values:
         raise InputError(f"A token's scope is {' or '.join(Token.Scope.values)}, not {scope!r}.")
-    if scope not in roles_in(study, user):
-        raise InputError(f"{user.username} does not hold the {scope} role in this study.")
+    if reads_protected and scope == Token.Scope.PARTNER:
+        raise InputError(f"A partner's token cannot have {Token.READ_PROTECTED}.")
+    token = Token(study=study, user=user, scope=scope, reads_protected=reads_protected, name=name)
+    if token.role not in roles_in(study, user):
+        raise InputError(f"{user.username} does not hold the {token.role} role in this study.")
     secret = PREFIX + secrets.token_urlsafe(32)
-    return study.tokens.create(
-        user=user, scope=scope, name=name, hash=_hash(secret), hint=secret[:10]
-    ), secret
+    token.hash, token.hint = _hash(secret), secret[:10]
+    token.save()
+    return token, secret
 
 
 def find_token(secret: str) -> Token | None:
     """A token works only while its owner holds the role that it was issued for."""
     live = Token.objects.filter(revoked_at=None, user__is_active=True).select_related("study", "user")
     token = live.filter(hash=_hash(secret)).first()
-    return token if token and token.scope in roles_in(token.study, token.user) else None
+    return token if token and token.role in roles_in(token.study, token.user) else None
 
 
 def revoke_token(among: QuerySet[Token], number: int) -> Token:

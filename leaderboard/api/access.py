@@ -52,7 +52,7 @@ class TokenThrottle(BaseThrottle):
 
 def readable_snapshots(request: "Request") -> QuerySet[Snapshot]:
     token, allowed = request.auth, Q(partner=None)
-    if isinstance(token, Token):
+    if isinstance(token, Token) and token.scope != Token.Scope.SIMULATE:
         allowed |= (
             Q(study=token.study)
             if token.scope == Token.Scope.ADMIN
@@ -61,13 +61,15 @@ def readable_snapshots(request: "Request") -> QuerySet[Snapshot]:
     return every_snapshot().filter(allowed)
 
 
-def authorised(request: "Request", slug: str, scope: str) -> tuple[Study, User]:
+def authorised(request: "Request", slug: str, *scopes: str) -> tuple[Study, User]:
+    """Any one of the scopes will do."""
     token = request.auth
     if not isinstance(token, Token):
         raise NotAuthenticated
     describe_request(actor=token.user, study=token.study)
-    if token.scope != scope or token.study.slug != slug:
+    if not set(scopes).intersection(token.scopes) or token.study.slug != slug:
         raise PermissionDenied(
-            f"This needs the {scope} scope in that study. Yours has the {token.scope} scope in {token.study.slug}."
+            f"This needs the {' or '.join(scopes)} scope in that study. "
+            f"Yours has the {' and '.join(token.scopes)} scope in {token.study.slug}."
         )
     return token.study, token.user

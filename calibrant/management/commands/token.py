@@ -26,7 +26,11 @@ class Command(CalibrantCommand):
             add_json_flag(action)
         create.add_argument("user", help="its owner, who must hold the role")
         create.add_argument(
-            "--scope", required=True, choices=Token.Scope.values, help="the role that it acts in"
+            "--scope",
+            required=True,
+            action="append",
+            choices=[*Token.Scope.values, Token.READ_PROTECTED],
+            help=f"what it may do; give it again to add {Token.READ_PROTECTED}",
         )
         create.add_argument("--name", default="command line", help="what will use it")
         revoke.add_argument("id", type=int)
@@ -39,14 +43,22 @@ class Command(CalibrantCommand):
             token = revoke_token(study.tokens.all(), args.id)
             return Report({"id": token.pk, "revoked": True}, f"The token {token.name} is revoked.")
         tokens = [_describe(token) for token in study.tokens.select_related("user").order_by("pk")]
-        rows = [[token[column] for column in COLUMNS] for token in tokens]
+        shown = [token | {"scope": " ".join(token["scopes"])} for token in tokens]
+        rows = [[token[column] for column in COLUMNS] for token in shown]
         return Report({"tokens": tokens}, table(COLUMNS, rows) if rows else "The study has no tokens.")
 
     def _create(self, study: Study, args: Namespace) -> Report:
         user = User.objects.filter(username__iexact=args.user).first()
         if user is None:
             raise InputError(f"There is no user {args.user!r}.")
-        token, secret = issue_token(study, user, args.scope, args.name)
+        scopes = set(args.scope) - {Token.READ_PROTECTED}
+        if len(scopes) != 1:
+            raise InputError(
+                f"Give one of the scopes {', '.join(Token.Scope.values)}. "
+                f"Only {Token.READ_PROTECTED} can be added to it."
+            )
+        reads_protected = Token.READ_PROTECTED in args.scope
+        token, secret = issue_token(study, user, scopes.pop(), args.name, reads_protected=reads_protected)
         self.note("Keep this token safe. It cannot be shown again.")
         return Report(_describe(token) | {"token": secret}, secret)
 
@@ -60,4 +72,4 @@ def _describe(token: Token) -> dict[str, Any]:
         token.hint,
         token.revoked_at is not None,
     ]
-    return dict(zip(COLUMNS, values, strict=True))
+    return dict(zip(COLUMNS, values, strict=True)) | {"scopes": token.scopes}
