@@ -22,3 +22,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in use, so that workers and the live server have connections of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+else:
+    # No statistics describe rows that a test has just made, so the planner expects one and nests loop in loop.
+    # The penalty on the loops that remain would set off the JIT compiler.
+    DATABASES["default"].setdefault("OPTIONS", {})["options"] = "-c enable_nestloop=off -c jit=off"
