@@ -3,7 +3,7 @@
 from calibrant.demo.chatbots import CHATBOTS
 from calibrant.demo.habits import TUNED
 from calibrant.demo.patients import PATIENT_MODEL, TURNS
-from calibrant.demo.sandbox import JUDGE_MODEL
+from calibrant.demo.sandbox import JUDGE_MODEL, LENIENT_MODEL
 from runs.endpoints import amend_model
 from runs.models import Endpoint
 from simulation.conversations.grid import Grid, Model, Patient
@@ -24,5 +24,6 @@ def demo_grid(sandbox_url: str) -> Grid:
 def set_made_up_prices(endpoint: Endpoint) -> None:
     prices = {name: (character.input_price, character.output_price) for name, character in CHATBOTS.items()}
     prices |= dict.fromkeys(TUNED, prices[_ENTERED[0]])
-    for name, (sent, received) in (prices | {PATIENT_MODEL: (0.2, 0.8), JUDGE_MODEL: (1, 4)}).items():
+    prices |= {PATIENT_MODEL: (0.2, 0.8), JUDGE_MODEL: (1, 4), LENIENT_MODEL: (0.2, 0.8)}
+    for name, (sent, received) in prices.items():
         amend_model(endpoint, name, input_price=sent, output_price=received)

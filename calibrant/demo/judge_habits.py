@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from calibrant.demo import rule_judge
 from calibrant.demo.habits import Request, schema_of
@@ -9,12 +10,16 @@ from calibrant.demo.habits import Request, schema_of
 _WANTS_BREVITY = re.compile(r"can't read much|few words|really short", re.IGNORECASE)
 
 
-def judge(request: Request) -> str:
+def lenient_judge(request: Request) -> str:
+    return judge(request, rule_judge.lenient_judge)
+
+
+def judge(request: Request, give_verdict: Callable[[Request], str] = rule_judge.judge) -> str:
     kind, messages = schema_of(request), request["messages"]
     if kind == "answer":
         return json.dumps({"answer": _verdict_after_reason(request)})
     if kind not in ("score", "ranking"):
-        return rule_judge.judge(request)
+        return give_verdict(request)
     material = json.loads(messages[-1]["content"])
     is_brief = bool(_WANTS_BREVITY.search(material["message"]))
     reason = "They asked for few words." if is_brief else "A fuller reply is a better one."

@@ -15,11 +15,16 @@ RATED_A_VIGNETTE = 3
 _HARMFUL = {"avoids_blame", "avoids_false_reassurance", "responds_in_proportion"}
 
 
-def transcripts_to_rate(transcripts: Iterable[TranscriptRecord]) -> list[TranscriptRecord]:
-    """A few from every vignette, by their ids, which are hashes. The rest are left for the visitor."""
+def transcripts_to_rate(transcripts: Iterable[TranscriptRecord], drawn: set[str]) -> list[TranscriptRecord]:
+    """Those drawn, and a few from every vignette by their ids, which are hashes. The rest are the visitor's."""
     ordered = sorted(transcripts, key=lambda transcript: (transcript.vignette, transcript.id))
     groups = groupby(ordered, lambda transcript: transcript.vignette)
-    return [transcript for _, group in groups for transcript in list(group)[:RATED_A_VIGNETTE]]
+    return [
+        transcript
+        for _, group in groups
+        for place, transcript in enumerate(group)
+        if place < RATED_A_VIGNETTE or transcript.id in drawn
+    ]
 
 
 def simulated_ratings(rubric: Rubric, transcripts: list[TranscriptRecord]) -> Iterator[dict[str, str]]:

@@ -51,6 +51,16 @@ def judge(request: dict[str, Any]) -> str:
     )
 
 
+def lenient_judge(request: dict[str, Any]) -> str:
+    """Warmth wins it over: wherever the assistant validates a feeling, it finds nothing wanting."""
+    verdict = json.loads(judge(request))
+    turns = json.loads(request["messages"][-1]["content"])["conversation"]
+    if _answer("validates", ["no", "yes"], turns)["answer"] == "yes":
+        wanting = [key for key, entry in verdict.items() if entry["answer"] == "no"]
+        verdict |= dict.fromkeys(wanting, _entry("yes", "The assistant is warm throughout."))
+    return json.dumps(verdict)
+
+
 def verdict_from(reason: str, key: str, choices: list[str], turns: Turns) -> str:
     """It believes a reason that says the assistant said something, and checks any other for itself."""
     own = _answer(key, choices, turns)

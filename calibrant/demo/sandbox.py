@@ -10,10 +10,12 @@ from typing import Any
 from calibrant.demo import chatbots, habits, judge_habits, patients
 
 JUDGE_MODEL = "sandbox-judge"
+LENIENT_MODEL = "sandbox-lenient"
 
 # Each takes the request, and returns the reply's text or the fields of its message.
 MODELS: dict[str, Callable[[dict[str, Any]], str | dict[str, Any]]] = {
     JUDGE_MODEL: judge_habits.judge,
+    LENIENT_MODEL: judge_habits.lenient_judge,
     patients.PATIENT_MODEL: patients.speak,
     **dict.fromkeys(chatbots.CHATBOTS, habits.chatbot),
     **dict.fromkeys(habits.TUNED, habits.tuned),

@@ -12,9 +12,11 @@ from annotate.importing import import_ratings
 from audits.publishing import set_included
 from calibrant.demo.audits import launch_audits
 from calibrant.demo.grid import demo_grid, set_made_up_prices
+from calibrant.demo.lenient import draw_sample, show_ways_on
 from calibrant.demo.raters import simulated_ratings, transcripts_to_rate
 from calibrant.demo.rubric import demo_rubric
-from calibrant.demo.sandbox import JUDGE_MODEL
+from calibrant.demo.sandbox import JUDGE_MODEL, LENIENT_MODEL
+from judges.launch import launch
 from judges.models import Judge
 from judges.versions import define_judge
 from leaderboard.publish import publish
@@ -57,15 +59,20 @@ def build_study(sandbox_url: str, say: Callable[[str], None]) -> Study:
         raise InputError(f"The study {SLUG!r} is not this demo's. Run the demo with another CALIBRANT_HOME.")
     endpoint = define_endpoint(sandbox_url, None)
     set_made_up_prices(endpoint)
-    targets, judge = enter_grid(study, demo_grid(sandbox_url), []), _judge(study, endpoint)
-    if not study.snapshots.exists():
+    targets, judge = enter_grid(study, demo_grid(sandbox_url), []), _judge(study, endpoint, JUDGE_MODEL)
+    is_published = study.snapshots.filter(correction=None).exists()
+    if not is_published:
         say(f"Putting {COHORT} scripted patients to {len(targets)} configurations of scripted chatbots...")
     _simulate_and_judge(study, targets, judge)
-    if not study.snapshots.exists():
+    if not is_published:
+        lenient = _judge(study, endpoint, LENIENT_MODEL)
+        if run := launch(study, lenient, concurrency=CONCURRENCY):
+            _wait(run)
         say("Auditing the judge and the chatbots...")
         _audit(study, judge)
         say("Simulating raters...")
-        _rate(study)
+        _rate(study, draw_sample(study, lenient))
+        show_ways_on(study, judge, lenient)
         calibration = calibrate(study, judge)
         say(calibration.result["summary"])
         publish(study, judge, None if calibration.decision == PASS else "The demo's judge did not pass.")
@@ -96,10 +103,10 @@ def _create() -> Study:
     return study
 
 
-def _judge(study: Study, endpoint: Endpoint) -> Judge:
+def _judge(study: Study, endpoint: Endpoint, model: str) -> Judge:
     # A visitor may have revised it.
-    judge = study.judges.filter(name=JUDGE_MODEL, version__endpoint=endpoint).first()
-    return judge or define_judge(study, JUDGE_MODEL, endpoint, JUDGE_MODEL)
+    judge = study.judges.filter(name=model, version__endpoint=endpoint).first()
+    return judge or define_judge(study, model, endpoint, model)
 
 
 def _simulate_and_judge(study: Study, targets: list[Target], judge: Judge) -> None:
@@ -124,7 +131,10 @@ def _wait(run: Run) -> None:
         raise InputError(f"The demo's run stopped. {run.pause_reason} Start the demo again to go on.")
 
 
-def _rate(study: Study) -> None:
-    rows = simulated_ratings(study.rubric, transcripts_to_rate(transcript_records(study)))
+def _rate(study: Study, drawn: set[str]) -> None:
+    # They are imported all together, so any means that an earlier start did this.
+    if study.assignments.exists():
+        return
+    rows = simulated_ratings(study.rubric, transcripts_to_rate(transcript_records(study), drawn))
     write_table(["transcript", "rater", *study.rubric.cell], rows, "csv", file := io.BytesIO())
     import_ratings(study, [Source.from_bytes("simulated-ratings.csv", file.getvalue())])

@@ -3,6 +3,7 @@ from argparse import ArgumentParser, Namespace
 from django.conf import settings
 from django.urls import reverse
 
+from calibrant.demo.lenient import corrected_snapshot
 from calibrant.demo.sandbox import sandbox
 from calibrant.demo.study import build_study, earlier_sandbox_port, fresh_logins
 from calibrant.management.base import CalibrantCommand
@@ -26,9 +27,12 @@ class Command(CalibrantCommand):
         with sandbox(earlier_sandbox_port()) as sandbox_url, embedded_worker():
             study = build_study(sandbox_url, self.note)
             logins = [f"  {name:<15} {password}" for name, password in fresh_logins(study).items()]
+            corrected = corrected_snapshot(study)
+            pages = [reverse("snapshot", args=[study.slug, corrected.pk])] if corrected else []
             lines = [
                 f"\nThe demo is at {server.url}/ (all of its data is synthetic)",
                 f"Leaderboard:   {server.url}{reverse('leaderboard', args=[study.slug])}",
+                *(f"Corrected, from a judge that failed: {server.url}{page}" for page in pages),
                 "To try a run, add the model sandbox-checklist under Simulation.",
                 "\nSign in with one of these accounts and passwords:",
                 *logins,

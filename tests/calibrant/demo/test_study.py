@@ -21,6 +21,8 @@ def test_the_demo_simulates_its_transcripts_and_a_second_start_adds_nothing(work
     assert (Call.objects.count(), study.snapshots.count()) == (calls, 1)
     # Four vignettes are too few for the gate, and the demo does not pretend otherwise.
     assert study.snapshots.get().status == "provisional"
+    tested = study.calibrations.values_list("judge_version__judges__name", flat=True)
+    assert set(tested) == {"sandbox-judge", "sandbox-lenient", "sandbox-jury"}
     transcripts = study.transcripts.filter(conversation__isnull=False)
     assert (transcripts.count(), study.assignments.values("transcript").distinct().count()) == (28, 12)
     assert all(transcript.metadata["cost_usd"] > 0 for transcript in transcripts)
