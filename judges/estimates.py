@@ -26,12 +26,12 @@ def estimate_judging(
 ) -> CostEstimate:
     """For a jury, the calls of each member on those of them that it lacks."""
     if not version.is_jury:
-        return estimate([_plan_for(version, transcripts)])
+        return estimate([plan_for(version, transcripts)])
     require_runnable(version, repeat=repeat)
-    return estimate(_plan_for(each, to_judge(each, transcripts, repeat=repeat)) for each in version.called)
+    return estimate(plan_for(each, to_judge(each, transcripts, repeat=repeat)) for each in version.called)
 
 
-def _plan_for(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> PlannedCalls:
+def plan_for(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> PlannedCalls:
     sample = transcripts.select_related("configuration").order_by("shuffle")[:SAMPLE]
     sizes = [len(question_message(turns_for(version, transcript), [], {})) for transcript in sample]
     return plan_judging(version, transcripts.count(), fmean(sizes or [0]))

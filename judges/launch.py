@@ -105,6 +105,10 @@ def launch(
     return run
 
 
+def is_runnable(version: JudgeVersion) -> bool:
+    return bool(version.called) and not any(each.spec.get("example_erased") for each in version.called)
+
+
 def require_runnable(version: JudgeVersion, *, repeat: bool = False) -> None:
     if not version.is_jury:
         endpoint_of(version)

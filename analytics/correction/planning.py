@@ -71,7 +71,7 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
     wanted, twice = _extend(sample, sizes, seconds, may_grow=options.size is None)
     raters = np.where(twice | seconds.planned, 2, 1)
     ratings = np.maximum(raters - rated.raters, 0) * (wanted & ~population.erased)
-    minutes, notes = _minutes_each(study, options)
+    minutes, notes = minutes_each(study, options)
     rows = [
         ConfigurationPlan(
             key=names[each]["key"],
@@ -133,7 +133,7 @@ def _extend(
         extra += max(1, (seconds.min_transcripts - int((twice | seconds.planned).sum())) // len(orders))
 
 
-def _minutes_each(study: Study, options: PlanOptions) -> tuple[float, list[str]]:
+def minutes_each(study: Study, options: PlanOptions) -> tuple[float, list[str]]:
     if options.minutes:
         return options.minutes, []
     if timed := [spent for own in minutes_by_rater(study).values() for spent in own]:

@@ -34,6 +34,15 @@ class MadeJury:
 
 
 @dataclass(frozen=True)
+class JuryPreview:
+    """The out-of-fold answers of the jury that `auto` would make."""
+
+    panel: Panel
+    answers: Codes
+    transcript_ids: list[int]
+
+
+@dataclass(frozen=True)
 class _TuningData:
     """In an order that depends on the files' own ids alone, so that the same data give the same jury."""
 
@@ -69,14 +78,28 @@ def make_jury(study: Study, name: str, member_names: Sequence[str], method: str 
     data = _tuning_data(study, members)
     if data.clusters >= MIN_CLUSTERS:
         return MadeJury(_freeze_tuned(study, name, members, data, method), [])
-    lack = (
-        f"Fitting needs {MIN_CLUSTERS} rated tuning clusters with a verdict from every member, and the study has "
-        f"{data.clusters}."
-    )
+    lack = _too_few(data)
     if method == Method.FITTED or len(members) < 2:
         raise InputError(f"{lack} Rate more, or give the members verdicts on the tuning split.")
     note = f"{lack} So this jury votes. Make it again once there are more."
     return MadeJury(_freeze_vote(study, name, members), [note])
+
+
+def preview_jury(study: Study, member_names: Sequence[str]) -> JuryPreview:
+    """Stores nothing."""
+    data, bar = _tuning_data(study, _find_members(study, member_names)), thresholds_of(study).failure_bar
+    if data.clusters < MIN_CLUSTERS:
+        raise InputError(_too_few(data))
+    out_of_fold = cross_validate(data.panel, data.members, bar)
+    method = best_method(trials_of(data.panel, out_of_fold, bar))
+    return JuryPreview(data.panel, out_of_fold[method], data.transcript_ids)
+
+
+def _too_few(data: _TuningData) -> str:
+    return (
+        f"Fitting needs {MIN_CLUSTERS} rated tuning clusters with a verdict from every member, and the study has "
+        f"{data.clusters}."
+    )
 
 
 def _freeze_vote(study: Study, name: str, members: list[Member]) -> Judge:

@@ -6,10 +6,11 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analytics.breakdown_tables import bias_tables
-from analytics.calibration import calibrate, changed_since, latest_calibration
+from analytics.calibration import PASS, calibrate, changed_since, latest_calibration
 from analytics.drift import drifted_at
 from analytics.judging_rated import offer_to_judge
 from analytics.models import Calibration
+from analytics.next_steps.choosing import nearest_to_passing
 from analytics.panels import load_panel, unsealed_before
 from analytics.report import files
 from analytics.report.bundle import bundle_of, is_sealed
@@ -34,6 +35,7 @@ def gate(request: StudyRequest, study: Study) -> Json:
     return {
         "preconditions": preconditions,
         "ready": all(check["holds"] for check in preconditions),
+        "nearest": nearest_to_passing(study),
         "judges": [_status(study, judge) for judge in judges if not judge.version.is_auxiliary],
         "holdout_tests": study.holdout_events.filter(kind=HoldoutEvent.Kind.TEST).count(),
         "history": study.calibrations.prefetch_related("judge_version__judges").order_by("-pk"),
@@ -62,6 +64,7 @@ def result(request: StudyRequest, study: Study, pk: int) -> Json:
         "changed": changed_since(study, stored),
         "bias": bias_tables(figures["bias"]),
         "sealed": is_sealed(stored),
+        "unpassed": stored.decision != PASS and study.judges.filter(version=stored.judge_version).first(),
         "slices_url": link("calibration-result", study, pk),
     }
 

@@ -7,6 +7,7 @@ from analytics.calibration import PASS, current_calibration, latest_calibration
 from annotate.effective_ratings import effective_ratings
 from judges.models import Judge
 from judges.verdicts import coverage_of
+from leaderboard.models import Snapshot
 from leaderboard.snapshots import history
 from studies.holdout import thresholds_of
 from studies.models import Role, Split, Study
@@ -93,8 +94,18 @@ def _calibration(study: Study, judges: list[Judge]) -> Step:
             decisions[judge.name] = "out of date"
     status = " ".join(f"{name}: {decision}." for name, decision in decisions.items())
     untested = "Test on the sealed holdout whether the judge rates as well as a clinician."
-    return Step(
-        "Calibrate the judge", PASS in decisions.values(), status or untested, "Calibrate", "calibration"
+    if not (done := PASS in decisions.values()) and has_validated_correction(study):
+        done, status = True, f"{status} The published scores are corrected, so no judge needs to pass."
+    return Step("Calibrate the judge", done, status or untested, "Calibrate", "calibration")
+
+
+def has_validated_correction(study: Study) -> bool:
+    latest = history(study.slug).first()
+    return bool(
+        latest
+        and latest.status == Snapshot.Status.VALIDATED
+        and not latest.is_no_longer_validated
+        and hasattr(latest, "correction")
     )
 
 

@@ -38,7 +38,7 @@ _ROUTES = {
         test-settings test-judge judge-test
         run-page run-figures run-action judges judge make-jury launch run verdicts verdict
         agreement agreement-json agreement-figures agreement-cases agreement-case
-        calibration calibrate judge-rated calibration-json calibration-result calibration-file
+        calibration calibrate next-steps judge-rated calibration-json calibration-result calibration-file
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias
         tune proposal accept-proposal discard-proposal all-judges judge-scores
         judge-stability check-drift schedule-drift holdout-plan thresholds holdout-log unseal

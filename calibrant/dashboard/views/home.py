@@ -5,8 +5,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from analytics.next_steps.choosing import nearest_to_passing
 from calibrant.dashboard.navigation import TABS
-from calibrant.dashboard.steps import steps_of
+from calibrant.dashboard.steps import has_validated_correction, steps_of
 from leaderboard.snapshots import history, latest_of_each_study
 from studies.accounts.access import SignedInRequest, StudyRequest, operator_view, roles_in, study_view
 from studies.accounts.first_run import needs_first_operator
@@ -70,6 +71,6 @@ def overview(request: StudyRequest, study: Study) -> HttpResponse:
         return redirect(next(page for _, page, role in TABS if role in request.roles), study.slug)
     steps = steps_of(study)
     next_step = next((step for step in steps if not step.done), None)
-    return render(
-        request, "dashboard/overview.html", {"study": study, "steps": steps, "next_step": next_step}
-    )
+    nearest = None if has_validated_correction(study) else nearest_to_passing(study)
+    context = {"study": study, "steps": steps, "next_step": next_step, "nearest": nearest}
+    return render(request, "dashboard/overview.html", context)

@@ -1,6 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
 from analytics.calibration import PASS, calibrate
+from analytics.next_steps.choosing import next_steps
+from analytics.next_steps.steps import NextStep
 from analytics.panels import unsealed_before
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
@@ -37,5 +39,16 @@ class Command(CalibrantCommand):
         checks = table(["Check", "Value", "Bound", "Threshold", "Holds"], rows)
         deciding = result["preconditions" if calibration.decision == "inconclusive" else "rules"]
         advice = [f"{check['title']}: {check['advice']}" for check in deciding if not check["holds"]]
-        text = "\n\n".join([result["summary"], checks, *advice, *result["cautions"], *result["skipped"]])
-        return Report(result | {"inputs": calibration.inputs}, text, ok=calibration.decision == PASS)
+        parts = [result["summary"], checks, *advice, *result["cautions"], *result["skipped"]]
+        if steps := next_steps(study, judge):
+            parts += ["What to do next, the most promising first:", *map(_described, steps)]
+        document = result | {
+            "inputs": calibration.inputs,
+            "next_steps": [step.model_dump() for step in steps],
+        }
+        return Report(document, "\n\n".join(parts), ok=calibration.decision == PASS)
+
+
+def _described(step: NextStep) -> str:
+    lines = [f"{step.title} ({step.promise})", step.reason, step.cost, step.command]
+    return "\n  ".join(filter(None, lines))

@@ -1,0 +1,40 @@
+"""What the steps are weighed from: the stored result, the tuning split and the clinicians' own ratings."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import urlencode
+
+from django.urls import reverse
+
+from analytics.gate_result import GateResult
+from analytics.panels import load_panel
+from analytics.stats.estimate import Json
+from analytics.stats.gate import check_preconditions
+from judges.models import Judge
+from studies.holdout import thresholds_of
+from studies.models import Split, Study
+
+
+@dataclass(frozen=True)
+class Situation:
+    study: Study
+    judge: Judge
+    result: GateResult
+
+    @cached_property
+    def unmet(self) -> dict[str, Json]:
+        """The gate's minimums that the holdout misses today, whatever it missed at the test."""
+        holdout = load_panel(self.study, Split.HOLDOUT).panel
+        checks = check_preconditions(holdout, thresholds_of(self.study))
+        return {check["name"]: check for check in checks if not check["holds"]}
+
+    @property
+    def clinicians_disagree(self) -> bool:
+        return "clinician_kappa" in self.unmet and self.unmet["clinician_kappa"]["value"] is not None
+
+    def url(self, name: str, *args: int, **query: str) -> str:
+        return reverse(name, args=[self.study.slug, *args]) + (f"?{urlencode(query)}" if query else "")
+
+    def command(self, words: str, *arguments: str) -> str:
+        return shlex.join(["calibrant", *words.split(), self.study.slug, *arguments])
