@@ -62,10 +62,12 @@ def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = (
         warnings = [(seat.name, mixed_verdicts_warning(seat.member, leave_out)) for seat in version.seating]
         return " ".join(f"Of the member {name}: {text}" for name, text in warnings if text) or None
     makers = ("parser_version", "blinding_version")
-    verdicts = version.verdicts.filter(counts=True).exclude(transcript__configuration__in=leave_out)
+    counted = version.verdicts.filter(counts=True)
+    verdicts = counted.exclude(transcript__configuration__in=leave_out) if leave_out else counted
     groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
     sentences = mixed_calls(version.model, verdicts, calls_of(version))
-    if len(groups) < 2:
+    # Usually all are alike, which one pass shows at a fraction of the cost of grouping them.
+    if len(counted.values_list(*makers).distinct()[:2]) < 2 or len(groups) < 2:
         return " ".join(sentences) or None
     made = [(count, parser, *edition_and_version(view or 0)) for parser, view, count in groups]
     listed = "; ".join(
