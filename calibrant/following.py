@@ -17,6 +17,10 @@ from runs.sizes import size_notes
 from runs.status import model_changes, status_of
 
 STOPPED_BY_COMMAND = "It was stopped from the command line."
+LEFT_WITH_PROVIDER = (
+    "The run's batches go on at the provider. Run this command again to collect them, or leave that to a worker "
+    "that has the key. To stop them, pause or cancel the run on its page."
+)
 
 
 def add_limit_arguments(parser: ArgumentParser) -> None:
@@ -36,38 +40,47 @@ def amount(text: str) -> float:
 def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
     """Reports progress until the run stops, with a worker inside this process unless Redis has them.
 
-    Ctrl-C pauses the run. Afterwards `run` is up to date, and the reason for a pause and the causes of failures
-    have been told. `comparable` is as for the `run_panel` tag.
+    Ctrl-C pauses the run, unless it is made by batch. Afterwards `run` is up to date, and the reason for a pause
+    and the causes of failures have been told. `comparable` is as for the `run_panel` tag.
     """
     wait_until_stopped(run, note)
-    note(f"Run {run.pk}: {status_of(run)}.")
+    status = status_of(run)
+    note(f"Run {run.pk}: {status}.")
     if run.state == Run.State.PAUSED:
         note(f"The run is paused. {run.pause_reason} Run this command again to resume.")
     elif run.state == Run.State.CANCELLED:
         note("The run was cancelled.")
-    for resizing in size_notes(run.sizes):
-        note(resizing)
+    for sentence in filter(None, [status.batch_notice, status.batches.warning, *size_notes(run.sizes)]):
+        note(sentence)
     for failure, count in ledger.explained_failures(run):
         note(f"{count:,} failed: {failure}")
     for warning in model_changes(comparable or [run]):
         note("Warning: " + "".join(filter(str.isprintable, warning)))
 
 
-def wait_until_stopped(run: Run, note: Note) -> None:
-    """`follow`, for a command that tells the outcome in its own way."""
+def wait_until_stopped(run: Run, note: Note) -> bool:
+    """`follow`, for a command that tells the outcome in its own way. False after Ctrl-C."""
+    has_waited = False
     if settings.EMBEDDED_WORKER:
         load_client()
     with embedded_worker():
         try:
             _report_progress(run, note)
+            has_waited = True
         except KeyboardInterrupt:
-            ledger.pause(run, STOPPED_BY_COMMAND)
-            note("Pausing, once the calls in flight have been answered...")
+            run.refresh_from_db()
+            if run.by_batch:
+                note(LEFT_WITH_PROVIDER)
+            else:
+                ledger.pause(run, STOPPED_BY_COMMAND)
+                note("Pausing, once the calls in flight have been answered...")
     run.refresh_from_db()
+    return has_waited
 
 
 def _report_progress(run: Run, note: Note) -> None:
     with progress_display(note) as show:
         for progress in wait_for(run):
             status = retry_database(partial(status_of, run, progress))
-            show(progress.done + progress.failed, progress.total, status.waiting_notice or str(status))
+            said = status.waiting_notice or status.batch_notice or str(status)
+            show(progress.done + progress.failed, progress.total, said)

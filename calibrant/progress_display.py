@@ -13,6 +13,8 @@ Show = Callable[[int, int, str], None]
 
 FIRST_LINE_SECONDS = 3
 LINE_SECONDS = 9
+# A batch can take a day, with nothing new to say.
+SAME_LINE_SECONDS = 600
 
 
 def progress_display(note: Note) -> AbstractContextManager[Show]:
@@ -21,13 +23,13 @@ def progress_display(note: Note) -> AbstractContextManager[Show]:
 
 
 def _lines(note: Note) -> Show:
-    next_at = time.monotonic() + FIRST_LINE_SECONDS
+    next_at, last = time.monotonic() + FIRST_LINE_SECONDS, ""
 
     def show(done: int, total: int, text: str) -> None:
-        nonlocal next_at
-        if time.monotonic() > next_at:
+        nonlocal next_at, last
+        if time.monotonic() > next_at + (SAME_LINE_SECONDS if text == last else 0):
             note(text)
-            next_at = time.monotonic() + LINE_SECONDS
+            next_at, last = time.monotonic() + LINE_SECONDS, text
 
     return show
 

@@ -39,6 +39,15 @@ class JudgeForm(SettingsForm):
 
 
 class LaunchForm(RunLimitsForm):
+    batch = forms.TypedChoiceField(
+        label="Make the calls",
+        choices=[(False, "Live"), (True, "By batch, at half price")],
+        coerce=lambda chosen: chosen == "True",
+        empty_value=None,
+        required=False,
+        help_text="A batch needs an endpoint with OpenAI’s Batch API, and can take a day for each stage of the "
+        "rubric. Its files are deleted from the provider afterwards.",
+    )
     scope = forms.ChoiceField(
         choices=[(scope, scope) for scope in ("all", "tuning", "repeat")],
         required=False,

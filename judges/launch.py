@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.lookups import IsNull
 
 from judges.jobs import JudgeParams, endpoint_of
 from judges.models import Judge, JudgeRun, JudgeVersion
@@ -65,12 +66,14 @@ def launch(
     budget: float | None = None,
     transcripts: QuerySet[Transcript] | None = None,
     repeat: bool = False,
+    batch: bool | None = None,
 ) -> Run | None:
     """Queues the transcripts that this version has no verdict on. None if there is no such transcript.
 
     A run that was left unfinished, or with failures, is taken up again, with its budget unless another,
     or `NO_BUDGET`, is given. A repeat is always a new run, judges every transcript chosen, and its
-    verdicts never count.
+    verdicts never count. `batch` chooses the Batch API or live calls. With None, a run that is taken up goes on
+    as it did, and a new one is live.
     """
     version = judge.version
     require_runnable(version, repeat=repeat)
@@ -81,13 +84,13 @@ def launch(
         require_current_rubric(study, judge)
     wanted = to_judge(version, transcripts, repeat=repeat)
     with locked(study):
-        run = run_to_continue(version, transcripts, repeat=repeat, fetch=lock_run)
+        run = run_to_continue(version, transcripts, repeat=repeat, batch=batch, fetch=lock_run)
         subjects = list(wanted.order_by("shuffle").values_list("pk", flat=True))
         if run:
             had_finished = run.state == Run.State.FINISHED
             ledger.add_items(run, subjects)
             go_on = control.retry_failures if had_finished else control.resume_run
-            go_on(run, concurrency=concurrency, budget=budget)
+            go_on(run, concurrency=concurrency, budget=budget, batch=batch)
         elif subjects:
             run = control.create_run(
                 "judge",
@@ -98,6 +101,7 @@ def launch(
                 actor=actor,
                 concurrency=concurrency,
                 budget=budget,
+                batch=batch,
             )
             JudgeRun.objects.create(run=run, version=version, repeat=repeat)
         elif awaited := awaited_imports(version, transcripts):
@@ -127,6 +131,7 @@ def run_to_continue(
     transcripts: QuerySet[Transcript] | None = None,
     *,
     repeat: bool = False,
+    batch: bool | None = None,
     fetch: Callable[[int], Run] = lambda pk: Run.objects.get(pk=pk),
 ) -> Run | None:
     """The run that this launch would take up, and not start anew."""
@@ -136,14 +141,15 @@ def run_to_continue(
     runs = Run.objects.filter(judging__version=version, judging__repeat=False).exclude(
         state=Run.State.CANCELLED
     )
-    for pk in runs.order_by("-pk").values_list("pk", flat=True):
+    # One with batches out comes first, or another would pay for their transcripts again.
+    for pk in runs.order_by(IsNull(F("poll_at"), True), "-pk").values_list("pk", flat=True):
         run = fetch(pk)
-        if run.state == Run.State.RUNNING:
+        if run.state == Run.State.RUNNING and not (is_partial and run.by_batch != bool(batch)):
             return run
         left = run.items.exclude(state=WorkItem.State.DONE)
-        # Asking for a few transcripts must not set a larger run going again.
+        # Asking for a few transcripts must not set a larger run going again, or change how it is made.
         if is_partial and left.exclude(subject_id__in=wanted.values("pk")).exists():
             continue
-        if run.state == Run.State.PAUSED or left.filter(subject_id__in=wanted.values("pk")).exists():
+        if run.state != Run.State.FINISHED or left.filter(subject_id__in=wanted.values("pk")).exists():
             return run
     return None

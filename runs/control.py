@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from runs.batches.control import start_batches, stop_batches
 from runs.endpoints import served_model
 from runs.engine import ledger
 from runs.engine.dispatch import enqueue
@@ -37,6 +38,7 @@ def create_run(
     actor: User | None = None,
     concurrency: int | None = None,
     budget: float | None = None,
+    batch: bool | None = None,
 ) -> Run:
     """It is enqueued on commit, so rows that the job needs may be made later in the caller's transaction.
 
@@ -51,7 +53,7 @@ def create_run(
         concurrency=DEFAULT_CONCURRENCY,
     )
     ledger.add_items(run, subject_ids)
-    _start(run, concurrency, budget)
+    _start(run, concurrency, budget, batch)
     return run
 
 
@@ -59,34 +61,42 @@ def paused_by(username: str) -> str:
     return f"{username} paused it."
 
 
+@transaction.atomic
 def pause_run(run: Run, reason: str = "It was paused by hand.") -> None:
     ledger.pause(run, reason)
+    stop_batches(run)
     run.refresh_from_db()
 
 
 @transaction.atomic
-def resume_run(run: Run, *, concurrency: int | None = None, budget: float | None = None) -> None:
+def resume_run(
+    run: Run, *, concurrency: int | None = None, budget: float | None = None, batch: bool | None = None
+) -> None:
     """Also changes the limits of a run that is under way. A limit that is None stays as it was."""
     _lock_unless_cancelled(run)
     if run.state != Run.State.FINISHED or ledger.pending(run).exists():
-        _start(run, concurrency, budget)
+        _start(run, concurrency, budget, batch)
 
 
 @transaction.atomic
-def retry_failures(run: Run, *, concurrency: int | None = None, budget: float | None = None) -> int:
+def retry_failures(
+    run: Run, *, concurrency: int | None = None, budget: float | None = None, batch: bool | None = None
+) -> int:
     """Resumes the run with its failed items, each from the request that failed. Returns how many there were."""
     _lock_unless_cancelled(run)
     failed = run.items.filter(state=WorkItem.State.FAILED)
     count = failed.update(state=WorkItem.State.PENDING, attempts=0, restarts=0, failure="")
     Run.objects.filter(pk=run.pk).update(sizes=without_token_limits(run.sizes))
-    resume_run(run, concurrency=concurrency, budget=budget)
+    resume_run(run, concurrency=concurrency, budget=budget, batch=batch)
     return count
 
 
+@transaction.atomic
 def cancel_run(run: Run) -> None:
     """For good. What has been stored stays, and so do the replies to calls in flight."""
     unfinished = Run.objects.filter(pk=run.pk, state__in=[Run.State.RUNNING, Run.State.PAUSED])
     unfinished.update(state=Run.State.CANCELLED, pause_reason="", finished_at=timezone.now())
+    stop_batches(run)
     run.refresh_from_db()
 
 
@@ -104,7 +114,7 @@ def _lock_unless_cancelled(run: Run) -> None:
         raise InputError("This run was cancelled. Start a new one.")
 
 
-def _start(run: Run, concurrency: int | None, budget: float | None) -> None:
+def _start(run: Run, concurrency: int | None, budget: float | None, batch: bool | None) -> None:
     check_limits(concurrency, budget)
     if budget == NO_BUDGET:
         run.budget = None
@@ -113,6 +123,7 @@ def _start(run: Run, concurrency: int | None, budget: float | None) -> None:
         if unpriced := [model for model in models if not model.is_priced]:
             raise InputError(no_price(unpriced))
         run.budget = budget
+    start_batches(run, batch)
     progress = ledger.progress_of(run)
     run.concurrency = concurrency or run.concurrency
     run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None

@@ -2,6 +2,7 @@
 
 from django.db.models import QuerySet
 
+from runs.batches.control import erase_from_batches
 from runs.models import Call, Run, WorkItem
 from runs.provider_messages import without_quotation
 
@@ -10,6 +11,7 @@ ERASED = "The cause was erased with the transcript."
 
 def erase_replies(items: QuerySet[WorkItem]) -> None:
     """Error messages go too, since a server may echo the prompt in one."""
+    erase_from_batches(items)
     erase_calls(Call.objects.filter(item__in=items))
     items.exclude(failure="").update(failure=ERASED)
 

@@ -1,7 +1,7 @@
 """What a run is likely to take, worked out before it is launched."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from runs.endpoints import served_model
 from runs.models import Endpoint, ServedModel
@@ -9,6 +9,8 @@ from studies.advice import Advice
 
 # The usual figure for English. Tokenisers differ, so an estimate is no bound; a budget is.
 CHARACTERS_PER_TOKEN = 4
+# Of the list price, for a call through a Batch API.
+BATCH_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,9 @@ class CostEstimate:
     # In US dollars. None if any model has no price.
     cost: float | None
     unpriced: list[str]
+
+    def by_batch(self) -> "CostEstimate":
+        return replace(self, cost=self.cost and self.cost * BATCH_SHARE)
 
     def __str__(self) -> str:
         size = (

@@ -122,6 +122,8 @@ class Run(models.Model):
     faults = models.JSONField(
         null=True, help_text="Since then, or since it last resumed: [calls, last outcome, last problem]."
     )
+    by_batch = models.BooleanField(default=False, help_text="Its calls go through the Batch API.")
+    poll_at = models.DateTimeField(null=True, help_text="When its batches next need a worker, if they do.")
 
 
 class Lease(models.Model):

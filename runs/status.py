@@ -8,6 +8,7 @@ from functools import cached_property
 from django.conf import settings
 from django.utils import timezone
 
+from runs.batches.status import BatchStatus
 from runs.engine.ledger import Progress, progress_of
 from runs.engine.rate_limit import REFUSED_FOR_SECONDS
 from runs.estimates import dollars
@@ -28,6 +29,8 @@ class Holdup:
     headline: str
     # What is happening, and what to do.
     notice: str
+    # Nothing is wrong.
+    is_expected: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,21 @@ class Status:
     @property
     def is_live(self) -> bool:
         """Its figures may still change."""
-        return self.run.state == Run.State.RUNNING or self.has_worker
+        return self.run.state == Run.State.RUNNING or self.has_worker or self.run.poll_at is not None
+
+    @cached_property
+    def batches(self) -> BatchStatus:
+        return BatchStatus(self.run)
+
+    @property
+    def batch_notice(self) -> str:
+        """What a run that has stopped has yet to do at the provider."""
+        if self.run.state == Run.State.RUNNING or not (self.run.by_batch or self.run.poll_at):
+            return ""
+        said = self.batches.unsettled
+        if said and (holdup := self._batch_fault):
+            return said if holdup.notice.startswith(self.notice or "\0") else f"{said} {holdup.notice}"
+        return said
 
     @property
     def headline(self) -> str:
@@ -71,6 +88,8 @@ class Status:
     @property
     def tone(self) -> str:
         """The class of its tag."""
+        if self._holdup and self._holdup.is_expected:
+            return ""
         if self.notice or (self.run.state == Run.State.FINISHED and self.progress.failed):
             return "warn"
         return "good" if self.headline == "Finished" else ""
@@ -111,6 +130,8 @@ class Status:
     @cached_property
     def _holdup(self) -> Holdup | None:
         run, silence = self.run, self._seconds_running()
+        if run.state == Run.State.RUNNING and run.poll_at:
+            return self._batch_fault or Holdup(*self.batches.waiting, is_expected=True)
         if run.answered_at:
             silence = min(silence, (timezone.now() - run.answered_at).total_seconds())
         if run.state != Run.State.RUNNING or silence < UNATTENDED_SECONDS:
@@ -120,6 +141,16 @@ class Status:
         if run.faults:
             return _failing(silence, *run.faults)
         return _silent(silence, self.calls_in_flight) if silence >= SILENT_SECONDS else None
+
+    @property
+    def _batch_fault(self) -> Holdup | None:
+        if (due := self.run.poll_at) is None:
+            return None
+        if not self.has_worker and (timezone.now() - due).total_seconds() > UNATTENDED_SECONDS:
+            return _no_worker()
+        if faults := self.run.faults:
+            return Holdup("Held up by errors", f"{faults[-1]} Calibrant tries again within a minute.")
+        return None
 
     def _seconds_running(self) -> float:
         return (timezone.now() - (self.run.resumed_at or self.run.created_at)).total_seconds()

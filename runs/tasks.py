@@ -2,6 +2,7 @@ import logging
 
 from celery import shared_task
 
+from runs.batches.polling import poll_batches
 from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, database_task
 from runs.engine.worker import Worker, stopping
@@ -24,6 +25,8 @@ def work_on(run_id: int) -> None:
     if run is None or stopping.is_set():
         return
     try:
+        if run.poll_at:
+            poll_batches(run_id)
         _work_under_lease(run)
         ledger.finish_if_complete(run_id)
     except DATABASE_FAULTS:

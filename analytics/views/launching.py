@@ -71,15 +71,19 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
     choice = {name: value or None for name, value in narrowing.cleaned_data.items()}
     among = chosen_transcripts(chosen, **choice, split=Split.TUNING if scope == "tuning" else None)
     selection: dict[str, Any] = {"transcripts": among, "repeat": scope == "repeat"}
-    continued = run_to_continue(chosen.version, **selection)
+    # Whichever way the calls are then made, the form starts with the limits of a run that it may join.
+    continued = run_to_continue(chosen.version, **selection) or run_to_continue(
+        chosen.version, **selection, batch=True
+    )
     in_force = model_to_dict(continued or Run(concurrency=DEFAULT_CONCURRENCY), ["concurrency", "budget"])
-    form = LaunchForm(posted(request), initial={"scope": scope} | in_force)
+    by_batch = bool(continued and continued.by_batch)
+    form = LaunchForm(posted(request), initial={"scope": scope, "batch": by_batch} | in_force)
     if form.is_valid():
         again = _repeats_under_way(chosen.version) if scope == "repeat" else []
         if asking := confirmation(request, "Pay for another repeat?", again, "Launch another"):
             return asking
         with errors_shown_on(form):
-            limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget")}
+            limits = {name: form.cleaned_data[name] for name in ("concurrency", "budget", "batch")}
             if launched := launch(study, chosen, request.user, **limits, **selection):
                 describe_request(action=Action.LAUNCHED, what=f"a judge's run {launched.pk}")
                 return redirect("run", study.slug, launched.pk)

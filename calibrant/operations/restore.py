@@ -27,6 +27,7 @@ from calibrant.operations.schema import (
     unknown_migrations,
 )
 from calibrant.operations.writing import written_whole
+from runs.batches.control import hold_batches
 from runs.engine.ledger import doubt_conversations
 from studies.bulk import insert_rows
 from studies.errors import InputError
@@ -89,6 +90,7 @@ def _replace(archive: zipfile.ZipFile, manifest: Manifest, path: Path) -> None:
         ) from None
     _migrate()
     doubt_conversations()
+    hold_batches()
     emit_post_migrate_signal(0, False, connection.alias)
 
 

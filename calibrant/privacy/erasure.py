@@ -13,8 +13,9 @@ from audits.awareness.scanning import companion_of
 from audits.erasing import erase_from_audits
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.lifecycle import forget_uploads
-from judges.models import JudgeVersion
+from judges.models import JudgeVersion, Seat
 from judges.verdicts import calls_of
+from runs.batches.control import erase_from_batches
 from runs.erasing import ERASED, erase_calls, erase_replies
 from runs.models import Run, WorkItem
 from simulation.models import Conversation
@@ -103,6 +104,8 @@ def _erase_models_words(transcript: Transcript) -> None:
     erase_from_judge_tests(transcript, taught)
     for version in taught:
         # So may its replies in a jury's run, where the other members' are left as they are.
+        juries = Seat.objects.filter(member=version).values("jury")
+        erase_from_batches(WorkItem.objects.filter(run__judging__version__in=juries))
         calls = calls_of(version)
         WorkItem.objects.filter(pk__in=calls.values("item")).exclude(failure="").update(failure=ERASED)
         erase_calls(calls)

@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "annotate",
     "judges",
     "runs",
+    "runs.batches",
     "studies",
     "studies.accounts",
     "studies.activity",

@@ -73,7 +73,7 @@ def verdict(request: StudyRequest, study: Study, verdict_id: int) -> HttpRespons
         "answers": [] if shown.failed else _answers(shown, members),
         "gated_off": unpack(shown.packed).count(GATED_OFF),
         "item": item,
-        "calls": [] if members else calls_behind(shown),
+        "calls": [] if members else calls_behind(shown).select_related("batch_request"),
     }
     return render(request, "judges/verdict.html", context)
 

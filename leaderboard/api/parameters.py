@@ -102,6 +102,11 @@ class Launch(Shape):
     judge = serializers.CharField(max_length=100)
     concurrency = serializers.IntegerField(required=False, min_value=1)
     budget = serializers.FloatField(required=False, min_value=0, help_text="US dollars, at which it pauses.")
+    batch = serializers.BooleanField(
+        required=False,
+        allow_null=True,
+        help_text="Use the provider's Batch API, at half price. Left out, a run that resumes goes on as it did.",
+    )
     rated = serializers.ChoiceField(
         SPLITS, required=False, help_text="Only what clinicians have rated in this split."
     )

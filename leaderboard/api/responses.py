@@ -33,6 +33,7 @@ class RunResponse(BaseModel):
     id: int
     kind: str
     state: str = Field(description="Follow it for as long as this is `running`.")
+    batch: bool = Field(description="Its calls go through the provider's Batch API.")
     pause_reason: str | None
     notice: str | None = Field(description="Why it is not moving, if so, and what to do.")
     done: int

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 from django.http import HttpResponse
 from rest_framework.exceptions import NotFound
@@ -111,9 +112,8 @@ class RunList(APIView):
         judge = find_judge(found, given["judge"])
         choice = {name: given.get(name) for name in ("rated", "configuration", "sample")}
         chosen = required_transcripts(judge, **choice)
-        run = launch(
-            found, judge, actor, given.get("concurrency"), budget=given.get("budget"), transcripts=chosen
-        )
+        limits: dict[str, Any] = {name: given.get(name) for name in ("concurrency", "budget", "batch")}
+        run = launch(found, judge, actor, **limits, transcripts=chosen)
         counts = responses.ChosenCounts(**asdict(coverage_of(judge.version, chosen)))
         what = f"a judge's run {run.pk}" if run else "a judge that had nothing left to judge"
         describe_request(action=Action.LAUNCHED, what=f"{what}, through the API")
@@ -138,9 +138,10 @@ def _describe(run: Run) -> responses.RunResponse:
         id=run.pk,
         kind=run.kind,
         state=run.state,
+        batch=run.by_batch,
         pause_reason=run.pause_reason or None,
         created_at=run.created_at,
         finished_at=run.finished_at,
-        notice=status.notice or None,
+        notice=status.notice or status.batch_notice or None,
         **asdict(status.progress),
     )

@@ -41,7 +41,7 @@ class Attempt(Generic[Task]):
         raise NotImplementedError
 
     def run(self) -> None:
-        with leases.holding(self.lease), _repeating(self.renew):
+        with leases.holding(self.lease), repeating(self.renew):
             self.work()
 
     def check_lease(self) -> None:
@@ -63,7 +63,7 @@ class Attempt(Generic[Task]):
 
 
 @contextmanager
-def _repeating(renew: Callable[[], None]) -> Iterator[None]:
+def repeating(renew: Callable[[], object]) -> Iterator[None]:
     """On a thread of its own, because one step, such as reading a workbook, can outlast the lease."""
     stop = threading.Event()
 

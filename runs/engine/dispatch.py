@@ -12,6 +12,7 @@ from celery import signature
 from django.apps import apps
 from django.conf import settings
 from django.db import connection
+from django.db.models import Q
 from kombu.exceptions import OperationalError
 
 from runs.endpoints import served_model
@@ -63,9 +64,8 @@ class Sweeper:
     def __init__(self, only: Run | BackgroundTask | None = None) -> None:
         self._only = {"pk": only.pk} if only else {}
         kinds = [type(only)] if only else apps.get_models()
-        self._runs = (
-            Run.objects.filter(state=Run.State.RUNNING, **self._only) if Run in kinds else Run.objects.none()
-        )
+        has_work = Q(state=Run.State.RUNNING) | Q(poll_at__isnull=False)
+        self._runs = Run.objects.filter(has_work, **self._only) if Run in kinds else Run.objects.none()
         self._task_models = [kind for kind in kinds if issubclass(kind, BackgroundTask)]
         self._checks_keys = settings.EMBEDDED_WORKER and only is None
         self._sweeps_unanswered: dict[Run | BackgroundTask, int] = {}
@@ -110,6 +110,8 @@ class Sweeper:
 
 
 def _has_room(run: Run) -> bool:
+    if run.poll_at:
+        return leases.is_poll_due(run)
     # A run with nothing pending lost its worker just before being marked as finished.
     return leases.free_slots(run) > 0 and (leases.unclaimed(run).exists() or not ledger.pending(run).exists())
 
@@ -134,8 +136,10 @@ def sweep_while(only: Run | BackgroundTask, is_active: Callable[[], bool]) -> It
 
 
 def _is_active(run: Run) -> bool:
-    state, lease = Run.objects.values_list("state", "leases").filter(pk=run.pk)[0]
-    return state == Run.State.RUNNING or lease is not None
+    state, lease, poll_at, faults = Run.objects.values_list("state", "leases", "poll_at", "faults").filter(
+        pk=run.pk
+    )[0]
+    return state == Run.State.RUNNING or lease is not None or bool(poll_at and not faults)
 
 
 @contextmanager

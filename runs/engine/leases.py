@@ -46,12 +46,19 @@ def free_slots(run: Run, but_for: Lease | None = None) -> int:
     return free if settings.EMBEDDED_WORKER else min(free, SLOTS_PER_WORKER)
 
 
+def is_poll_due(run: Run) -> bool:
+    """A run has live workers or one worker on its batches, and never both."""
+    return run.poll_at is not None and run.poll_at <= timezone.now() and not run.leases.exists()
+
+
 @transaction.atomic
 def take(run_id: int) -> Lease | None:
     """None if the run needs no further worker, which makes a repeated message harmless."""
     run = lock_run(run_id)
     slots = free_slots(run)
     if run.state != Run.State.RUNNING or not slots or not unclaimed(run).exists():
+        return None
+    if run.by_batch or run.poll_at:
         return None
     return Lease.objects.create(run=run, slots=slots, expires_at=timezone.now() + LEASE)
 

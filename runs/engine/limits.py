@@ -67,10 +67,7 @@ class CallLimiter:
             return True
         # Calls in flight usually cost less than their reserve, so the run stops only when there are none.
         if not reserved:
-            self.stop_reason = (
-                f"The budget of {dollars(budget)} does not cover the next call, which could cost "
-                f"{dollars(call.reserve)}, with {dollars(self.run.spent)} spent. Raise the budget to go on."
-            )
+            self.stop_reason = over_budget(budget, call.reserve, self.run.spent)
         return False
 
     def _count_others(self, lease: Lease) -> None:
@@ -80,6 +77,13 @@ class CallLimiter:
                 self._reserved_elsewhere += other.reserved
             if other.expires_at > now:
                 self._elsewhere.update({int(pk): count for pk, count in other.in_flight.items()})
+
+
+def over_budget(budget: float, reserve: float, spent: float) -> str:
+    return (
+        f"The budget of {dollars(budget)} does not cover the next call, which could cost "
+        f"{dollars(reserve)}, with {dollars(spent)} spent. Raise the budget to go on."
+    )
 
 
 def requests_a_second(endpoint: Endpoint) -> float | None:

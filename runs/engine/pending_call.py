@@ -70,6 +70,10 @@ class PendingCall:
         # A run of one character takes few tokens.
         return tokens_in(sum(len(_RUN.sub(r"\1", text)) for text in texts)) > limit
 
+    @property
+    def overflow_cause(self) -> str:
+        return f"It is too long for the model's {self.served.context_tokens:,} tokens, and was not cut."
+
     def priced_and_checked(self, reply: Reply, counts: StuckCounts) -> Reply:
         """The reply with its cost and its request's size, and with any problem that shows only beside that."""
         request = self.request

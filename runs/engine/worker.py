@@ -168,9 +168,7 @@ class Worker:
                 call.not_before = time.time() + item.wait_seconds
                 self.waiting.insert(0 if first else len(self.waiting), call)
                 return
-            item.fail(
-                f"It is too long for the model's {call.served.context_tokens:,} tokens, and was not cut."
-            )
+            item.fail(call.overflow_cause)
         self.entries.ended.append(item)
 
     def _next_calls(self) -> list[PendingCall]:
@@ -205,7 +203,7 @@ class Worker:
         run = leases.lock_run(self.run_id)
         ledger.enter(run, self.job, self.entries)
         self._share_sizes(run)
-        self.is_running = self.is_running and run.state == Run.State.RUNNING
+        self.is_running = self.is_running and run.state == Run.State.RUNNING and not run.by_batch
         candidates = [] if self.entries.pause_reason else self._next_calls()
         concerned = [*candidates, *(call for call, _ in self.refusals)]
         under_way = self.pool.under_way

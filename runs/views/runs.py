@@ -100,6 +100,7 @@ def _lost_by_cancelling(run: Run) -> list[str]:
         undone = f"Of its {progress.total:,} {noun}, {progress.total - progress.done:,} stay undone."
     return [
         f"{undone} Finished ones are kept.",
+        *(["Its batches are cancelled at the provider, which bills what it has answered."] * run.by_batch),
         "It cannot be resumed or retried, as a paused run can. "
         f"A new run starts half-done {noun} from the beginning, and pays for their calls again.",
     ]

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -8,9 +8,10 @@ from analytics.judging_rated import required_transcripts
 from analytics.panels import SPLITS
 from calibrant.management.base import Report
 from judges.estimates import estimate_judging
-from judges.launch import to_judge
+from judges.launch import run_to_continue, to_judge
 from judges.models import Judge
 from judges.versions import find_judge
+from runs.estimates import CostEstimate
 from studies.models import Study
 from studies.transcripts.models import Transcript
 
@@ -22,10 +23,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--rated", choices=SPLITS, help="only what clinicians have rated in this split")
     parser.add_argument("--configuration", metavar="NAME", help="only this configuration's transcripts")
     parser.add_argument("--sample", type=int, metavar="N", help="only N of them, the same N each time")
+    parser.add_argument(
+        "--batch",
+        action=BooleanOptionalAction,
+        help="use the provider's Batch API: half price, and up to a day a stage (default: live, or as the run was)",
+    )
 
 
 def chosen(judge: Judge, args: Namespace) -> QuerySet[Transcript] | None:
     return required_transcripts(judge, rated=args.rated, configuration=args.configuration, sample=args.sample)
+
+
+def by_batch(judge: Judge, args: Namespace) -> bool:
+    if args.batch is not None:
+        return bool(args.batch)
+    continued = run_to_continue(judge.version, chosen(judge, args), repeat=args.repeat)
+    return bool(continued and continued.by_batch)
+
+
+def in_words(estimate: CostEstimate, is_by_batch: bool) -> str:
+    return str(estimate) + (" That is at half price, by batch." if is_by_batch and estimate.cost else "")
 
 
 def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
@@ -33,4 +50,6 @@ def run(study: Study, args: Namespace, note: Callable[[str], None]) -> Report:
     estimate = estimate_judging(
         judge.version, to_judge(judge.version, chosen(judge, args), repeat=args.repeat), repeat=args.repeat
     )
-    return Report(asdict(estimate), str(estimate))
+    is_by_batch = by_batch(judge, args)
+    estimate = estimate.by_batch() if is_by_batch else estimate
+    return Report(asdict(estimate) | {"batch": is_by_batch}, in_words(estimate, is_by_batch))
