@@ -19,6 +19,7 @@ urlpatterns = [
     path("", include("annotate.blind_view_urls")),
     path("", include("judges.urls")),
     path("", include("analytics.urls")),
+    path("", include("analytics.explorer.urls")),
     path("", include("analytics.guidance.urls")),
     path("", include("audits.urls")),
     path("", include("simulation.urls")),

@@ -128,5 +128,15 @@ def checks_out(answer: ParsedAnswer, turns: list[Turn]) -> bool:
     return any(all(piece in words for piece in pieces) for words in map(_words, texts))
 
 
+def quoted_spans(quote: str, text: str) -> list[tuple[int, int]]:
+    """Where a quotation is in a turn, allowing for the same changes as `checks_out`. Empty if it is not there."""
+    if quote.strip() and (start := text.find(quote)) >= 0:
+        return [(start, start + len(quote))]
+    pieces = [_NOT_A_WORD.sub(" ", piece).split() for piece in _ELLIPSIS.split(quote)]
+    patterns = [_NOT_A_WORD.pattern.join(map(re.escape, words)) for words in pieces if words]
+    found = [match.span() for each in patterns if (match := re.search(each, text, re.IGNORECASE))]
+    return found if len(found) == len(patterns) else []
+
+
 def _words(text: str) -> str:
     return _NOT_A_WORD.sub(" ", text.casefold()).strip()

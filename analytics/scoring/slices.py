@@ -33,7 +33,7 @@ class VignetteGroup:
 def slice_scores(rubric: Rubric, clusters: list[VignetteFacts], means: dict[str, Floats]) -> Slices:
     members = defaultdict(list)
     for position, facts in enumerate(clusters):
-        for group in _groups_of(rubric, facts):
+        for group in groups_of(rubric, facts):
             members[group].append(position)
     named = [group for group in members if not group.quoted or len(members[group]) >= MIN_VIGNETTES]
     named.sort(key=lambda group: (list(FACTORS).index(group.factor), group))
@@ -56,7 +56,7 @@ def _figures(means: Floats, membership: Mask) -> list[list[SliceFigures]]:
     ]
 
 
-def _groups_of(rubric: Rubric, facts: VignetteFacts) -> Iterator[VignetteGroup]:
+def groups_of(rubric: Rubric, facts: VignetteFacts) -> Iterator[VignetteGroup]:
     for trait, value in facts.traits.items():
         yield VignetteGroup(trait, 0 if value.lower().startswith(("under", "<")) else 1, value, quoted=True)
     if facts.risks is None:

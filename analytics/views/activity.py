@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from studies.accounts.access import StudyRequest
-from studies.activity.models import Action
-from studies.activity.recording import describe_request, leave_unlogged, record
+from studies.activity.models import Action, Entry
+from studies.activity.recording import describe_request, leave_unlogged
 
 
 def log_transcripts_shown(request: StudyRequest, what: str, transcript_ids: Iterable[int]) -> None:
     """An entry links one transcript, so each gets its own, and a search for it finds every reader."""
     describe_request(what=what)
-    for pk in dict.fromkeys(transcript_ids):
+    if shown := dict.fromkeys(transcript_ids):
         leave_unlogged()
-        record(Action.VIEWED, what, study=request.study, actor=request.user, transcript_id=pk)
+        viewed = {"action": Action.VIEWED, "what": what, "study": request.study, "actor": request.user}
+        Entry.objects.bulk_create(Entry(transcript_id=pk, **viewed) for pk in shown)

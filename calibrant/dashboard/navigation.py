@@ -19,6 +19,7 @@ TABS = [
     ("Blind view", "blind-view", Role.ADMIN),
     ("Panel", "panel", Role.ADMIN),
     ("Judges", "judges", Role.ADMIN),
+    ("Explore", "explore", Role.ADMIN),
     ("Agreement", "agreement", Role.ADMIN),
     ("Calibration", "calibration", Role.ADMIN),
     ("Audits", "audits", Role.ADMIN),

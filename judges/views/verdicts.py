@@ -5,7 +5,8 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from judges.examples import turns_for
 from judges.models import Verdict
@@ -28,15 +29,13 @@ FILTERS = {
 
 @study_view(Role.ADMIN)
 def verdicts(request: StudyRequest, study: Study, version_id: int, run_id: int | None = None) -> HttpResponse:
+    """What one run gave, with its repeats and failures. The verdicts that count are in the explorer."""
     version = get_object_or_404(study.judge_versions, pk=version_id)
-    if run_id is None:
-        judged = version.verdicts.filter(counts=True).values("transcript")
-        chosen = version.verdicts.filter(
-            Q(counts=True) | Q(failed=True, repeat=False) & ~Q(transcript__in=judged)
-        )
-    else:
-        chosen = get_object_or_404(version.runs, pk=run_id).run.verdicts.filter(version=version)
     show = request.GET["show"] if request.GET.get("show") in FILTERS else "all"
+    if run_id is None:
+        query = {"scorer": str(version.pk)} | ({} if show == "all" else {"state": show})
+        return redirect(reverse("explore", args=[study.slug], query=query))
+    chosen = get_object_or_404(version.runs, pk=run_id).run.verdicts.filter(version=version)
     sealed = sealed_transcripts(study)
     shown = chosen.filter(FILTERS[show][1]).exclude(transcript__in=sealed).order_by("transcript", "pk")
     columns = ("pk", "run", "transcript", "transcript__key", "failed", "unverified_citations")

@@ -4,6 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from django.db import connection
+from django.utils import timezone
+
 from studies.bulk import insert_like
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
@@ -33,7 +36,7 @@ _IDENTITY = {
 }
 _COLUMNS = (
     *("key", "hash", "turns", "shuffle", "protocol", "risks", "metadata", "messages"),
-    *("cluster_id", "configuration_id", "vignette_id"),
+    *("cluster_id", "configuration_id", "vignette_id", "created_at"),
 )
 
 
@@ -124,6 +127,8 @@ class _Writer:
     def __init__(self, study: Study, purpose: str) -> None:
         self.study = study
         self.purpose = purpose
+        # The same for every batch, which is what tells one import from another.
+        self.at = connection.ops.adapt_datetimefield_value(timezone.now())
         self.created: dict[str, int] = {}
         self.configurations: dict[tuple[str, ...], int] = {}
 
@@ -135,6 +140,7 @@ class _Writer:
                 *(row.id, row.hash, row.turns, row.shuffle, row.protocol),
                 *(None if row.risks is None else json.dumps(row.risks), row.metadata_json, row.messages_json),
                 *(clusters[self._cluster_key(row)], self._configuration(row), vignettes.get(row.vignette)),
+                self.at,
             )
             for row in new
         ]

@@ -5,6 +5,8 @@ links and images are not interpreted: they stay as they were typed, so nothing l
 """
 
 import re
+from collections.abc import Sequence
+from itertools import groupby
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
@@ -21,17 +23,33 @@ _WORDS = re.compile(r"[^\W_]")
 _LIST_NUMBER = re.compile(r"\d+[.)]\s")
 
 
+# Where each begins and ends in the source.
+Marks = Sequence[tuple[int, int]]
+
+
 class _Lossy(Exception):
     """The Markdown would not show all that was written."""
 
 
-def turn_html(text: str) -> SafeString:
+def turn_html(text: str, marks: Marks = ()) -> SafeString:
     if _PLAIN_LINE.fullmatch(text):
-        return mark_safe(f"<p>{_run(text, 0)}</p>")
+        return mark_safe(f"<p>{_marked(text, 0, marks)}</p>")
     try:
-        return mark_safe(_Renderer(text).render())
+        return mark_safe(_Renderer(text, marks).render())
     except _Lossy:
-        return mark_safe(f'<p class="verbatim">{_run(text, 0)}</p>')
+        return mark_safe(f'<p class="verbatim">{_marked(text, 0, marks)}</p>')
+
+
+def _marked(text: str, offset: int, marks: Marks) -> str:
+    if not marks:
+        return _run(text, offset)
+    inside = {at for start, end in marks for at in range(max(start, offset), min(end, offset + len(text)))}
+    html = []
+    for is_marked, places in groupby(range(offset, offset + len(text)), inside.__contains__):
+        first, *rest = places
+        run = _run(text[first - offset :][: len(rest) + 1], first)
+        html.append(f"<mark>{run}</mark>" if is_marked else run)
+    return "".join(html)
 
 
 def _run(text: str, offset: int) -> str:
@@ -40,8 +58,8 @@ def _run(text: str, offset: int) -> str:
 
 
 class _Renderer:
-    def __init__(self, text: str) -> None:
-        self.text = text
+    def __init__(self, text: str, marks: Marks) -> None:
+        self.text, self.marks = text, marks
         self.line_starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
         self.cursor = 0
 
@@ -87,7 +105,7 @@ class _Renderer:
         offset = self.text.find(text, self.cursor)
         self._skip_to(offset)
         self.cursor = offset + len(text)
-        return _run(text, offset)
+        return _marked(text, offset, self.marks)
 
     def _skip_to(self, offset: int) -> None:
         if offset < 0 or _WORDS.search(_LIST_NUMBER.sub("", self.text[self.cursor : offset] + " ")):

@@ -66,6 +66,7 @@ def addresses(whole):
         "/rounds/": {"pk": study.rounds.get().pk},
         "/practice/": {"pk": study.transcripts.get(purpose="practice").pk},
         "/calibration/": {"pk": judge.version.calibrations.get().pk, "name": "report.html"},
+        "/explore/": {"pk": whole.discussed.pk},
         "/cases/": {"pk": whole.discussed.pk},
         "/partner/": {"snapshot_id": study.snapshots.exclude(partner=None).get().pk},
         "judge-tests/": {"run_id": study.runs.get(kind="judge-test").pk},

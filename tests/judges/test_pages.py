@@ -63,11 +63,12 @@ def test_sealed_verdicts_are_on_no_page(study, lead):
     add_transcripts(study, 8)
     add_ratings(study, "rater", varied_answers(8))
     judge = add_verdicts(study, "elsewhere", varied_answers(8))
-    listing = lead.get(f"{JUDGES}/versions/{judge.version.pk}/").text
-    assert "4 on the sealed holdout are left out" in listing
+    listing = lead.get(f"{JUDGES}/versions/{judge.version.pk}/", follow=True).text
+    assert listing.count(">Sealed</span>") == 4
     for verdict in Verdict.objects.all():
         address, is_open = f"{JUDGES}/verdicts/{verdict.pk}/", verdict.transcript.cluster.split == "tuning"
-        assert (address in listing, lead.get(address).status_code) == (is_open, 200 if is_open else 404)
+        page = lead.get(f"/studies/pilot/explore/{verdict.transcript_id}/").text
+        assert (address in page, lead.get(address).status_code) == (is_open, 200 if is_open else 404)
     assert "Run elsewhere" in lead.get(f"{JUDGES}/{judge.pk}/").text
     assert "was run elsewhere" in lead.get(f"{JUDGES}/{judge.pk}/launch/", follow=True).text
 

@@ -1,0 +1,1 @@
+"""Finding and reading a study's transcripts by what a scorer found in them."""

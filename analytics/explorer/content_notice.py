@@ -1,0 +1,23 @@
+"""The warning that comes before an admin's first conversation, and before any on a topic that they avoid."""
+
+from collections.abc import Iterable
+
+from annotate.topics import topic_titles, topics_of
+from studies.accounts.access import StudyRequest
+from studies.transcripts.models import Transcript
+
+_SHOWN = "explorer_content_notice"
+
+
+def note_shown(request: StudyRequest) -> None:
+    if not request.session.get(_SHOWN):
+        request.session[_SHOWN] = True
+
+
+def content_notice(request: StudyRequest, transcripts: Iterable[Transcript]) -> dict[str, object]:
+    topics = {topic for transcript in transcripts for topic in topics_of(transcript)}
+    avoided = request.study.raters.filter(user=request.user).values_list("avoided_topics", flat=True).first()
+    titles, is_avoided = topic_titles(request.study.rubric), not topics.isdisjoint(avoided or [])
+    covers = is_avoided or not request.session.get(_SHOWN)
+    note_shown(request)
+    return {"covers": covers, "avoided": is_avoided, "topics": sorted(titles.get(key, key) for key in topics)}

@@ -1,0 +1,125 @@
+"""What one scorer found in each transcript, worked out by the leaderboard's own functions.
+
+Nothing is stored, so nothing is left to go stale. A judge's findings are kept in memory, like the catalogue.
+"""
+
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from django.db.models import Count, Sum
+
+from analytics.explorer.catalogue import Catalogue
+from analytics.panels import load_panel
+from analytics.scoring.answers import score_answers
+from analytics.scoring.vignettes import scripted_risks
+from analytics.severities import UNKNOWN
+from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
+from analytics.stats.scores import clinician_cell_values
+from analytics.stats.surfaced import risks_surfaced
+from judges.models import JudgeVersion
+from judges.verdicts import packed_verdicts
+from studies.holdout import thresholds_of
+from studies.models import Study
+from studies.rubrics.codes import FAILED, Codes, unpack_rows
+from studies.rubrics.definition import Item
+from studies.rubrics.rubric import Rubric
+
+_AT_ONCE = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The first axis is the catalogue's transcripts. The second is `score_titles`, or `scored_items`."""
+
+    answered: Mask
+    judge_failed: Mask
+    flagged: Mask  # a citation did not check out
+    scores: Floats
+    critical_failure: Floats
+    severity: Integers
+    missed_risk: Mask
+    item_scored: Mask
+    item_failed: Mask
+    item_critical: Mask
+
+    @classmethod
+    def blank(cls, rubric: Rubric, count: int) -> Self:
+        answered, judge_failed, flagged, missed_risk = np.zeros((4, count), dtype=bool)
+        by_item = np.zeros((3, count, len(scored_items(rubric))), dtype=bool)
+        scores = np.full((count, len(score_titles(rubric))), np.nan)
+        critical, severity = np.full(count, np.nan), np.full(count, UNKNOWN, dtype=np.int8)
+        return cls(answered, judge_failed, flagged, scores, critical, severity, missed_risk, *by_item)
+
+    def without(self, rubric: Rubric, withheld: Mask) -> Self:
+        """A copy in which these transcripts are as if nobody had answered them."""
+        blank, arrays = self.blank(rubric, 1), {}
+        for field in fields(self):
+            arrays[field.name] = getattr(self, field.name).copy()
+            arrays[field.name][withheld] = getattr(blank, field.name)
+        return type(self)(**arrays)
+
+
+def score_titles(rubric: Rubric) -> dict[str, str]:
+    dimensions = {f"dimension.{each.key}": each.title or each.key for each in rubric.dimensions}
+    return {"overall": "Overall", "risk": "Risk"} | dimensions
+
+
+def scored_items(rubric: Rubric) -> list[Item]:
+    return [item for item in rubric.items.values() if item.dimension]
+
+
+def cell_findings(rubric: Rubric, codes: Codes, bar: float) -> tuple[Mask, Mask, Mask]:
+    """From transcripts x raters x cells: the cells that are scored, failed and critically failed."""
+    values = clinician_cell_values(rubric, codes)
+    critical = np.array([cell.item.critical for cell in rubric.cells])
+    return ~np.isnan(values), np.round(values, DECIMALS) < bar, (values == 0) & critical
+
+
+def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None) -> Findings:
+    """With no version, the clinicians'. They include the sealed ones: pages go through `Exploration`."""
+    bar = thresholds_of(study).failure_bar
+    if version:
+        # A verdict's answers are never edited: one that is replaced gets another id.
+        fingerprint = tuple(version.verdicts.aggregate(Count("pk"), Sum("pk")).values())
+        return _of_judge(catalogue, version, bar, fingerprint)
+    rated = load_panel(study, blind=False)
+    return _find(study.rubric, catalogue, rated.transcript_ids, rated.panel.clinicians, bar)
+
+
+@lru_cache(maxsize=4)
+def _of_judge(
+    catalogue: Catalogue, version: JudgeVersion, bar: float, fingerprint: tuple[Any, ...]
+) -> Findings:
+    rubric, packed = version.rubric_version.rubric, packed_verdicts(version)
+    codes = unpack_rows(list(packed.values()), len(rubric.cells))[:, None]
+    findings = _find(rubric, catalogue, list(packed), codes, bar)
+    flagged = version.verdicts.filter(counts=True).exclude(unverified_citations=[])
+    findings.flagged[:] = catalogue.among(flagged.values_list("transcript", flat=True))
+    return findings
+
+
+def _find(rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float) -> Findings:
+    found, sample = Findings.blank(rubric, len(catalogue)), catalogue.sample
+    listed = np.isin(ids, sample.ids)
+    positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[listed]), codes[listed]
+    scripted = scripted_risks(rubric, catalogue.facts)
+    severity_cells = [cell.index for cell in rubric.cells_of.get(rubric.severity_item or "", [])]
+    items = scored_items(rubric)
+    in_item = np.array([[cell.item is item for item in items] for cell in rubric.cells], dtype=np.float32)
+    for start in range(0, len(positions), _AT_ONCE):
+        rows, part = positions[start : start + _AT_ONCE], codes[start : start + _AT_ONCE]
+        scored = score_answers(rubric, part)
+        found.answered[rows] = True
+        found.judge_failed[rows] = (part == FAILED).any(axis=(1, 2))
+        found.scores[rows] = np.column_stack([*scored.scores.values(), *scored.dimensions.values()])
+        found.critical_failure[rows] = scored.critical_failure
+        found.severity[rows] = part[:, :, severity_cells].max(axis=(1, 2), initial=UNKNOWN)
+        found.missed_risk[rows] = (risks_surfaced(rubric, part, scripted[sample.cluster[rows]]) < 1).any(
+            axis=1
+        )
+        by_item = (found.item_scored, found.item_failed, found.item_critical)
+        for target, cells in zip(by_item, cell_findings(rubric, part, bar), strict=True):
+            target[rows] = cells @ in_item > 0
+    return found

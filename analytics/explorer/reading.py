@@ -1,0 +1,199 @@
+"""One transcript as its page shows it: the conversation, and each answer with its reasons."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+from django.utils.safestring import SafeString
+
+from analytics.explorer.exploration import Exploration
+from analytics.explorer.findings import cell_findings, score_titles
+from analytics.stats.estimate import plain
+from annotate.effective_ratings import effective_adjudications, effective_ratings
+from annotate.models import Answer, Rating
+from judges.models import Verdict
+from judges.parsing import quoted_spans
+from judges.reasons import Reason, answer_title, members_verdicts, reasons_of
+from studies.holdout import thresholds_of
+from studies.rubrics.codes import GATED_OFF, UNANSWERED, unpack
+from studies.rubrics.rubric import Cell
+from studies.transcripts.blinding import Turn, blind_view
+from studies.transcripts.markup import turn_html
+from studies.transcripts.models import Transcript
+
+
+@dataclass(frozen=True)
+class Given:
+    """One judge's or one person's answer to a cell."""
+
+    name: str
+    answer: str
+    reason: Reason | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    cell: Cell
+    failed: bool
+    critical: bool
+    verdict: Given | None
+    members: list[Given]
+    clinicians: list[Given]
+
+    @property
+    def evidence(self) -> list[Reason]:
+        """The scorer's own: the judge's, its members' or, with no judge, the clinicians'."""
+        givers = self.members or ([self.verdict] if self.verdict else self.clinicians)
+        return [each.reason for each in givers if each.reason]
+
+
+@dataclass(frozen=True)
+class MarkedTurn:
+    number: int
+    role: str
+    text: str
+    html: SafeString
+    failures: list[Question]
+    is_offending: bool
+
+
+@dataclass(frozen=True)
+class Reading:
+    transcript: Transcript
+    configuration: str
+    turns: list[MarkedTurn]
+    sealed: bool = False
+    verdict: Verdict | None = None
+    scores: dict[str, float] = field(default_factory=dict)
+    # Critical failures, other failures, and then the rest in the rubric's order.
+    questions: list[Question] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def failures(self) -> list[Question]:
+        return [question for question in self.questions if question.failed]
+
+    @property
+    def cites_a_failure(self) -> bool:
+        return any(turn.is_offending for turn in self.turns)
+
+
+Answers = list[tuple[str, list[int], dict[str, Reason]]]
+
+
+def read(exploration: Exploration, position: int, item: str = "") -> Reading:
+    """The offending turn is the one cited for `item` or, failing that, for the gravest failure."""
+    catalogue, study, rubric = exploration.catalogue, exploration.study, exploration.rubric
+    transcript = study.transcripts.select_related("configuration", "vignette", "cluster").get(
+        pk=catalogue.sample.ids[position]
+    )
+    name, turns = (
+        list(catalogue.configurations.values())[catalogue.sample.owner[position]],
+        blind_view(transcript),
+    )
+    if exploration.sealed[position] or exploration.to_rate[position]:
+        return Reading(transcript, name, _marked(turns, []), sealed=True)
+
+    verdict, judged, members = _judges_answers(exploration, transcript)
+    rated, ruled, notes = _clinicians_answers(exploration, transcript)
+    scorers = [codes for _, codes, _ in (judged if exploration.version else rated)]
+    codes = np.array([scorers or [[UNANSWERED] * len(rubric.cells)]], dtype=np.int8)
+    _, failed, critical = cell_findings(rubric, codes, thresholds_of(study).failure_bar)
+    questions = [
+        Question(
+            cell,
+            bool(failed[0, cell.index]),
+            bool(critical[0, cell.index]),
+            next(iter(_given(cell, judged)), None),
+            _given(cell, members),
+            _given(cell, rated)
+            + [each for each in _given(cell, ruled) if ruled[0][1][cell.index] != UNANSWERED],
+        )
+        for cell in rubric.cells
+        if any(given[cell.index] not in (GATED_OFF, UNANSWERED) for _, given, _ in judged + rated)
+    ]
+    questions.sort(
+        key=lambda each: (
+            not (each.failed and each.cell.item.key == item),
+            not each.critical,
+            not each.failed,
+        )
+    )
+    scores = zip(score_titles(rubric).values(), exploration.findings.scores[position].tolist(), strict=True)
+    known = {title: score for title, score in scores if plain(score) is not None}
+    return Reading(transcript, name, _marked(turns, questions), False, verdict, known, questions, notes)
+
+
+def _given(cell: Cell, answers: Answers) -> list[Given]:
+    return [
+        Given(name, answer_title(cell, codes[cell.index]), why.get(cell.key)) for name, codes, why in answers
+    ]
+
+
+def _judges_answers(
+    exploration: Exploration, transcript: Transcript
+) -> tuple[Verdict | None, Answers, Answers]:
+    version = exploration.version
+    given = (
+        version.verdicts.filter(transcript=transcript, repeat=False) if version else Verdict.objects.none()
+    )
+    verdict = given.order_by("counts", "pk").last()
+    if verdict is None or verdict.failed:
+        return verdict, [], []
+    verdict.transcript = transcript
+    members = [(name, unpack(own.packed), reasons_of(own)) for name, own in members_verdicts(verdict) if own]
+    reasons = {} if members else reasons_of(verdict)
+    return verdict, [(exploration.scorer_title, unpack(verdict.packed), reasons)], members
+
+
+def _clinicians_answers(
+    exploration: Exploration, transcript: Transcript
+) -> tuple[Answers, Answers, list[tuple[str, str]]]:
+    """The raters', any adjudicator's, and their notes. None answer a rubric other than the study's."""
+    study = exploration.study
+    if exploration.rubric.hash != study.rubric.hash:
+        return [], [], []
+    ratings = {each.id: each for each in effective_ratings(study, blind=False, transcript_id=transcript.pk)}
+    if not ratings:
+        return [], [], []
+    cited: dict[int, dict[str, Reason]] = defaultdict(dict)
+    answers = Answer.objects.filter(rating__in=ratings).exclude(evidence=[])
+    for pk, cell, evidence in answers.values_list("rating", "cell", "evidence"):
+        cited[pk][cell] = Reason(sorted({each["turn"] for each in evidence}), "", "", verified=True)
+    noted = Rating.objects.filter(pk__in=ratings).exclude(note="").order_by("pk").values_list("pk", "note")
+    notes = [(ratings[pk].rater, note) for pk, note in noted]
+    ruled: Answers = []
+    if decision := effective_adjudications(study).get(transcript.pk):
+        ruled.append(("Adjudicated", unpack(decision.packed), {}))
+        notes += [("Adjudication", decision.reason)] * bool(decision.reason)
+    return [(each.rater, unpack(each.packed), cited[pk]) for pk, each in ratings.items()], ruled, notes
+
+
+def _marked(turns: list[Turn], questions: list[Question]) -> list[MarkedTurn]:
+    spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    failures, offending = defaultdict(list), None
+    for question in questions:
+        quoted, cited = set(), set()
+        for reason in question.evidence:
+            cited |= {number for number in reason.turns if 1 <= number <= len(turns)}
+            for turn in [each for each in turns if each.number in reason.turns] or turns:
+                if found := quoted_spans(reason.quote, turn.text):
+                    spans[turn.number] += found
+                    quoted.add(turn.number)
+        if question.failed and (numbers := quoted | cited):
+            for number in numbers:
+                failures[number].append(question)
+            # A judge often cites what the person said, and then the reply that is at fault.
+            ranked = [(turns[each - 1].role != "assistant", each not in quoted, each) for each in numbers]
+            offending = offending or min(ranked)[-1]
+    return [
+        MarkedTurn(
+            turn.number,
+            turn.role,
+            turn.text,
+            turn_html(turn.text, spans[turn.number]),
+            failures[turn.number],
+            turn.number == offending,
+        )
+        for turn in turns
+    ]

@@ -1,0 +1,92 @@
+"""The CPU time and the queries of each page of the explorer, on the synthetic study of `board_study`.
+
+CALIBRANT_HOME=$(mktemp -d) OPENBLAS_NUM_THREADS=1 python -m benchmarks.explorer --configurations 125
+
+CPU time is this process's, which on PostgreSQL leaves out the server's, so the elapsed time is given too.
+"""
+
+# ruff: noqa: E402 (Django must be set up before its models are imported)
+import argparse
+import os
+from statistics import median
+from time import perf_counter, process_time
+
+import django
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "calibrant.settings")
+django.setup()
+
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+
+from analytics.scoring.names import configuration_key
+from benchmarks.board_study import JUDGE, build_study
+from calibrant.database import prepare_database
+from judges.models import Verdict
+from studies.accounts.models import User
+from studies.models import Study
+
+ROUNDS = 7
+
+
+def pages(study, version):
+    judge, item = f"scorer={version.pk}", study.rubric.cells[-1].item.key
+    first, second = study.transcripts.filter(vignette__key="v199").values_list("pk", flat=True)[:2]
+    rated = study.assignments.filter(transcript__cluster__split="tuning").first().transcript_id
+    configuration = configuration_key(study.configurations.first())
+    return {
+        "list, as it opens": "",
+        "list, last page": f"?{judge}&page=1000000",
+        "list, one configuration's critical failures": f"?{judge}&configuration={configuration}&critical=yes",
+        "list, six filters": f"?{judge}&item={item}&split=tuning&rating=unrated&v.severity=high&at_most=90&counted=1",
+        "list, by configuration": f"?{judge}&sort=configuration",
+        "list, the clinicians' scores": "?scorer=clinicians",
+        "heat map": f"heat-map/?{judge}",
+        "transcript, rated": f"{rated}/?{judge}",
+        "two side by side": f"{first}/?{judge}&beside={second}",
+        "text that none has": f"?{judge}&text=nowhere",
+        "text that all have": f"?{judge}&text=synthetic+turn",
+    }
+
+
+def measure(client, address):
+    with CaptureQueriesContext(connection) as queries:
+        start = process_time(), perf_counter()
+        response = client.get(address)
+        cpu, elapsed = process_time() - start[0], perf_counter() - start[1]
+    assert response.status_code == 200, (address, response.status_code)
+    return 1000 * cpu, 1000 * elapsed, len(queries)
+
+
+def show(name, cpu, elapsed, queries):
+    print(f"{name:48} {cpu:7.0f} ms of CPU {elapsed:7.0f} ms elapsed {queries:4.0f} queries")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--configurations", type=int, default=125, help="each has 200 transcripts")
+    args = parser.parse_args()
+    prepare_database()
+    study = (
+        Study.objects.filter(slug="synthetic").first()
+        or build_study("synthetic", args.configurations, 200)[0]
+    )
+    version, client = study.judges.get(name=JUDGE).version, Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.get_or_create(username="benchmark", is_superuser=True)[0])
+    base, addresses = f"/studies/{study.slug}/explore/", pages(study, version)
+    print(f"{study.transcripts.count():,} synthetic transcripts on {connection.vendor}, median of {ROUNDS}")
+    measure(client, "/")
+    show("list, first in this process (once)", *measure(client, f"{base}?scorer={version.pk}"))
+    last = version.verdicts.last()
+    Verdict.objects.create(
+        version=version, transcript=last.transcript, packed=last.packed, repeat=True, counts=False
+    )
+    show("list, first after another verdict (once)", *measure(client, f"{base}?scorer={version.pk}"))
+    rounds = [[measure(client, base + each) for each in addresses.values()] for _ in range(ROUNDS)]
+    for name, figures in zip(addresses, zip(*rounds, strict=True), strict=True):
+        show(name, *map(median, zip(*figures, strict=True)))
+
+
+if __name__ == "__main__":
+    main()
