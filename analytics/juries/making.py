@@ -12,7 +12,7 @@ from analytics.panels import load_panel, rows_for
 from analytics.stats.panel import Panel
 from analytics.tuning import NamedVersion, find_version, named_versions
 from judges.juries.freezing import Member, freeze_jury
-from judges.juries.stored import JurySpec, Method, Tuning
+from judges.juries.stored import JurySpec, Method, Tuning, spec_of
 from judges.models import Judge, JudgeVersion
 from studies.errors import InputError
 from studies.hashing import content_hash
@@ -40,6 +40,8 @@ class JuryPreview:
     panel: Panel
     answers: Codes
     transcript_ids: list[int]
+    # The study's jury that it would only repeat.
+    existing: Judge | None
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,27 @@ def make_jury(study: Study, name: str, member_names: Sequence[str], method: str 
 
 def preview_jury(study: Study, member_names: Sequence[str]) -> JuryPreview:
     """Stores nothing."""
-    data, bar = _tuning_data(study, _find_members(study, member_names)), thresholds_of(study).failure_bar
+    members = _find_members(study, member_names)
+    data, bar = _tuning_data(study, members), thresholds_of(study).failure_bar
     if data.clusters < MIN_CLUSTERS:
         raise InputError(_too_few(data))
     out_of_fold = cross_validate(data.panel, data.members, bar)
     method = best_method(trials_of(data.panel, out_of_fold, bar))
-    return JuryPreview(data.panel, out_of_fold[method], data.transcript_ids)
+    existing = _made_already(study, members, method, data)
+    return JuryPreview(data.panel, out_of_fold[method], data.transcript_ids, existing)
+
+
+def _made_already(study: Study, members: list[Member], method: Method, data: _TuningData) -> Judge | None:
+    offered = {version.hash for _, version in members}
+    for judge in study.judges.select_related("version"):
+        if not judge.version.is_jury or (spec := spec_of(judge.version)).method != method:
+            continue
+        # No rating bears on a vote's answers.
+        if method == Method.VOTE and set(spec.members) == offered:
+            return judge
+        if spec.tuning and spec.tuning.hash == data.hash and set(spec.members) <= offered:
+            return judge
+    return None
 
 
 def _too_few(data: _TuningData) -> str:

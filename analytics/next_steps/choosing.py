@@ -2,7 +2,7 @@
 
 from analytics.calibration import PASS, current_calibration, latest_calibration
 from analytics.gate_result import GateResult
-from analytics.next_steps import better_judge, more_ratings
+from analytics.next_steps import better_judge, jury, more_ratings
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise
 from judges.models import Judge
@@ -11,7 +11,7 @@ from studies.models import Study
 _STEPS = [
     more_ratings.clinicians_first,
     better_judge.missing_verdicts,
-    better_judge.jury,
+    jury.jury,
     more_ratings.larger_holdout,
     more_ratings.corrected_scores,
     better_judge.tuning,

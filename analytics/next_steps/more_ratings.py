@@ -1,10 +1,13 @@
 """The steps that take clinicians' time."""
 
+from math import ceil
+
 from analytics.correction.plan import PlanOptions
 from analytics.correction.planning import minutes_each, plan_correction
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise, calls_in_words
 from analytics.panels import load_panel
+from analytics.stats.gate import check_preconditions
 from analytics.stats.planner import plan
 from analytics.tuning import find_version, named_versions, plan_holdout
 from judges.estimates import estimate_judging
@@ -73,14 +76,34 @@ def larger_holdout(at: Situation) -> NextStep:
         step.title, step.reason = "Test the judge again", f"{step.reason} Each test is logged."
         step.url, step.action = at.url("calibration"), "Go to the gate"
         step.command = at.command("calibrate", at.judge.name)
-    step.hours = round(2 * more * minutes_each(at.study, PlanOptions())[0] / 60, 1)
-    step.cost = f"Up to {2 * more:,} ratings, about {step.hours:,.1f} hours." if more else "No more ratings."
-    available = at.study.transcripts.filter(
-        purpose=Purpose.BENCHMARK, cluster__split=Split.HOLDOUT, erased_at=None
-    )
-    if (lacking := projected["have"] + more - available.count()) > 0:
-        step.cost += f" The holdout also needs {lacking:,} more transcripts, so import or simulate some."
+    step.hours, step.cost = _cost_of_rating(at, more) if more else (0, "No more ratings.")
     return step
+
+
+def _cost_of_rating(at: Situation, more: int) -> tuple[float, str]:
+    """Of giving that many more holdout transcripts two ratings."""
+    holdout, share = load_panel(at.study, Split.HOLDOUT).panel, at.study.holdout_share or 1
+    seconds = min(more, int((holdout.rated.sum(axis=1) == 1).sum()))
+    # A round is drawn from both splits, so the tuning split's part of it must be rated too.
+    drawn = ceil((more - seconds) / share)
+    ratings = seconds + 2 * drawn
+    hours = round(ratings * minutes_each(at.study, PlanOptions())[0] / 60, 1)
+    cost = f"About {ratings:,} ratings, or {hours:,.1f} hours."
+    if seconds:
+        cost += (
+            f" That counts a second rating for {seconds:,} of the holdout. A new round draws only unrated "
+            "transcripts, so import any that are not assigned already."
+        )
+    if drawn:
+        cost += (
+            f" Draw a round of {drawn:,} with two raters each, as {share:.0%} of it will be in the holdout."
+        )
+    unrated = at.study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).exclude(
+        assignments__ratings__isnull=False
+    )
+    if (lacking := drawn - unrated.count()) > 0:
+        cost += f" The study needs {lacking:,} more transcripts for that, so import or simulate some."
+    return hours, cost
 
 
 def _to_meet_the_minimums(at: Situation) -> int:
@@ -110,9 +133,17 @@ def corrected_scores(at: Situation) -> NextStep:
     )
     if not any(row.chosen for row in planned.configurations):
         return NextStep(name=step.name, title=step.title, promise=Promise.UNAVAILABLE, reason=planned.summary)
-    if at.clinicians_disagree:
+    # Publishing holds the clinicians to their bar on every rating, where the gate reads the holdout's alone.
+    checks = check_preconditions(load_panel(at.study).panel, thresholds_of(at.study))
+    kappa = next(check for check in checks if check["name"] == "clinician_kappa")
+    if kappa["value"] is not None and not kappa["holds"]:
         step.promise = Promise.UNLIKELY
-        step.reason += " But the clinicians must agree well enough, or the scores are only provisional."
+        step.reason += (
+            f" But the clinicians’ kappa on all their ratings is {kappa['value']:.3f}, and under "
+            f"{kappa['threshold']:.2f} the scores are only provisional."
+        )
+    elif kappa["value"] is None:
+        step.reason += " The clinicians must agree with each other, which second ratings have yet to show."
     version = at.judge.version
     if is_runnable(version) and (left := to_judge(version)).exists():
         estimate = estimate_judging(version, left)

@@ -33,8 +33,15 @@ class Situation:
     def clinicians_disagree(self) -> bool:
         return "clinician_kappa" in self.unmet and self.unmet["clinician_kappa"]["value"] is not None
 
-    def url(self, name: str, *args: int, **query: str) -> str:
-        return reverse(name, args=[self.study.slug, *args]) + (f"?{urlencode(query)}" if query else "")
+    @property
+    def holdout_too_small(self) -> str:
+        """A sentence to add to a step that only improves the judge, or nothing."""
+        too_small = self.unmet and not self.clinicians_disagree
+        return " The holdout must also grow before it can pass any judge." if too_small else ""
+
+    def url(self, name: str, /, *args: int, **query: str | list[str]) -> str:
+        address = reverse(name, args=[self.study.slug, *args])
+        return f"{address}?{urlencode(query, doseq=True)}" if query else address
 
     def command(self, words: str, *arguments: str) -> str:
         return shlex.join(["calibrant", *words.split(), self.study.slug, *arguments])

@@ -41,8 +41,18 @@ def plan(evidence: Panel, thresholds: Thresholds, holdout: Panel | None = None) 
         rules = evaluate_gate(evidence, thresholds)["rules"]
         needs += [_rule_need(rule, size, have, thresholds) for rule in rules]
     blocked = [need for need in needs if need["transcripts"] is None]
-    if blocked:
-        more, summary = None, f"{blocked[0]['title']}: {blocked[0]['reason']}"
+    if blocked and not size and not have:
+        more = None
+        summary = (
+            "There is nothing to project from until transcripts have two ratings. The gate needs two clinicians "
+            f"to rate at least {thresholds.min_transcripts} of the holdout, in {thresholds.min_clusters} clusters."
+        )
+    elif blocked:
+        # A title alone would read as a finding.
+        more, summary = (
+            None,
+            f"There is no count for the check “{blocked[0]['title']}”. {blocked[0]['reason']}",
+        )
     else:
         more = max(0, max(need["transcripts"] for need in needs) - have)
         goal = "meet the gate's minimums" if evidence.judge is None else "settle the gate"

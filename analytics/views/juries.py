@@ -35,7 +35,7 @@ class JuryForm(forms.Form):
     )
 
     def __init__(self, request: StudyRequest, candidates: list[Judge], again: Judge | None) -> None:
-        initial: dict[str, Any] = {}
+        initial: dict[str, Any] = {"name": request.GET.get("name"), "members": request.GET.getlist("member")}
         if again:
             initial = {"name": again.name, "members": [seat.name for seat in again.version.seating]}
         super().__init__(posted(request), initial=initial)

@@ -1,6 +1,7 @@
 from django.urls import reverse
 
 from analytics.calibration import calibrate
+from analytics.juries.making import make_jury
 from analytics.next_steps.choosing import nearest_to_passing, next_steps
 from judges.models import Verdict
 from studies.models import HoldoutEvent, Split
@@ -66,7 +67,10 @@ def test_a_good_judge_on_a_small_holdout_needs_more_ratings_and_a_constant_one_g
     have = (
         study.transcripts.filter(cluster__split=Split.HOLDOUT, assignments__isnull=False).distinct().count()
     )
-    assert (step.promise, step.hours) == ("likely", round(2 * (50 - have) / 6, 1))
+    # Half of a round falls in the tuning split, and is rated too.
+    drawn = 2 * (50 - have)
+    assert (step.promise, step.hours) == ("likely", round(2 * drawn / 6, 1))
+    assert f"a round of {drawn} with two raters" in step.cost
 
 
 def test_what_blocks_every_judge_comes_first(study):
@@ -78,4 +82,55 @@ def test_what_blocks_every_judge_comes_first(study):
         ("clinicians", "needed first"),
         ("verdicts", "needed first"),
     ]
+    assert steps["corrected"].promise == "unlikely"
+
+
+def test_a_jury_that_mends_the_severity_is_likely_with_no_gain_in_kappa_and_is_not_made_twice(study, lead):
+    add_transcripts(study, 120)
+    truth = varied_answers(120)
+    for rater in ["dr-ada", "dr-bo"]:
+        add_ratings(study, rater, truth)
+    capped = {
+        key: {cell: "low" if answer == "high" else answer for cell, answer in given.items()}
+        for key, given in truth.items()
+    }
+    blind = add_verdicts(study, "mild", capped)
+    add_verdicts(study, "exact", truth)
+    step = steps_after_a_test(study, blind, "fail")["jury"]
+    assert step.promise == "likely"
+    assert "kappa is 1.00, against 1.00" in step.reason
+    form = lead.get(step.url).context["form"]
+    assert (form["name"].value(), form["members"].value()) == ("jury", ["exact", "mild"])
+
+    made = make_jury(study, "jury", ["exact", "mild"]).judge
+    assert next_steps(study, blind)[0].command == "calibrant calibrate pilot jury"
+    assert calibrate(study, made).decision == "pass"
+    assert next_steps(study, blind)[0].command == "calibrant publish pilot --judge jury"
+
+
+def test_with_one_rating_each_the_holdout_needs_only_second_ones_and_a_tested_jury_is_not_offered(
+    study, command
+):
+    add_transcripts(study, 120)
+    add_ratings(study, "dr-ada", varied_answers(120))
+    judge = add_verdicts(study, "close", noisy_answers(9, 0.2))
+    step = steps_after_a_test(study, judge, "inconclusive")["holdout"]
+    assert (step.hours, step.cost.split(".")[0]) == (8.3, "About 50 ratings, or 8")
+    assert "rate at least 50 of the holdout" in command("plan", "pilot", "--judge", "close").out
+
+    made = make_jury(study, "jury", ["close"]).judge
+    for tested in (made, judge):
+        assert steps_after_a_test(study, tested, "inconclusive")["jury"].promise == "not available"
+
+
+def test_corrected_scores_are_unlikely_if_the_clinicians_agree_on_the_holdout_alone(study, command):
+    add_transcripts(study, 120)
+    tuning = study.transcripts.filter(cluster__split=Split.TUNING).values_list("key", flat=True)
+    truth, random = varied_answers(120), noisy_answers(0, 1)
+    add_ratings(study, "dr-ada", truth)
+    add_ratings(study, "dr-bo", truth | {key: random[key] for key in tuning})
+    command("thresholds", "pilot", "--set", "min_clinician_kappa=0.9")
+    study.refresh_from_db()
+    steps = steps_after_a_test(study, constant(study), "fail")
+    assert "clinicians" not in steps
     assert steps["corrected"].promise == "unlikely"
