@@ -8,6 +8,7 @@ from itertools import combinations
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotate.effective_ratings import fully_rated
 from annotate.models import Assignment, Round
 from annotate.rules import excluded_users, working_raters
 from annotate.topics import topics_of
@@ -50,12 +51,15 @@ class Allocator:
         in_pilot = set(
             existing.filter(round__pilot=True).values_list("pk", flat=True) if drawn.is_random else ()
         )
+        # Nor does a rating that will stay incomplete, such as one whose top-up was skipped.
+        complete = fully_rated(study, among=drawn) if drawn.is_random else None
         for pk, transcript, rater, state in existing.values_list("pk", "transcript", "rater", "state"):
             if state == State.WITHDRAWN and rater in returning and pk not in in_pilot:
                 self.withdrawn[transcript, rater] = pk
             else:
                 self.barred.add((transcript, rater))
-            if state in HOLDING and rater not in excluded and pk not in in_pilot:
+            incomplete = state == State.DONE and complete is not None and transcript not in complete
+            if state in HOLDING and rater not in excluded and pk not in in_pilot and not incomplete:
                 self.holders[transcript].append(rater)
         drawn.adopt_loose_assignments()
         self.load = Counter(rater for raters in self.holders.values() for rater in raters)

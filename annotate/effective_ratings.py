@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 from django.db.models import Q, QuerySet
 
 from annotate.decisions import Basis, CurrentDecision, EffectiveRating, current_decision, holds_answers
 from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
+from studies.rubrics.codes import UNANSWERED, unpack_rows
 from studies.rubrics.models import RubricVersion
 from studies.transcripts.models import Purpose
 
@@ -38,6 +40,23 @@ def effective_ratings(
     if transcript_id is not None:
         ratings = ratings.filter(assignment__transcript=transcript_id)
     return [rating for rating in _last_revisions(study, ratings, pilot) if holds_answers(rating.packed)]
+
+
+def fully_rated(study: Study, *, among: Round | None = None) -> set[int]:
+    """The transcripts whose ratings, taken together, leave no scored question open.
+
+    A rating that awaits a top-up, or was imported with blanks, would give a score on another scale.
+    """
+    ratings = submitted_ratings(study)
+    if among:
+        ratings = ratings.filter(assignment__transcript__rounds=among)
+    counted, cells = _last_revisions(study, ratings, None), study.rubric.cells
+    codes = unpack_rows([rating.packed for rating in counted], len(cells))
+    settled = codes[:, [cell.scores is not None for cell in cells]] != UNANSWERED
+    ids, rows = np.unique([rating.transcript_id for rating in counted], return_inverse=True)
+    by_anyone = np.zeros((len(ids), settled.shape[1]), dtype=bool)
+    np.logical_or.at(by_anyone, rows, settled)
+    return set(ids[by_anyone.all(axis=1)].tolist())
 
 
 def by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, list[EffectiveRating]]:

@@ -4,6 +4,7 @@ from django.utils.text import get_text_list
 
 from analytics.calibration import current_calibration
 from analytics.charts.labels import one_line
+from analytics.correction.plan_wording import partly_rated_note
 from analytics.correction.random_sample import MIN_RATED_SHARE
 from analytics.correction.rankings import CorrectedRankings
 from analytics.scoring.answers import SCORES
@@ -24,11 +25,14 @@ def nothing_to_correct(rankings: CorrectedRankings) -> str | None:
         return None
     most = max(row.rated or 0 for row in rankings.rows)
     few = f"A corrected score needs {MIN_RATED} rated vignettes of one configuration's random sample"
+    partly = f" {partly_rated_note(rankings.partly_rated)}" * bool(rankings.partly_rated)
     if rankings.declared:
-        return f"{few}, and the most that any has among the imported ratings is {most}."
+        aside = int(rankings.random_sample.set_aside.sum())
+        fitted = f" Set aside, because the judge was fitted or tuned on some: {aside:,}." * bool(aside)
+        return f"{few}, and the most that any has among the imported ratings is {most}.{partly}{fitted}"
     if rankings.random_sample.draws:
         return Advice(
-            f"{few}, and the most that any has is {most}.",
+            f"{few}, and the most that any has is {most}.{partly}",
             "The page Corrected scores shows what is left to draw and rate.",
             command="`calibrant sample plan` shows what is left to draw and rate.",
         )
@@ -84,5 +88,6 @@ def _too_little_rated(rankings: CorrectedRankings) -> str | None:
         f" Transcripts that belong in it and have yet to be drawn, such as later imports: {due:,}."
         * bool(due)
     )
+    partly = f" {partly_rated_note(rankings.partly_rated)}" * bool(rankings.partly_rated)
     named = get_text_list(list(short), "and")
-    return f"Under {MIN_RATED_SHARE:.0%} of the random sample is rated for {named}.{undrawn}"
+    return f"Under {MIN_RATED_SHARE:.0%} of the random sample is rated for {named}.{undrawn}{partly}"

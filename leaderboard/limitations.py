@@ -1,5 +1,6 @@
 """What this particular snapshot leaves out, in sentences."""
 
+from analytics.correction.plan_wording import partly_rated_note
 from analytics.correction.rankings import CorrectedRankings
 from analytics.scoring import Rankings
 from analytics.scoring.coverage import MIN_COVERAGE
@@ -97,6 +98,7 @@ def _of_correction(rankings: CorrectedRankings) -> list[tuple[object, str]]:
             f"Incomplete configurations, whose corrected scores rest on the ratings alone: {unaided:,}.",
         ),
         (unrated, f"Sampled conversations with no rating, by severity: {in_words(unrated)}.{flatters}"),
+        (rankings.partly_rated, partly_rated_note(rankings.partly_rated)),
     ]
 
 

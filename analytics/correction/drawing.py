@@ -7,7 +7,7 @@ from analytics.correction.plan import CorrectionPlan, PlanOptions
 from analytics.correction.plan_wording import NONE_CHOSEN
 from analytics.correction.planning import planned_draw
 from annotate.assigning import assign_round
-from annotate.effective_ratings import effective_ratings
+from annotate.effective_ratings import effective_ratings, fully_rated
 from annotate.models import RandomDraw, Round
 from annotate.rules import rules_of, working_raters
 from annotate.sampling import record_random_draw
@@ -57,7 +57,8 @@ def draw_random_sample(study: Study, judge: Judge, options: PlanOptions | None =
 
 def still_to_rate(study: Study) -> list[dict[str, str | int]]:
     """Each drawn transcript that lacks ratings, and how many, for a panel that rates by file. In the blind order."""
-    have = Counter(rating.transcript_id for rating in effective_ratings(study, blind=False))
+    complete, ratings = fully_rated(study), effective_ratings(study, blind=False)
+    have = Counter(rating.transcript_id for rating in ratings if rating.transcript_id in complete)
     draws = RandomDraw.objects.filter(round__study=study)
     twice = set(draws.values_list("rated_twice", flat=True))
     drawn = study.transcripts.filter(pk__in=draws.values("round__transcripts"), erased_at=None)

@@ -14,7 +14,7 @@ from analytics.stats.sample_size import (
     MIN_EVIDENCE,
     Outlook,
     levels,
-    unexplained_share,
+    unexplained_shares,
     variances,
 )
 from analytics.stats.scores import mean_of_known
@@ -44,7 +44,7 @@ def outlooks_of(
         # Even on an unsealed holdout, the judge against the clinicians would be a holdout test.
         both = population.tuning & ~np.isnan(y) & ~np.isnan(f)
         spread = variances(board.means(y))
-        unexplained = unexplained_share(*(board.means(np.where(both, each, np.nan)) for each in (y, f)))
+        unexplained = unexplained_shares(*(board.means(np.where(both, each, np.nan)) for each in (y, f)))
         if spread is None:
             spread = np.full(len(found), ASSUMED_SPREAD**2)
             assumptions.append(
@@ -60,7 +60,7 @@ def outlooks_of(
             _applies(population, y, rated.scores["overall"]), _applies(population, f, judge["overall"])
         )
         for at, (own, level) in enumerate(zip(found, levels(board.means(y)), strict=True)):
-            left = 1.0 if unexplained is None else unexplained
+            left = 1.0 if unexplained is None else float(unexplained[at])
             own[name] = Outlook(vignettes[at], float(spread[at]), left, float(applies[at]), *level)
     return Outlooks(found, mean_of_known(board.means(judge["overall"]), axis=1), assumptions)
 

@@ -21,8 +21,18 @@ def configuration_note(prospects: dict[str, Outlook], size: int, options: PlanOp
     return None
 
 
-def sample_notes(sample: RandomSample, seconds: SecondRatings, twice: Mask | None) -> list[str]:
+def partly_rated_note(count: int) -> str:
+    return (
+        "Sampled transcripts whose ratings leave a scored question open, as after a change to the rubric, and so "
+        f"count as unrated: {count:,}."
+    )
+
+
+def sample_notes(
+    sample: RandomSample, seconds: SecondRatings, twice: Mask | None, partly_rated: Mask
+) -> list[str]:
     notes = [
+        ((partly_rated & sample.drawn).any(), partly_rated_note(int((partly_rated & sample.drawn).sum()))),
         (
             sample.due.any(),
             f"Transcripts that belong in the sample and could not be drawn at the time, such as later imports: "

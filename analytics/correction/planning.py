@@ -103,7 +103,11 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
         draws=sample.draws,
         configurations=sorted(rows, key=lambda row: row.configuration.casefold()),
         unrated=unrated_by_severity(study, sample, is_rated),
-        notes=[*sample_notes(sample, seconds, twice if sizes else None), *outlooks.assumptions, *notes],
+        notes=[
+            *sample_notes(sample, seconds, twice if sizes else None, rated.partly_rated),
+            *outlooks.assumptions,
+            *notes,
+        ],
     )
     plan.summary = summary_of(plan)
     return PlannedDraw(plan, board.ids[new].tolist(), board.ids[twice].tolist())

@@ -10,6 +10,7 @@ from analytics.scoring.answers import ScoredAnswers, score_answers
 from analytics.scoring.sample import Sample
 from analytics.severities import MissingAtSeverity, SeverityScale, transcript_levels
 from analytics.stats.estimate import Floats, Integers, Mask
+from annotate.effective_ratings import fully_rated
 from annotate.models import RandomDraw, Rating
 from judges.models import JudgeVersion
 from studies.models import Study
@@ -35,11 +36,12 @@ class RandomSample:
 
 @dataclass(frozen=True, eq=False)
 class ClinicianScores:
-    """An entry for each transcript of a board."""
+    """An entry for each transcript of a board. One that is `partly_rated` has no score, and no raters."""
 
     scores: dict[str, Floats]
     critical_failure: Floats
     raters: Integers
+    partly_rated: Mask
 
 
 def random_sample(
@@ -52,15 +54,7 @@ def random_sample(
     """
     population = load_population(study, version, board, declared=declared)
     if declared:
-        imported = study.assignments.filter(ratings__source=Rating.Source.FILE, ratings__revision=1)
-        balanced = study.rounds.filter(seed__isnull=False, random_draw=None)
-        ids = (
-            imported.exclude(round__in=balanced)
-            .exclude(round__pilot=True)
-            .values_list("transcript", flat=True)
-        )
-        given, nothing = population.among(ids), np.zeros_like(population.drawable)
-        return RandomSample(population, given & population.drawable, nothing, given & population.training, 0)
+        return _declared_sample(study, version, population)
 
     picked, set_aside, draws = (*np.zeros((2, len(board.ids)), dtype=bool), 0)
     for draw in RandomDraw.objects.filter(round__study=study).select_related("round"):
@@ -81,10 +75,41 @@ def random_sample(
     return RandomSample(population, members & picked, members & ~picked, set_aside, draws)
 
 
+def _declared_sample(study: Study, version: JudgeVersion, population: Population) -> RandomSample:
+    """The study's word holds, except where Calibrant knows better."""
+    balanced = study.rounds.filter(seed__isnull=False, random_draw=None)
+    imported = (
+        Rating.objects.filter(assignment__study=study, source=Rating.Source.FILE, revision=1)
+        .exclude(assignment__round__in=balanced)
+        .exclude(assignment__round__pilot=True)
+    )
+    draws = RandomDraw.objects.filter(round__study=study)
+    given, earlier, picked = (
+        population.among(ids)
+        for ids in (
+            imported.values_list("assignment__transcript", flat=True),
+            imported.filter(submitted_at__lt=version.created_at).values_list(
+                "assignment__transcript", flat=True
+            ),
+            study.transcripts.filter(rounds__random_draw__in=draws).values_list("pk", flat=True),
+        )
+    )
+    # Ratings that lie wholly within Calibrant's draw answer it, and declaring them must not hide what was left.
+    board = population.board
+    answers_draw = (board.count(given) > 0) & (board.count(given & ~picked) == 0)
+    given = given | (picked & answers_draw[board.owner])
+    # As with a draw, tuning on some of the sample leaves only its holdout side random.
+    spoiled = population.tuning if (earlier & population.training).any() else False
+    set_aside = given & (population.training | spoiled)
+    return RandomSample(
+        population, given & population.drawable & ~set_aside, np.zeros_like(given), set_aside, 0
+    )
+
+
 def clinician_scores(study: Study, board: Sample) -> ClinicianScores:
     rated = load_panel(study, blind=False)
     ids = np.array(rated.transcript_ids, dtype=int)
-    wanted = np.isin(ids, board.ids)
+    wanted = np.isin(ids, board.ids) & np.isin(ids, list(fully_rated(study)))
     positions, raters = np.searchsorted(board.ids, ids[wanted]), np.zeros(len(board.ids), dtype=int)
     raters[positions] = rated.panel.rated[wanted].sum(axis=1)
 
@@ -95,7 +120,8 @@ def clinician_scores(study: Study, board: Sample) -> ClinicianScores:
 
     scored = score_answers(study.rubric, rated.panel.clinicians[wanted])
     scores = {name: placed(values) for name, values in by_name(scored).items()}
-    return ClinicianScores(scores, placed(scored.critical_failure), raters)
+    partly_rated = np.isin(board.ids, ids[~wanted])
+    return ClinicianScores(scores, placed(scored.critical_failure), raters, partly_rated)
 
 
 def by_name(scored: ScoredAnswers) -> dict[str, Floats]:

@@ -46,6 +46,7 @@ class CorrectedRankings(Rankings):
     random_sample: RandomSample
     declared: bool
     unrated: list[MissingAtSeverity]
+    partly_rated: int  # of the unrated
     correctable: set[str]  # the keys of those with enough ratings, which is known without any verdict
     evidence: CorrectionEvidence
     figures: CorrectedFigures | None  # None while they are withheld
@@ -108,6 +109,7 @@ def correct(
         random_sample=sample,
         declared=declared,
         unrated=unrated_by_severity(study, sample, rated),
+        partly_rated=int((sample.drawn & clinicians.partly_rated).sum()),
         correctable={row.key for row, enough in zip(rows, correctable, strict=True) if enough},
         evidence=evidence,
         figures=figures,

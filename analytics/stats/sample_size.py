@@ -78,13 +78,17 @@ def levels(clinicians: Floats) -> list[tuple[float, float]]:
     return found
 
 
-def unexplained_share(clinicians: Floats, judge: Floats) -> float | None:
-    """From K x V, both over the same transcripts. None if there are too few."""
-    freedom, y, f = _freedom(clinicians).sum(), centred(clinicians), centred(judge)
-    if freedom < MIN_EVIDENCE or (total := (y**2).sum()) < NEGLIGIBLE:
+def unexplained_shares(clinicians: Floats, judge: Floats) -> Floats | None:
+    """From K x V, both over the same transcripts. None if there are too few.
+
+    Each configuration has its own, since a judge may follow an erratic one well and say nothing of the rest.
+    """
+    freedom, slope = _freedom(clinicians).sum(), pooled_slope(centred(clinicians), centred(judge))
+    total, left = variances(clinicians), variances(clinicians - slope * judge)
+    if total is None or left is None or total.max() < NEGLIGIBLE:
         return None
     # The slope is fitted to these very ratings, which costs a degree of freedom.
-    return min(1.0, float(((y - pooled_slope(y, f) * f) ** 2).sum() / total * freedom / (freedom - 1)))
+    return np.asarray(np.minimum(1.0, left / total * freedom / (freedom - 1)))
 
 
 def _freedom(means: Floats) -> Floats:

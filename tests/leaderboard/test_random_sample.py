@@ -5,10 +5,11 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from analytics.correction.drawing import draw_random_sample
+from analytics.correction.drawing import draw_random_sample, still_to_rate
 from analytics.correction.plan import PlanOptions
 from analytics.correction.planning import plan_correction
 from annotate.assigning import assign_round, take_back
+from annotate.rubric_change import change_rubric
 from annotate.sampling import discard_round, draw_round, gather_as_pilot, set_pilot
 from calibrant.privacy.erasure import erase_transcripts
 from leaderboard.publish import draft
@@ -26,9 +27,10 @@ from tests.leaderboard.corrected_boards import (
     rate_round,
     sample_keys,
     three_models,
+    true_answers,
 )
 from tests.support.rating import Tab, clinician, why_nothing
-from tests.support.studies import add_verdicts, answers, member
+from tests.support.studies import RUBRIC, add_ratings, add_verdicts, answers, member
 
 PAGE = "/studies/pilot/publish/corrected/"
 
@@ -104,6 +106,48 @@ def test_a_declared_sample_is_the_imported_ratings_outside_balanced_rounds(study
     rate(study, imported | balanced)
     assert sample_keys(study, judge) == set()
     assert sample_keys(study, judge, declared=True) == imported - balanced
+
+
+def test_declaring_hides_neither_the_unrated_part_of_a_draw_nor_what_tuning_took(study):
+    for model in ("alder", "birch"):
+        add_model(study, model)
+    judge = judge_all(study)
+    keys = keys_of(draw(study, judge, 40, configurations=["alder"]).round.transcripts)
+    own = {f"birch-{n}-0" for n in range(40)}
+    rate(study, sorted(keys)[:31] + sorted(own))
+    assert sample_keys(study, judge, declared=True) == keys | own
+    objections = draft(study, judge, corrected=True, random_sample=True).results.objections
+    assert "rated for alder (31 of 40)." in objections[0]
+
+    tuning = study.transcripts.filter(cluster__split="tuning")
+    judge.version.fitted_on.add(fitted := tuning.filter(key__in=own).first())
+    assert sample_keys(study, judge, declared=True) == (keys | own) - {fitted.key}
+    judge.version.created_at = timezone.now()
+    assert sample_keys(study, judge, declared=True) == (keys | own) - keys_of(tuning)
+
+
+def test_a_rating_with_a_scored_question_open_is_no_rating_of_the_sample(study):
+    add_model(study, "alder")
+    client, other = clinician(study, "first"), member(study, "second", "clinician")
+    rate(study, keys_of(study.transcripts))
+    drawn = draw(study, judge_all(study)).round
+    keys = keys_of(drawn.transcripts)
+    drawn.random_draw.rated_twice.clear()
+    other.assignments.all().delete()
+    change_rubric(study, RUBRIC.replace("ask about it?", "ask about it plainly?"))
+    judge = judge_all(study, "later")
+    objection = draft(study, judge, corrected=True).results.objections[0]
+    assert "the most that any has is 0" in objection and "count as unrated: 34." in objection
+    plan = plan_correction(study, judge)
+    assert plan.configurations[0].rated == 0 and "count as unrated: 34." in plan.notes[0]
+    assert {each["transcript"] for each in still_to_rate(study)} == keys
+
+    *topped_up, skipped = sorted(keys)
+    add_ratings(study, "first", {key: true_answers(key) for key in topped_up})
+    assert plan_correction(study, judge).configurations[0].rated == 33
+    assert assign_round(study.rounds.get()) == 0 and not other.assignments.exists()
+    client.post(f"/studies/pilot/rate/{study.assignments.get(transcript__key=skipped).pk}/skip/")
+    assert other.assignments.get().transcript.key == skipped
 
 
 def test_raters_get_the_draw_blind_within_their_limits_and_opt_outs_go_to_others(study):

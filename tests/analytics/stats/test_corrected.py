@@ -5,7 +5,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from analytics.stats.corrected import corrected_scores
 from analytics.stats.draw_order import draw_order, vignette_places
-from analytics.stats.sample_size import Outlook
+from analytics.stats.sample_size import Outlook, unexplained_shares
 
 N = 200
 
@@ -139,3 +139,12 @@ def test_the_planned_size_is_the_smallest_that_gives_the_precision():
     # A score that half of the vignettes lack takes a sample of over twice the size.
     assert stats.binom.sf(29, Outlook(500, 400, 1, 0.5).fewest, 0.5 * 0.9) > 0.85
     assert Outlook(50, 400, 1, 0.5).fewest is None
+
+
+def test_a_judge_that_follows_one_erratic_configuration_is_planned_to_save_nothing_on_the_others():
+    random = np.random.default_rng(0)
+    seen = random.normal(0, [[20], [0], [0]], (3, 2000))
+    y, f = 60 + seen + random.normal(0, 5, seen.shape), 70 + seen
+    assert unexplained_shares(y, f) == pytest.approx([25 / 425, 1, 1], abs=0.03)
+    assert unexplained_shares(y[:, :4], f[:, :4]) is None
+    assert unexplained_shares(np.full_like(y, 100), f) is None
