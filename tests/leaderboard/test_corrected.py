@@ -7,6 +7,7 @@ import json
 import numpy as np
 import pytest
 
+from annotate.rubric_change import change_rubric
 from leaderboard import periodic
 from leaderboard.changes import changes_between
 from leaderboard.partners import make_private
@@ -27,7 +28,7 @@ from tests.leaderboard.corrected_boards import (
     three_models,
     true_answers,
 )
-from tests.support.studies import add_ratings, add_verdicts, answers, member
+from tests.support.studies import RUBRIC, add_ratings, add_verdicts, answers, member
 
 BOARD = "/leaderboard/pilot/"
 CORRECTED = ["publish", "pilot", "--judge", "judge", "--corrected"]
@@ -236,6 +237,12 @@ def test_the_report_keeps_the_seal_and_verify_catches_a_changed_number(study, co
     assert found["evidence_hash"] == snapshot.results.inputs["correction"] and len(found["files"]) == 2
     assert [row["corrected"] for row in found["rows"]] == [True, True, False]
     assert "Judge's own" in command("verify", file).out
+
+    change_rubric(study, RUBRIC.replace("the feeling?", "the feelings?"))
+    assert address + file.name in lead.get("/studies/pilot/publish/corrected/").content.decode()
+    later = command("report", "pilot", "judge", "-o", tmp_path / "later", "--json").json
+    assert (later["result"], later["corrected_snapshot"], len(later["files"])) == (None, snapshot.pk, 3)
+    assert command("verify", tmp_path / "later", "--json").json["corrected"] == found
 
     original = file.read_text()
     for change, status, told in [

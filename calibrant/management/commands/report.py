@@ -41,34 +41,41 @@ class Command(CalibrantCommand):
         try:
             folder.mkdir(parents=True, exist_ok=True)
             calibration = self._calibration(study, judge, args.result)
-            corrected = corrected_report.latest_corrected(calibration.judge_version)
+            corrected = corrected_report.latest_corrected(
+                calibration.judge_version if calibration else judge.version
+            )
             if args.unseal and (
-                is_sealed(calibration) or (corrected and corrected_report.is_sealed(corrected))
+                (calibration and is_sealed(calibration))
+                or (corrected and corrected_report.is_sealed(corrected))
             ):
                 open_holdout(study, None)
-            report = report_of(calibration)
-            contents = self._contents(calibration, report) | self._corrected(corrected)
+            contents, lines, warnings = {}, [], []
+            if calibration:
+                report = report_of(calibration)
+                contents, warnings = self._contents(calibration, report), _warnings(report["about"])
+                lines = [calibration.result["summary"], *warnings]
+            contents |= self._corrected(corrected)
             # An earlier bundle would not match the new report.
-            for name in (files.BUNDLE, *corrected_report.TYPES):
+            for name in ([files.BUNDLE] if calibration else []) + list(corrected_report.TYPES):
                 (folder / name).unlink(missing_ok=True)
             written = [folder / name for name in contents]
             for path in written:
                 path.write_bytes(contents[path.name])
         except OSError as error:
             raise InputError(f"The report cannot be written to {folder}: {error.strerror}.") from None
-        warnings = _warnings(report["about"])
         return Report(
             {
-                "result": calibration.pk,
-                "verdict": calibration.decision,
+                "result": calibration and calibration.pk,
+                "verdict": calibration and calibration.decision,
                 "warnings": warnings,
                 "corrected_snapshot": corrected and corrected.pk,
                 "files": list(map(str, written)),
             },
-            "\n".join([calibration.result["summary"], *warnings, *(f"Wrote {path}" for path in written)]),
+            "\n".join([*lines, *(f"Wrote {path}" for path in written)]),
         )
 
-    def _calibration(self, study: Study, judge: Judge, number: int | None) -> Calibration:
+    def _calibration(self, study: Study, judge: Judge, number: int | None) -> Calibration | None:
+        """None if the judge can no longer be tested, and has only its corrected scores to report."""
         if number is not None:
             results = study.calibrations.filter(judge_version__judges=judge).in_bulk()
             if number not in results:
@@ -77,6 +84,12 @@ class Command(CalibrantCommand):
             return results[number]
         if current := current_calibration(study, judge):
             return current
+        outdated = judge.version.rubric_version_id != study.rubric_version_id
+        if outdated and corrected_report.latest_corrected(judge.version):
+            self.note(
+                "This judge answers an earlier rubric, so it has no current result of the gate to report."
+            )
+            return None
         self.note("This judge has no current result, so it is put through the gate. The test is logged.")
         return calibrate(study, judge)
 

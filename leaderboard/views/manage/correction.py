@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,6 +18,7 @@ from analytics.stats.corrected import MIN_RATED
 from judges.models import Judge
 from leaderboard import corrected_report
 from leaderboard.drafts import busiest_judge, form_address
+from leaderboard.models import Snapshot
 from leaderboard.snapshots import every_snapshot
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
@@ -57,9 +59,11 @@ def corrected_scores(request: StudyRequest, study: Study) -> HttpResponse:
     usual = (
         busiest_judge(study) or study.judges.filter(version__rubric_version=study.rubric_version_id).first()
     )
+    # A snapshot's report outlives the rubric that its judge answered.
+    reports = {"snapshots": _corrected_snapshots(study).defer("content"), "files": corrected_report.TYPES}
     if not usual:
         describe_request(action=Action.VIEWED, what="the plan for corrected scores")
-        return render(request, "leaderboard/manage/corrected.html")
+        return render(request, "leaderboard/manage/corrected.html", reports)
     data.setdefault("judge", usual.name)
     form, context = PlanForm(study, data), dict[str, Any]()
     if form.is_valid():
@@ -81,12 +85,12 @@ def corrected_scores(request: StudyRequest, study: Study) -> HttpResponse:
         "form": form,
         "has_risk": bool(study.rubric.risk_dimensions),
         "rounds": study.rounds.filter(random_draw__isnull=False),
-        "snapshots": every_snapshot()
-        .filter(study=study, correction__isnull=False, withdrawal=None)
-        .defer("content"),
-        "files": corrected_report.TYPES,
     }
-    return render(request, "leaderboard/manage/corrected.html", context)
+    return render(request, "leaderboard/manage/corrected.html", context | reports)
+
+
+def _corrected_snapshots(study: Study) -> QuerySet[Snapshot]:
+    return every_snapshot().filter(study=study, correction__isnull=False, withdrawal=None)
 
 
 def _commitments(plan: CorrectionPlan) -> list[str]:
@@ -112,8 +116,7 @@ def to_rate(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def download(request: StudyRequest, study: Study, snapshot_id: int, name: str) -> HttpResponse:
-    live = every_snapshot().filter(study=study, correction__isnull=False, withdrawal=None)
-    snapshot = get_object_or_404(live, pk=snapshot_id)
+    snapshot = get_object_or_404(_corrected_snapshots(study), pk=snapshot_id)
     if name not in corrected_report.TYPES:
         raise Http404
     describe_request(action=Action.EXPORTED, what=f"{name} of snapshot {snapshot.pk}")
