@@ -36,6 +36,7 @@ class Sizing:
         self._tokens_a_byte: dict[str, float] = {}
         # For each count of questions, replies that were cut off less those that were not.
         self._cut_offs: dict[str, Counter[int]] = defaultdict(Counter)
+        self._has_finished_a_reply: set[str] = set()
 
     def shared_with(self, stored: dict[str, Any]) -> dict[str, Any]:
         """Takes in what other workers have learned. Returns what the run is to store."""
@@ -47,6 +48,12 @@ class Sizing:
 
     def overrun(self, request: Request) -> int:
         return self._sizes.get(_key(request), _NOTHING).overrun
+
+    def untried_model(self, request: Request) -> str | None:
+        """Its model's key, if that has been given more room to reason and has yet to finish any reply."""
+        if not self._sizes or (key := _key(request)) in self._has_finished_a_reply:
+            return None
+        return key if request.more_tokens and self._sizes.get(key, _NOTHING).more_tokens else None
 
     def fitted(self, item: ItemState, request: Request) -> Request:
         if not (self._sizes or item.most_questions or item.most_tokens):
@@ -74,6 +81,8 @@ class Sizing:
             self._measure(item, sent, reply.prompt_tokens)
         if sent.questions and reply.outcome in (Outcome.OK, Outcome.CUT_OFF):
             self._cut_offs[key][sent.questions.count] += 1 if reply.problem else -1
+        if reply.outcome is Outcome.OK:
+            self._has_finished_a_reply.add(key)
         if reply.outcome is Outcome.CUT_OFF:
             return self._after_cut_off(item, sent, reply)
         return reply.excess is not None and self._after_refusal(item, sent, reply.excess)

@@ -175,7 +175,18 @@ class Worker:
         if not self._may_call() or len(self.pool.under_way) >= self.lease.slots:
             return []
         now = time.time()
-        return [call for call in self.waiting if call.not_before <= now]
+        due = [call for call in self.waiting if call.not_before <= now]
+        if not any(self.sizing.untried_model(call.request) for call in due):
+            return due
+        # A model that never stops reasoning would be paid for the whole of the new room, in every slot.
+        busy = {self.sizing.untried_model(call.request) for call in self.pool.under_way}
+        allowed = []
+        for call in due:
+            model = self.sizing.untried_model(call.request)
+            if model is None or model not in busy:
+                allowed.append(call)
+                busy.add(model)
+        return allowed
 
     def _commit(self) -> None:
         if self.job_is_broken:

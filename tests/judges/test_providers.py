@@ -222,6 +222,16 @@ def test_a_judge_that_only_reasons_within_its_limit_is_never_sent_the_same_call_
     assert outcomes() == ["cut_off"] * 5
 
 
+def test_a_judge_that_never_stops_reasoning_is_given_more_room_in_one_call_at_a_time(judge_at, endpoint):
+    run = judge_at(providers.Provider(thinks=10**6), concurrency=4)
+    assert progress_of(run) == Progress(0, 4, 0)
+    # The first transcript finds the largest limit, and each of the others is tried at it once.
+    assert [limit for limit in map(limit_of, endpoint.requests) if limit > 25_000] == [
+        *(33_200, 58_200),
+        *[55_500] * 3,
+    ]
+
+
 def test_one_reply_that_runs_away_resizes_only_its_own_transcript(judge_at):
     provider, severities = providers.Provider(), []
 
