@@ -1,11 +1,11 @@
 """Secrets are given by the name of a variable. They are read where a call is made, and never kept or shown."""
 
-import json
+import html
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from studies.errors import InputError
 
@@ -100,14 +100,25 @@ def expand(value: Any, secrets: dict[str, str]) -> Any:
 
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    """Hides each secret, as it is and as JSON or a URL would spell it."""
+    """Hides each secret, as it is and as JSON, a URL or HTML would spell it."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= _SHORTEST_SECRET:
-            in_json = json.dumps(secret)[1:-1]
-            in_url = [quote(secret, safe=""), quote(secret), quote_plus(secret)]
-            for spelling in dict.fromkeys([in_json.replace("/", "\\/"), in_json, secret, *in_url]):
-                text = text.replace(spelling, "[key]")
+            text = _any_spelling(secret).sub("[key]", text)
     return text
+
+
+@lru_cache(maxsize=64)
+def _any_spelling(secret: str) -> re.Pattern[str]:
+    """Encoders differ in which symbols they escape, and a gateway may quote what was already escaped."""
+
+    def spellings(symbol: str) -> str:
+        code = ord(symbol)
+        in_json = rf"\\{{1,8}}u{code:04x}|\\{{0,7}}{re.escape(symbol)}"
+        in_url = rf"%(?:25)?{code:02x}" + (r"|\+" if symbol == " " else "")
+        in_html = rf"&#x0*{code:x};|&#0*{code};|{re.escape(html.escape(symbol))}"
+        return f"(?i:{in_url}|{in_html}|{in_json})"
+
+    return re.compile("".join(each if each.isalnum() else spellings(each) for each in secret))
 
 
 def _texts(value: Any, name: str = "") -> Iterator[tuple[str, str]]:

@@ -154,6 +154,21 @@ def test_ordinary_settings_are_not_taken_for_secrets():
     )
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "ab12/cd+ef&56=",
+        r"ab12/cd\u002Bef\u002656\u003d",
+        r"ab12\\\/cd\\u002Bef&56=",
+        "ab12%2fcd%2Bef%2656%3D",
+        "ab12&#x2F;cd&#43;ef&amp;56=",
+    ],
+)
+def test_a_secret_is_hidden_however_a_server_escapes_it(spelling):
+    said = without_secrets(f'{{"error": "No {spelling}, nor ab12/cd."}}', ["ab12/cd+ef&56="])
+    assert json.loads(said) == {"error": "No [key], nor ab12/cd."}
+
+
 def test_bad_extras_are_refused_and_change_nothing(command):
     for flags, cause in [
         (["--body", '{"messages": [], "stream": true}'], "decides messages, stream itself"),
