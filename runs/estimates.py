@@ -37,11 +37,11 @@ class CostEstimate:
         return replace(self, cost=self.cost and self.cost * BATCH_SHARE)
 
     def __str__(self) -> str:
-        size = (
-            f"About {self.calls:,} calls, {self.prompt_tokens:,} tokens in and {self.completion_tokens:,} out"
-        )
+        calls = "1 call" if self.calls == 1 else f"{self.calls:,} calls"
+        size = f"About {calls}, {self.prompt_tokens:,} tokens in and {self.completion_tokens:,} out"
         if self.cost is None:
-            return f"{size}. The cost is unknown, because {', '.join(self.unpriced)} has no price."
+            verb = "has" if len(self.unpriced) == 1 else "have"
+            return f"{size}. The cost is unknown, because {', '.join(self.unpriced)} {verb} no price."
         return f"{size}, costing about {dollars(self.cost)}."
 
 

@@ -103,6 +103,11 @@ def _enter(
             changed += [
                 name for name in ("body", "reply") if earlier.endpoint.http[name] != endpoint.http[name]
             ]
+        if changed == ["extras"] and earlier.endpoint != endpoint and configuration.transcripts.exists():
+            raise InputError(
+                f"{configuration.name} has transcripts, so its extras cannot change, and {endpoint} has others. "
+                "To move it, give that endpoint the extras that it had. Or enter it as a new release."
+            )
         if changed:
             losses += _start_afresh(earlier, changed)
             notes.append(

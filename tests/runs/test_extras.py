@@ -113,7 +113,7 @@ def test_a_configuration_and_the_patient_keep_their_extras_once_they_have_transc
     work_through(pipeline.start(study, targets, None))
     sent = {(request["model"], request["top_k"]) for request in endpoint.requests}
     assert sent == {("actor", 1), ("bot", 1), ("new", 2)}
-    with pytest.raises(InputError, match="extras cannot change"):
+    with pytest.raises(InputError, match=r"extras cannot change, and .* has others. To move it"):
         enter(study, endpoint.url, turns=1, models=[{"model": "bot", "base_url": HERE}])
 
 
