@@ -73,10 +73,11 @@ class Poller:
                 self._try(partial(adopt_unknown, poll, queue))
         for batch in batches.filter(state=Batch.State.SUBMITTED):
             self._try(partial(self._follow, batch))
-        if poll.may_submit:
-            self._try(partial(submit, poll))
+        # Before the next file is written, which can take minutes.
         for batch in batches.filter(state=Batch.State.COLLECTED):
             self._try(partial(self._delete_files, batch))
+        if poll.may_submit:
+            self._try(partial(submit, poll))
         self._schedule()
 
     def _try(self, action: Callable[[], object]) -> None:

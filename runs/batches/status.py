@@ -8,6 +8,7 @@ from django.utils import timezone
 from runs.batches.models import Batch, batches_of, reserved_by
 from runs.estimates import dollars
 from runs.models import Run
+from runs.providers.openai.batches import ENDED
 
 _STATUSES = {
     "": "Being uploaded",
@@ -53,6 +54,8 @@ class BatchStatus:
         """A headline and a notice, for a run that is running."""
         if self.out and all(batch.must_stop for batch in self.out):
             return "Waiting for its batches to stop", self.unsettled
+        if any(batch.status in ENDED for batch in self.out):
+            return "Collecting a batch", "A batch has ended. Its replies are being checked and stored."
         if there := [batch for batch in self.out if batch.provider_id]:
             return "Waiting for the provider", self._progress(there)
         if self.run.batch_queues.filter(not_before__gt=timezone.now()).exists():

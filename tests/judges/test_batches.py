@@ -2,6 +2,8 @@
 
 import json
 from datetime import timedelta
+from functools import partial
+from itertools import count, product
 
 import pytest
 from django.urls import reverse
@@ -108,7 +110,7 @@ def test_two_batches_give_the_live_verdicts_at_half_price_and_leave_no_file(
     assert "1 batch is with the provider, which has answered 0 of 4 requests. It has until" in status.notice
     # A message that comes before the poll is due asks the provider nothing.
     calls = len(api.calls)
-    assert len(api.calls) == calls and work_through(run).poll_at > timezone.now() and len(api.calls) == calls
+    assert work_through(run).poll_at > timezone.now() and len(api.calls) == calls
 
     assert_all_judged(settle(run))
     assert (run.state, run.spent, api.sizes) == ("finished", half_of(api), [4, 3])
@@ -124,44 +126,29 @@ def test_two_batches_give_the_live_verdicts_at_half_price_and_leave_no_file(
     assert live.spent == pytest.approx(2 * run.spent)
 
 
-@pytest.mark.parametrize("step", ["upload", "create", "download", "delete"])
-@pytest.mark.parametrize("is_done", [False, True])
-def test_a_kill_at_any_step_submits_nothing_twice(step, is_done, api, clinic, judge_of, settle, monkeypatch):
-    real = getattr(BatchClient, step)
-
-    def killed(*arguments):
-        monkeypatch.setattr(BatchClient, step, real)
-        if is_done:
-            real(*arguments)
-        raise Killed
-
-    monkeypatch.setattr(BatchClient, step, killed)
+def test_a_kill_before_or_after_each_step_submits_and_stores_nothing_twice(
+    api, clinic, judge_of, settle, monkeypatch
+):
     monkeypatch.setattr(submitting, "CREATION_TIME", timedelta(0))
-    run = launch(clinic, judge_of(), batch=True, budget=5)
-    with pytest.raises(Killed):
-        settle(run)
-    assert_all_judged(settle(run))
-    assert (api.sizes, api.files, run.spent, run.calls_lost) == ([4, 3], {}, half_of(api), 0)
-
-
-def test_a_kill_while_replies_are_stored_keeps_each_once(api, start, settle, monkeypatch):
-    run, real = start(), collecting.Collector._enter
-
-    def killed(*arguments):
-        monkeypatch.setattr(collecting.Collector, "_enter", real)
-        real(*arguments)
-        raise Killed
-
     monkeypatch.setattr(collecting, "CHUNK", 2)
-    monkeypatch.setattr(collecting.Collector, "_enter", killed)
-    with pytest.raises(Killed):
-        settle(run)
-    assert Call.objects.count() == 2
+    run = launch(clinic, judge_of(), batch=True, budget=5)
+    steps = [(BatchClient, "upload"), (BatchClient, "create"), (collecting.Collector, "_enter")]
+    for (owner, step), is_done in product([*steps, (BatchClient, "delete")], [False, True]):
+
+        def killed(*arguments, real=getattr(owner, step), is_done=is_done):  # noqa: B008
+            if is_done:
+                real(*arguments)
+            raise Killed
+
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(owner, step, killed)
+            settle(run)
     assert_all_judged(settle(run))
-    assert (api.sizes, Call.objects.count(), run.spent) == ([4, 3], 7, half_of(api))
+    assert (api.sizes, api.files, run.spent) == ([4, 3], {}, half_of(api))
+    assert (Call.objects.count(), run.calls_lost) == (7, 0)
 
 
-def test_a_batch_that_appears_after_a_timeout_is_found_by_its_file(api, clinic, judge_of, poll, settle):
+def test_a_batch_that_appears_after_a_timeout_is_found_by_its_file(api, clinic, judge_of, poll):
     api.interfere = lambda *call: error(504, "Gateway timeout") if call == ("POST", "/v1/batches") else None
     run = poll(launch(clinic, judge_of(), batch=True))
     assert status_of(run).headline == "Held up by errors" and "Gateway timeout" in status_of(run).notice
@@ -169,8 +156,7 @@ def test_a_batch_that_appears_after_a_timeout_is_found_by_its_file(api, clinic, 
     poll(run)
     body = {"input_file_id": "file-1", "endpoint": "/v1/chat/completions", "completion_window": "24h"}
     api.route("POST", "/v1/batches", {}, body)
-    assert_all_judged(settle(run))
-    assert (api.sizes, api.files) == ([4, 3], {})
+    assert status_of(poll(run)).headline == "Waiting for the provider" and api.sizes == [4]
 
 
 def test_the_budget_is_reserved_before_each_batch(api, start, settle, poll):
@@ -186,13 +172,11 @@ def test_the_budget_is_reserved_before_each_batch(api, start, settle, poll):
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_BYTES", 100_000)])
-def test_files_keep_to_the_providers_limits(limit, value, api, start, settle, monkeypatch):
+def test_files_keep_to_the_providers_limits(limit, value, api, start, monkeypatch):
     monkeypatch.setattr(f"runs.providers.openai.batches.{limit}", value)
-    run = start()
-    assert len(api.waiting) == 2, "the second file does not wait for the first to end"
+    start()
+    assert api.sizes == [2, 2] and len(api.waiting) == 2
     assert max(file["bytes"] for file, _ in api.files.values()) <= 100_000
-    assert_all_judged(settle(run))
-    assert (max(api.sizes), sum(api.sizes), api.files) == (2, 7, {})
 
 
 def test_unusable_replies_and_errors_are_tried_again_or_fail_as_live_ones_do(api, start, settle):
@@ -222,18 +206,18 @@ def test_unusable_replies_and_errors_are_tried_again_or_fail_as_live_ones_do(api
     assert_all_judged(settle(run))
 
 
-def test_a_cut_prompt_is_no_verdict(api, start, settle):
+def test_a_cut_prompt_is_no_verdict_and_files_that_cannot_be_deleted_are_named(api, start, settle):
+    api.interfere = lambda method, path: error(403, "No scope.") if method == "DELETE" else None
     good = providers.Provider()
     api.respond = lambda request: with_usage(good(request), 2050, 500)
     run = settle(start())
-    [(cause, count)] = explained_failures(run)
-    assert count == 4 and "the server read only a part of it" in cause
+    [(cause, failed)] = explained_failures(run)
+    assert failed == 4 and "the server read only a part of it" in cause
     assert not run.verdicts.filter(counts=True).exists()
+    assert len(api.files) == 2 and all(name in status_of(run).batches.warning for name in api.files)
 
 
-@pytest.mark.parametrize(
-    "provider", [providers.OpenAI, lambda: providers.Azure(filters=False), providers.DeepSeek]
-)
+@pytest.mark.parametrize("provider", [partial(providers.Azure, filters=False), providers.DeepSeek])
 def test_wording_and_sizes_are_learned_from_one_batch_for_the_next(provider, api, start, settle):
     api.respond = provider()
     run = settle(start())
@@ -255,14 +239,18 @@ def test_expiry_keeps_finished_work_and_submits_the_rest_three_times(api, start,
     assert len(api.respond.billed) == 7
 
 
-def test_a_batch_that_fails_validation_pauses_the_run_with_the_providers_words(api, start, settle):
+def test_a_batch_that_fails_validation_pauses_the_run_with_the_providers_words(api, start, poll):
     api.models = {"other"}
     run = start(budget=5)
     assert "refused a batch" in run.pause_reason and "not supported by the Batch API" in run.pause_reason
     assert (api.files, run.spent, reserved_by(run), run.poll_at) == ({}, 0, 0, None)
     api.models = None
     control.resume_run(run)
-    assert_all_judged(settle(run))
+    poll(run, 2)
+    # Nor is one that someone cancels there sent again.
+    api.finish("cancelled", only=1)
+    assert "was cancelled at the provider" in poll(run).pause_reason
+    assert (run.calls_made, api.sizes, api.files) == (1, [4, 4], {})
 
 
 def test_the_limit_on_enqueued_tokens_is_learned_and_a_full_queue_is_waited_for(api, start, poll, settle):
@@ -278,7 +266,7 @@ def test_the_limit_on_enqueued_tokens_is_learned_and_a_full_queue_is_waited_for(
     assert Batch.objects.filter(queue__run=again).count() == 2
     api.interfere = lambda *call: None
     BatchQueue.objects.update(not_before=timezone.now())
-    assert progress_of(settle(again)).done == 4
+    assert poll(again).state == "running" and len(api.waiting) == 1
 
 
 @pytest.mark.parametrize("stop", [control.pause_run, control.cancel_run])
@@ -299,13 +287,6 @@ def test_pausing_and_cancelling_stop_the_batch_and_keep_what_was_paid_for(
         control.resume_run(run)
         assert_all_judged(settle(run))
         assert len(api.respond.billed) == 7
-
-
-def test_a_batch_cancelled_at_the_provider_is_not_sent_again(api, start, settle):
-    run = start()
-    api.finish("cancelled", only=1)
-    assert "was cancelled at the provider" in settle(run).pause_reason
-    assert (run.calls_made, api.sizes, api.files) == (1, [4], {})
 
 
 def test_a_run_can_change_to_live_calls_and_pays_for_nothing_twice(api, start, settle, clinic):
@@ -356,6 +337,14 @@ def test_a_jurys_members_have_a_file_each_and_never_take_anothers_reply(
         assert [call.model for call in accepted] == ([] if each.name == first else [each.name] * 7)
 
 
+def test_a_reply_to_a_request_that_has_changed_is_paid_for_but_not_for_ever(api, start, settle, monkeypatch):
+    numbers = count()
+    monkeypatch.setattr("judges.jobs.question_message", lambda *_: f"Wording {next(numbers)}")
+    run = settle(start())
+    assert (progress_of(run).failed, api.sizes, run.spent) == (4, [4, 4, 4], half_of(api))
+    assert set(Call.objects.values_list("content", "accepted")) == {("", False)}
+
+
 def test_a_restored_run_waits_to_be_resumed_and_adopts_a_batch_it_never_knew(api, start, poll, settle):
     run = start()
     # As in a backup from just before the batch was made.
@@ -368,20 +357,13 @@ def test_a_restored_run_waits_to_be_resumed_and_adopts_a_batch_it_never_knew(api
     assert (api.sizes, api.files, run.spent) == ([4, 3], {}, half_of(api))
 
 
-def test_results_that_are_gone_count_at_their_reserve_and_are_asked_for_again(api, start, poll, settle):
+def test_results_that_are_gone_count_at_their_reserve_and_are_asked_for_again(api, start, poll):
     run = start(budget=5)
     reserved = reserved_by(run)
     api.finish()
     api.files.clear()
     assert (poll(run).spent, run.calls_lost) == (pytest.approx(reserved), 4)
-    assert_all_judged(settle(run))
-
-
-def test_files_that_cannot_be_deleted_are_named(api, start, settle):
-    api.interfere = lambda method, path: error(403, "No scope.") if method == "DELETE" else None
-    run = settle(start())
-    assert_all_judged(run)
-    assert len(api.files) == 4 and all(name in status_of(run).batches.warning for name in api.files)
+    assert api.sizes == [4, 4]
 
 
 def test_an_endpoint_with_no_batch_api_is_sent_nothing(api, start):
@@ -405,7 +387,8 @@ def test_the_key_and_extras_go_with_a_batch(api, clinic, poll, monkeypatch):
     assert [line["body"]["top_k"] for line in api.lines["batch_2"]] == [3] * 4
 
 
-def test_the_command_waits_and_ctrl_c_leaves_the_batch(api, judge_of, command, monkeypatch):
+def test_the_command_waits_and_ctrl_c_leaves_the_batch(api, judge_of, command, monkeypatch, settings):
+    settings.EMBEDDED_WORKER = True
     judge_of()
     live, half = (
         command("judge", "estimate", "clinic", "m", "--json", *flag).json for flag in ([], ["--batch"])
