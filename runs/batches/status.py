@@ -102,4 +102,5 @@ def _count(batches: int) -> str:
 
 
 def _files_of(batch: Batch) -> str:
-    return "Deleted" if batch.state == Batch.State.CLOSED and not batch.files else "At the provider"
+    is_deleted = batch.state == Batch.State.CLOSED and not batch.files
+    return "Its files are deleted." if is_deleted else "Its files are at the provider."

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -23,10 +23,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--rated", choices=SPLITS, help="only what clinicians have rated in this split")
     parser.add_argument("--configuration", metavar="NAME", help="only this configuration's transcripts")
     parser.add_argument("--sample", type=int, metavar="N", help="only N of them, the same N each time")
-    parser.add_argument(
+    way = parser.add_mutually_exclusive_group()
+    way.add_argument(
         "--batch",
-        action=BooleanOptionalAction,
-        help="use the provider's Batch API: half price, and up to a day a stage (default: live, or as the run was)",
+        action="store_true",
+        default=None,
+        help="use the Batch API: half price, up to a day a stage",
+    )
+    way.add_argument(
+        "--no-batch",
+        dest="batch",
+        action="store_false",
+        default=None,
+        help="make live calls, even in a run that went by batch",
     )
 
 
