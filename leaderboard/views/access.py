@@ -68,7 +68,15 @@ def as_draft(page: Page) -> View:
             )
         base = draft_address(study, judge, partner, **choices)
         shortfall = shortfall_of(study, judge, partner, snapshot.results.rows)
-        board = Board(snapshot, base, base, Snapshot.objects.none(), form_address=back, shortfall=shortfall)
+        board = Board(
+            snapshot,
+            base,
+            base,
+            Snapshot.objects.none(),
+            form_address=back,
+            shortfall=shortfall,
+            explorer_scorer=str(judge.version_id) if judge else CLINICIANS,
+        )
         return page(request, board, **kwargs)
 
     return view

@@ -40,6 +40,8 @@ class Board:
     # For a draft: the Publish page with the same choices, and any warning that publishing would give.
     form_address: str = ""
     shortfall: Shortfall | None = None
+    # For a draft too: its scorer, as the explorer's addresses name it.
+    explorer_scorer: str = ""
 
     @cached_property
     def lost_pass(self) -> str:
