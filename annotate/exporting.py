@@ -1,31 +1,81 @@
-"""Ratings as long rows."""
+"""Ratings and adjudications as long rows. What people wrote or quoted on a sealed transcript is left out."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from annotate.effective_ratings import effective_ratings, submitted_ratings
+from annotate.effective_ratings import effective_adjudications, effective_ratings, submitted_ratings
+from annotate.models import Rating
 from annotate.panel_summary import describe_panel
 from studies.accounts.rater_names import RaterNames
 from studies.models import Study
-from studies.rubrics.codes import unpack
+from studies.rubrics.codes import UNANSWERED, unpack
 from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, long_rows, transcript_columns
+from studies.transcripts.blinding import blind_view
+from studies.transcripts.sealing import sealed_transcripts
 
 COLUMNS = ["transcript", "rater", *LONG_COLUMNS, "blind", *LAST_COLUMNS]
+TEXT_COLUMNS = ["note", "quotations", "turns"]
+ADJUDICATION_COLUMNS = [
+    *("transcript", "adjudicator"),
+    *(name for name in LONG_COLUMNS if name != "revision"),
+    *LAST_COLUMNS,
+]
 
 
-def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
+def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[str, Any]]:
     """The last revision of each rating that counts."""
     transcripts = transcript_columns(study)
     blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
     ratings = effective_ratings(study, blind=False)
     names = {user.username: name for user, name in RaterNames(study).in_files.items()}
+    sealed = _sealed(study)
     for rating in ratings:
         shared = transcripts[rating.transcript_id] | {
             "rater": names[rating.rater],
             "revision": rating.revision,
         }
         shared["blind"] = "yes" if rating.id in blind else "no"
-        yield from (shared | row for row in long_rows(study.rubric, unpack(rating.packed)))
+        note, cited = (
+            _texts(rating.id) if protected_text and rating.transcript_id not in sealed else (None, {})
+        )
+        for cell, row in zip(study.rubric.cells, long_rows(study.rubric, unpack(rating.packed)), strict=True):
+            yield shared | row | {"note": note} | cited.get(cell.key, {})
+
+
+def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
+    """Each ruling that still holds, with the adjudicator's `reason`."""
+    transcripts, sealed, names = transcript_columns(study), _sealed(study), RaterNames(study).in_files
+    for pk, decision in sorted(effective_adjudications(study).items()):
+        shared = transcripts[pk] | {
+            "adjudicator": names.get(decision.adjudicator, decision.adjudicator.username),
+            "reason": None if pk in sealed else decision.reason,
+        }
+        codes = unpack(decision.packed)
+        for code, row in zip(codes, long_rows(study.rubric, codes), strict=True):
+            if code != UNANSWERED:
+                yield shared | row
+
+
+def _sealed(study: Study) -> set[int]:
+    return set(sealed_transcripts(study).values_list("pk", flat=True))
+
+
+def _texts(rating_id: int) -> tuple[str, dict[str, dict[str, Any]]]:
+    """The rater's note and, by cell, what they cited."""
+    rating = Rating.objects.get(pk=rating_id)
+    cited = dict(rating.answers.exclude(evidence=[]).values_list("cell", "evidence"))
+    said = {turn.number: turn.text for turn in blind_view(rating.assignment.transcript)} if cited else {}
+    return rating.note, {
+        cell: {
+            "turns": sorted({each["turn"] for each in evidence}),
+            "quotations": [
+                said.get(each["turn"], "")[each["start"] : each["end"]]
+                for each in evidence
+                if "start" in each
+            ],
+        }
+        for cell, evidence in cited.items()
+    }
 
 
 def rating_notes(study: Study) -> list[str]:

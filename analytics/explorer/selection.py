@@ -46,11 +46,11 @@ class Selection(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
-    scorer: str = Field("", pattern=r"^(clinicians|[0-9]{1,18}|)$")
+    scorer: str = Field(default="", pattern=r"^(clinicians|[0-9]{1,18}|)$")
     configuration: str = ""
     critical: Literal["", "yes", "no"] = ""
     item: str = ""
-    text: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
+    text: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$")
     score: str = "overall"
     at_least: float | None = None
     at_most: float | None = None
@@ -59,7 +59,7 @@ class Selection(BaseModel):
     split: Literal["", "tuning", "holdout"] = ""
     rating: str = ""
     added: str = ""
-    vignette: str = Field("", max_length=200, pattern=r"^[^\x00]*$")
+    vignette: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$")
     variables: dict[str, str] = {}
     # Only those that a leaderboard counts, which with a frozen cohort are those within it.
     counted: bool = False

@@ -52,7 +52,7 @@ _ROUTES = {
         audit-gap audit-proxy audit-awareness
     """,
     "a partner's token": "api-private",
-    "an admin's token": "api-draft api-transcripts api-runs api-run",
+    "an admin's token": "api-draft api-export api-transcripts api-runs api-run",
 }
 RULES = {name: rule for rule, names in _ROUTES.items() for name in names.split()}
 

@@ -23,7 +23,13 @@ class Command(CalibrantCommand):
         parser.add_argument("study")
         parser.add_argument("--format", choices=FORMATS, help="default: the output's extension, or jsonl")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
-        parser.add_argument("--judge", help="for verdicts: this judge's alone")
+        parser.add_argument("--judge", help="for verdicts and scores: this judge's alone")
+        parser.add_argument("--clinicians", action="store_true", help="for scores: the clinicians'")
+        parser.add_argument(
+            "--protected-text",
+            action="store_true",
+            help="for ratings, verdicts and adjudications: add reasons, quotations and notes",
+        )
 
     def run(self, args: Namespace) -> None:
         study = find_study(args.study)
@@ -32,8 +38,13 @@ class Command(CalibrantCommand):
         if file_format == "xlsx" and not args.output and sys.stdout.isatty():
             raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
         with written_whole(args.output) if args.output else _printed_whole() as stream:
+            choices = {
+                "judge": args.judge,
+                "clinicians": args.clinicians,
+                "protected_text": args.protected_text,
+            }
             # Before the rows are printed, since their reader may not stay to the end.
-            for note in export(study, args.kind, file_format, stream, judge=args.judge):
+            for note in export(study, args.kind, file_format, stream, **choices):
                 self.note(note)
 
 

@@ -7,7 +7,7 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from calibrant.uploads.exporting import KINDS, export, export_notes
+from calibrant.uploads.exporting import KINDS, KINDS_WITH_TEXT, export, export_notes
 from calibrant.uploads.import_forms import UPLOAD_FORMS
 from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.lifecycle import receive
@@ -46,7 +46,9 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         "forms": forms,
         "uploads": _uploads_to_show(study),
         "holdings": [{**row, "configuration": configurations.get(row["configuration"])} for row in holdings],
-        "exports": {kind: export_notes(study, kind) for kind in KINDS},
+        "exports": {kind: export_notes(study, kind) for kind in KINDS if kind != "scores"},
+        "kinds_having_text": KINDS_WITH_TEXT,
+        "judges": study.judges.all(),
         "formats": FORMATS,
     }
     return render(request, "uploads/data.html", context)
@@ -63,7 +65,23 @@ def download(request: StudyRequest, study: Study, kind: str, file_format: str) -
         raise Http404
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with errors_shown_on(request):
-        export(study, kind, file_format, file, reader=request.user)
+        judge, clinicians, protected_text = (
+            request.GET.get("judge"),
+            request.GET.get("clinicians") == "1",
+            request.GET.get("protected_text") == "1",
+        )
+        export(
+            study,
+            kind,
+            file_format,
+            file,
+            judge=judge,
+            clinicians=clinicians,
+            protected_text=protected_text,
+            reader=request.user,
+        )
+        if protected_text:
+            describe_request(what=f"{kind}, with their text")
         file.seek(0)
         return FileResponse(file, as_attachment=True, filename=f"{study.slug}-{kind}.{file_format}")
     file.close()
