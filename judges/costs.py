@@ -6,6 +6,7 @@ from django.db.models import Count, Q, Sum
 
 from judges.models import JudgeVersion
 from judges.verdicts import calls_of
+from runs.replies import Outcome
 
 
 class Cost(NamedTuple):
@@ -27,7 +28,8 @@ def cost_of_a_verdict(version: JudgeVersion) -> Cost:
         item__subject_id__in=version.verdicts.filter(counts=True).values("transcript"),
     )
     totals = calls.aggregate(
-        spent=Sum("cost"),
+        # A budget counts a call that was never answered at the most that it could cost, which is no measure.
+        spent=Sum("cost", filter=~Q(outcome=Outcome.LOST)),
         unpriced=Count("pk", filter=Q(accepted=True, cost=None)),
         transcripts=Count("item__subject_id", distinct=True),
     )

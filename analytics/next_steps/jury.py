@@ -58,6 +58,11 @@ def jury(at: Situation) -> NextStep:
         step.reason, step.cost = "That jury has passed the gate.", cost.strip()
         step.url, step.action = at.url("publish"), "Publish"
         step.command = at.command("publish", "--judge", made.name)
+    elif at.unmet:
+        # A test would be logged, and could only be inconclusive.
+        step.title, step.cost = f"Plan the holdout for {made.name}", f"That jury is made already.{cost}"
+        step.url, step.action = at.url("holdout-plan", judge=made.name), "Plan the holdout"
+        step.command = at.command("plan", "--judge", made.name)
     else:
         step.title, step.cost = f"Test {made.name}", f"That jury is made already. Each test is logged.{cost}"
         step.url, step.action = at.url("calibration"), "Go to the gate"

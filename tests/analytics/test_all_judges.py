@@ -117,6 +117,7 @@ def test_a_judge_has_a_cost_and_is_offered_for_comparison_once_it_has_run(
     assert cost_of_a_verdict(judge.version).reason == "Its model had no price."
     Call.objects.update(cost=0.03)
     paid = 0.03 * Call.objects.filter(item__run__judging__repeat=False).count() / 6
+    Call.objects.create(item=Call.objects.earliest("pk").item, outcome="lost", cost=5, seconds=1)
     assert f"${paid:.4f}" in text_of(lead.get(url("all-judges")))
 
     example = study.transcripts.filter(cluster__split="tuning").earliest("pk")

@@ -136,4 +136,4 @@ def test_the_planner_reads_the_clinicians_agreement_on_the_holdout(rated_study):
     holdout = rated_study.transcripts.filter(cluster__split="holdout").values_list("key", flat=True)
     add_ratings(rated_study, "rater-b", dict.fromkeys(holdout, answers()), revise=True)
     plan = plan_holdout(rated_study, find_version(named_versions(rated_study), judge.name))
-    assert plan["more"] is None and plan["summary"].startswith("Agreement among the clinicians")
+    assert plan["more"] is None and "check “Agreement among the clinicians”" in plan["summary"]

@@ -119,6 +119,8 @@ def test_with_one_rating_each_the_holdout_needs_only_second_ones_and_a_tested_ju
     assert "rate at least 50 of the holdout" in command("plan", "pilot", "--judge", "close").out
 
     made = make_jury(study, "jury", ["close"]).judge
+    commands = [step.command for step in next_steps(study, judge)]
+    assert "calibrant plan pilot --judge jury" in commands
     for tested in (made, judge):
         assert steps_after_a_test(study, tested, "inconclusive")["jury"].promise == "not available"
 
