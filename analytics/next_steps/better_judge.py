@@ -50,7 +50,7 @@ def tuning(at: Situation) -> NextStep:
         promise=Promise.POSSIBLE,
         reason="A model reads the judge’s disagreements with the clinicians and proposes guidance, which is "
         "offered only if it does better in a trial. It helps where the judge misreads a few items."
-        + at.holdout_too_small,
+        + (at.holdout_unsealed or at.holdout_too_small),
         cost=f"About {calls_in_words(trial)}. A new version then needs up to {calls_in_words(afresh)}, to judge "
         "every transcript.",
         hours=0,

@@ -7,7 +7,7 @@ from analytics.juries.choosing import kappa_of
 from analytics.juries.making import MOST_MEMBERS, JuryPreview, preview_jury
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise, calls_in_words
-from analytics.panels import load_panel, rows_for
+from analytics.panels import load_panel, rows_for, unsealed_before
 from analytics.stats.estimate import Json
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
@@ -119,6 +119,9 @@ def _promise_of(at: Situation, preview: JuryPreview) -> tuple[Promise, str]:
         found += f" It mends a rule that {at.judge.name} misses (“{mended[0]}”)."
     if missed:
         return Promise.UNLIKELY, f"{found} It would still miss a rule (“{missed[0]}”)."
+    made = preview.existing
+    if at.holdout_unsealed and (not made or unsealed_before(at.study, made.version).exists()):
+        return Promise.POSSIBLE, found + at.holdout_unsealed
     if at.unmet:
         return Promise.POSSIBLE, found + at.holdout_too_small
     if all(rule["holds"] for rule in rules):

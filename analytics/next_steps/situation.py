@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
+import numpy as np
 from django.urls import reverse
 
 from analytics.gate_result import GateResult
@@ -38,6 +39,18 @@ class Situation:
         """A sentence to add to a step that only improves the judge, or nothing."""
         too_small = self.unmet and not self.clinicians_disagree
         return " The holdout must also grow before it can pass any judge." if too_small else ""
+
+    @cached_property
+    def holdout_unsealed(self) -> str:
+        """A sentence, if a version made from today would have too little of the holdout left to be tested on."""
+        unsealed = self.study.clusters.exclude(unsealed_at=None).values_list("pk", flat=True)
+        if not unsealed:
+            return ""
+        holdout = load_panel(self.study, Split.HOLDOUT).panel
+        sealed = holdout.take(~np.isin(holdout.clusters, list(unsealed)))
+        if all(check["holds"] for check in check_preconditions(sealed, thresholds_of(self.study))):
+            return ""
+        return " The holdout was unsealed, so a new version can be tested only once new vignettes are rated."
 
     def url(self, name: str, /, *args: int, **query: str | list[str]) -> str:
         address = reverse(name, args=[self.study.slug, *args])

@@ -45,6 +45,9 @@ def test_a_failed_judge_is_shown_the_ways_on_without_a_holdout_test(study, noisy
 
     add_verdicts(study, "exact", varied_answers(120))
     assert next((step.name, step.promise) for step in next_steps(study, poor)) == ("jury", "likely")
+    command("study", "unseal", "pilot")
+    jury = next(step for step in next_steps(study, poor) if step.name == "jury")
+    assert jury.promise == "possible" and "new vignettes" in jury.reason
 
 
 def test_a_pass_needs_no_steps(study, noisy_judge):

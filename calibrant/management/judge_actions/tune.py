@@ -66,6 +66,9 @@ def run(study: Study, args: Namespace, note: Note) -> Report:
         expected = plan_tuning(judge, _endpoint(args), args.model).estimate
         return Report(asdict(expected), str(expected))
     proposal = _edited(judge, args, note) if args.guidance else _resumed(judge, args, note)
+    if not proposal and args.accept and not args.again and (ended := _ended(judge)):
+        note(f"Proposal {ended.pk} has ended, so no call is made. Add --again to start another.")
+        return report(ended)
     proposal = proposal or _started(judge, args, note)
     while proposal.run:
         note(f"{proposal.get_stage_display()}: {proposal.run.title}.")
@@ -80,6 +83,15 @@ def run(study: Study, args: Namespace, note: Note) -> Report:
         accepted = proposals.accept(proposal).version
         record(Action.CHANGED, f"judge {judge.pk}, by accepting version {accepted.hash[:12]}", study=study)
     return report(proposal)
+
+
+def _ended(judge: Judge) -> Proposal | None:
+    """The last proposal, if it offered nothing for the version in use, or made that version."""
+    if not (last := judge.proposals.order_by("pk").last()):
+        return None
+    if last.stage == Stage.ACCEPTED:
+        return last if last.candidates.filter(version=judge.version).exists() else None
+    return last if last.stage == Stage.NOT_OFFERED and last.version == judge.version else None
 
 
 def _endpoint(args: Namespace) -> Endpoint | None:

@@ -58,7 +58,8 @@ def test_a_planted_misunderstanding_is_mended_and_paid_for_once(endpoint, models
     assert "Maplebot" not in "".join(models.read)
     assert [(each.version, each.history.count()) for each in study.judges.all()] == [(before, 1)]
 
-    assert tune_command("--accept", "--json").json["version"] == found["version"]
+    for _ in range(2):
+        assert tune_command("--accept", "--json").json["version"] == found["version"]
     assert len(endpoint.requests) == expected.calls
     judge.refresh_from_db()
     assert judge.version.hash == found["version"]
@@ -231,3 +232,11 @@ def test_a_judge_that_ignores_guidance_gains_nothing_on_a_gated_rubric(rated_stu
     proposal = tune(define_judge(rated_study, "constant", define_endpoint(endpoint.url, None), "any"))
     assert "severity" in proposal.items
     assert (proposal.stage, proposal.last_tried.trial.tuned.difference.value) == ("not_offered", 0)
+
+
+def test_accepting_when_nothing_was_offered_spends_nothing(judge, models, endpoint, tune_command):
+    models.proposals = [USELESS]
+    assert tune_command("--json", status=1).json["stage"] == "not_offered"
+    calls = len(endpoint.requests)
+    assert "--again" in tune_command("--accept", status=1).err
+    assert (len(endpoint.requests), judge.proposals.count()) == (calls, 1)
