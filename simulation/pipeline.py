@@ -92,7 +92,7 @@ def start(
     with simulation_locked(study):
         if run := launch_conversations(study, targets, actor, concurrency, budget):
             if judge:
-                _check_judge(study, judge, run.budget)
+                check_judge(study, judge, run.budget)
             params = SimulationParams.read(run.params)
             params.judge = judge.pk if judge else None
             params.to_be_judged = sorted({*ids, *params.to_be_judged})
@@ -145,7 +145,7 @@ def _budget_left(run: Run) -> float | None:
     return max(0.0, run.budget - run.spent - closed.aggregate(total=Sum("spent", default=0))["total"])
 
 
-def _check_judge(study: Study, judge: Judge, budget: float | None) -> None:
+def check_judge(study: Study, judge: Judge, budget: float | None) -> None:
     """Now, and not after the simulation has been paid for."""
     require_runnable(judge.version)
     if imported := [seat.name for seat in judge.version.seating if seat.member.run_elsewhere]:

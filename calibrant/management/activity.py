@@ -30,6 +30,7 @@ _ACTIONS: dict[str, Action | None] = {
     ),
     "chatbot list": None,
     "chatbot test": Action.LAUNCHED,
+    "release check": Action.VIEWED,
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")

@@ -26,6 +26,7 @@ ERRORS = {
     401: "The token is missing or does not work.",
     403: "The token's scope or study does not allow this.",
     404: "There is no such thing, or it is private.",
+    409: "The request conflicts with what the study already has, and nothing was changed.",
     410: "The snapshot was withdrawn. The message says why.",
     429: "The token has made too many requests this minute. See Retry-After.",
 }

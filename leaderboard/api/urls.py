@@ -2,7 +2,7 @@ from django.urls import URLPattern, path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.views import APIView
 
-from leaderboard.api import errors, results, studies
+from leaderboard.api import errors, releases, results, simulations, studies
 from leaderboard.caching import cached_publicly
 
 
@@ -25,6 +25,19 @@ urlpatterns = [
     path("v1/studies/<slug:study>/transcripts/", studies.TranscriptImport.as_view(), name="api-transcripts"),
     path("v1/studies/<slug:study>/runs/", studies.RunList.as_view(), name="api-runs"),
     path("v1/studies/<slug:study>/runs/<int:run>/", studies.RunDetail.as_view(), name="api-run"),
+    path(
+        "v1/studies/<slug:study>/simulations/", simulations.SimulationList.as_view(), name="api-simulations"
+    ),
+    path(
+        "v1/studies/<slug:study>/simulations/<int:simulation>/",
+        simulations.SimulationDetail.as_view(),
+        name="api-simulation",
+    ),
+    path(
+        "v1/studies/<slug:study>/release-checks/",
+        releases.ReleaseCheckView.as_view(),
+        name="api-release-check",
+    ),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     # Only with the slash, so that an address which lacks it is still redirected.

@@ -43,7 +43,7 @@ _ROUTES = {
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias
         tune proposal accept-proposal discard-proposal all-judges judge-scores
         judge-stability check-drift schedule-drift holdout-plan thresholds holdout-log unseal
-        publish declaration amend-snapshot private-configurations tokens draft
+        publish declaration amend-snapshot private-configurations tokens draft release-check
         corrected-scores corrected-file sample-to-rate
         {_board("scorer-draft")} {_board("partner-draft")}
         simulation simulation-start simulation-run vignettes vignette-schema cohort cohort-freeze cohort-member
@@ -52,13 +52,15 @@ _ROUTES = {
         audit-gap audit-proxy audit-awareness
     """,
     "a partner's token": "api-private",
+    "a simulate token": "api-simulations",
+    "an admin's or a simulate token": "api-simulation api-release-check",
     "an admin's token": "api-draft api-export api-transcripts api-runs api-run",
 }
 RULES = {name: rule for rule, names in _ROUTES.items() for name in names.split()}
 
 MEMBERS = {"clinician", "other clinician", "adjudicator", "partner", "admin", "operator"}
 SIGNED_IN = MEMBERS | {"outsider"}
-TOKENS = {"partner's token", "admin's token", "outsider's token"}
+TOKENS = {"partner's token", "admin's token", "simulate token", "outsider's token"}
 LET_IN = {
     "anyone": SIGNED_IN | TOKENS | {"visitor"},
     "anyone signed in": SIGNED_IN,
@@ -72,4 +74,6 @@ LET_IN = {
     "admin": {"admin", "operator"},
     "a partner's token": {"partner's token"},
     "an admin's token": {"admin's token"},
+    "a simulate token": {"simulate token"},
+    "an admin's or a simulate token": {"admin's token", "simulate token"},
 }

@@ -57,6 +57,7 @@ def addresses(whole):
         "proposal_id": study.proposals.get().pk,
         "audit_id": study.audits.get().pk,
         "member_id": study.cohort.members.get().pk,
+        "simulation": whole.simulated.conversation.target_id,
         "target_id": whole.simulated.conversation.target_id,
     }
     by_place = {
@@ -88,10 +89,12 @@ def visitors(whole):
     for who, study, scope in (
         ("admin", whole.study, "admin"),
         ("partner", whole.study, "partner"),
+        ("admin", whole.study, "simulate"),
         ("outsider", other, "admin"),
     ):
         secret = issue_token(study, people[who], scope, "tests")[1]
-        clients[f"{who}'s token"] = Client(headers={"Authorization": f"Bearer {secret}"})
+        name = "simulate token" if scope == "simulate" else f"{who}'s token"
+        clients[name] = Client(headers={"Authorization": f"Bearer {secret}"})
     return clients
 
 
@@ -105,6 +108,8 @@ def status_for(client, method, address):
         if is_save
         else {}
     )
+    if method == "post" and address.startswith("/api/"):
+        body = {"data": {}, "content_type": "application/json"}
     with transaction.atomic():
         response = getattr(client, method)(address, **body)
         transaction.set_rollback(True)

@@ -59,7 +59,8 @@ def page_with_tokens(
     if form.is_valid():
         # Shown in this response and not after a redirect, which would pass it through a cookie.
         with errors_shown_on(form):
-            token, secret = issue_token(request.study, request.user, **{"scope": scope} | form.cleaned_data)
+            chosen: dict[str, Any] = {"scope": scope, **form.cleaned_data}
+            token, secret = issue_token(request.study, request.user, **chosen)
             form = blank()
             describe_request(
                 action=Action.CHANGED,
