@@ -5,7 +5,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
 
 from celery import signals
 from celery.worker import WorkController
@@ -14,6 +13,7 @@ from django.conf import settings
 from calibrant.celery import app
 from runs.engine.dispatch import queue_name, sweeping
 from runs.engine.worker import stopping
+from runs.providers.openai.importing import import_openai
 
 # A thread carries one share of a run, with all of that share's calls in flight.
 RUNS_AT_ONCE = 16
@@ -46,10 +46,10 @@ def embedded_worker() -> Iterator[None]:
 
 @cache
 def load_client() -> None:
-    """Imports the client's thousands of classes, and spares them the garbage collector, which stalls every call."""
+    """Imports the client, and spares its classes the garbage collector, which stalls every call."""
     gc.disable()
     try:
-        import_module("openai")
+        import_openai()
         gc.freeze()
     finally:
         gc.enable()

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     import openai
 
 _CONNECT_SECONDS = 10
+_PATHS = ("/chat/completions", "/embeddings")
+# They describe this machine and the library's own retries, and every header is checked several times a call.
+_UNSENT_HEADERS = ("X-Stainless-Async", "X-Stainless-Read-Timeout", "X-Stainless-Retry-Count")
 
 
 class Client:
@@ -36,6 +39,11 @@ class Client:
         # One client for each call in flight: a shared one searches all of its connections twice a call.
         self._made: list[openai.OpenAI] = []
         self._idle = deque([self._new_client()])
+        # Whole addresses, which the library would otherwise put together again for each call.
+        base = self._made[0].base_url
+        self._urls = {
+            path: str(base.copy_with(raw_path=base.raw_path + path.lstrip("/").encode())) for path in _PATHS
+        }
 
     def close(self) -> None:
         for client in self._made:
@@ -81,6 +89,7 @@ class Client:
             # Transcripts go only to the address that an operator gave.
             http_client=openai.DefaultHttpxClient(follow_redirects=False, verify=self._tls),
         )
+        client.platform_headers = dict  # type: ignore[method-assign]
         self._made.append(client)
         return client
 
@@ -96,6 +105,7 @@ class Client:
         except UnusableVariable as error:
             return Reply(problem=str(error), outcome=Outcome.STOPPED, status=0)
         added, hidden = expand(extras, secrets), [self._key, *secrets.values()]
+        headers = dict.fromkeys(_UNSENT_HEADERS, openai.Omit()) | added.get("headers", {})
         try:
             client = self._idle.pop()
         except IndexError:
@@ -103,10 +113,10 @@ class Client:
         try:
             # The typed call spends most of its time checking and converting what is already plain JSON.
             response = client.post(
-                path,
+                self._urls[path],
                 cast_to=httpx2.Response,
                 content=json.dumps(added.get("body", {}) | body, separators=(",", ":")).encode(),
-                options={"headers": added.get("headers", {}), "params": added.get("query", {})},
+                options={"headers": headers, "params": added.get("query", {})},
             )
         except openai.APIStatusError as error:
             response = error.response
