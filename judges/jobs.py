@@ -16,6 +16,7 @@ from judges.models import JudgeVersion, Seat, Verdict
 from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
 from judges.prompt import question_message, response_format
 from judges.stages import MORE_TOKENS, TOKENS_A_CELL, gating_items, next_cells, reply_allowance
+from runs.engine import rows
 from runs.jobs import Job, Questions, Request, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
 from runs.replies import Reply
@@ -90,13 +91,15 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             endpoint_of(self.version),
             {"role": "system", "content": self.instructions},
         )
-        judged = self._needing_no_verdict(subject_ids)
+        judged = set() if self.params.repeat else self._judged(subject_ids)
         transcripts = Transcript.objects.filter(pk__in=subject_ids).select_related("configuration")
         self.names = load_names(self.version)
         self.views |= dict.fromkeys(subject_ids, view_number(self.names))
         return {
-            transcript.pk: None if transcript.pk in judged else turns_for(self.version, transcript)
-            for transcript in transcripts.only("messages", "metadata", "configuration")
+            transcript.pk: None
+            if transcript.erased_at or transcript.pk in judged
+            else turns_for(self.version, transcript)
+            for transcript in transcripts.only("messages", "metadata", "configuration", "erased_at")
         }
 
     def steps(self, turns: list[Turn] | None) -> Steps[Judgement | None]:
@@ -122,38 +125,40 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
         if connection.features.has_select_for_update:
             # Two runs of one version must agree on which verdict came first.
             JudgeVersion.objects.select_for_update(no_key=True).values_list("pk").get(pk=self.version.pk)
-        earlier = self.version.verdicts.filter(transcript__in=[item.subject_id for item in settled])
-        rows = list(earlier.values_list("pk", "transcript", "run", "counts"))
-        judged = {transcript for _, transcript, _, counts in rows if counts}
+        transcript_ids = [item.subject_id for item in settled]
+        earlier = rows.select(Verdict, version_id=self.version.pk, transcript_id=transcript_ids)
+        judged = {verdict.transcript_id for verdict in earlier if verdict.counts}
         # A failure on a transcript that has since been erased stands, as its verdict would.
         decided = judged | {item.subject_id for item in settled if item.result or item.failure}
-        if retried := [pk for pk, transcript, run, _ in rows if run == self.run.pk and transcript in decided]:
+        if retried := [
+            each.pk for each in earlier if each.run_id == self.run.pk and each.transcript_id in decided
+        ]:
             Verdict.objects.filter(pk__in=retried, failed=True).delete()
         failure = Judgement(pack([FAILED] * len(self.version.rubric_version.rubric.cells)), [])
-        Verdict.objects.bulk_create(
-            Verdict(
-                version_id=self.version.pk,
-                run_id=self.run.pk,
-                transcript_id=item.subject_id,
-                packed=(item.result or failure).packed,
-                unverified_citations=(item.result or failure).unverified_citations,
-                failed=bool(item.failure),
-                repeat=self.params.repeat,
-                counts=not (item.failure or self.params.repeat or item.subject_id in judged),
-                parser_version=PARSER_VERSION,
-                blinding_version=self.views[item.subject_id],
-            )
-            for item in settled
-            if item.result or item.failure
+        rows.insert(
+            [
+                Verdict(
+                    version_id=self.version.pk,
+                    run_id=self.run.pk,
+                    transcript_id=item.subject_id,
+                    packed=(item.result or failure).packed,
+                    unverified_citations=(item.result or failure).unverified_citations,
+                    failed=bool(item.failure),
+                    repeat=self.params.repeat,
+                    counts=not (item.failure or self.params.repeat or item.subject_id in judged),
+                    parser_version=PARSER_VERSION,
+                    blinding_version=self.views[item.subject_id],
+                )
+                for item in settled
+                if item.result or item.failure
+            ]
         )
-        if not self.params.repeat:
-            update_juries(self.version, [item.subject_id for item in settled])
+        if not self.params.repeat and rows.select(Seat, member_id=self.version.pk):
+            update_juries(self.version, transcript_ids)
 
-    def _needing_no_verdict(self, subject_ids: list[int]) -> set[int]:
-        erased = Transcript.objects.filter(pk__in=subject_ids).exclude(erased_at=None)
-        counted = self.version.verdicts.filter(counts=True, transcript__in=subject_ids)
-        judged = [] if self.params.repeat else counted.values_list("transcript", flat=True)
-        return {*erased.values_list("pk", flat=True), *judged}
+    def _judged(self, transcript_ids: list[int]) -> set[int]:
+        earlier = rows.select(Verdict, version_id=self.version.pk, transcript_id=transcript_ids)
+        return {verdict.transcript_id for verdict in earlier if verdict.counts}
 
     def _request(
         self, turns: list[Turn], cells: tuple[Cell, ...], codes: list[int], settled: dict[str, str]

@@ -88,7 +88,7 @@ class Collector:
         # A job that can no longer run still owes an account of what was spent.
         with suppress(InputError):
             items = replay(self.poll.job, list(ledger.pending(self.poll.run).filter(pk__in=wanted)))
-        entries = ledger.Entries()
+        entries = ledger.Entries(calls_need_ids=True)
         for request, reply in answers:
             self._receive(request, reply, items.get(request.item_id), entries)
         with self.poll.writing():

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
+from runs.engine import rows
 from runs.engine.outages import retry_database
 from runs.models import BackgroundTask, Lease, Run, WorkItem
 
@@ -33,7 +34,9 @@ class LeaseLost(Exception):
 
 def lock_run(run_id: int) -> Run:
     """Every change to a run's ledger takes this lock first."""
-    return Run.objects.select_for_update(no_key=True).get(pk=run_id)
+    for run in rows.select(Run, lock=True, id=run_id):
+        return run
+    raise Run.DoesNotExist
 
 
 def unclaimed(run: Run) -> QuerySet[WorkItem]:
@@ -94,7 +97,7 @@ def next_expiry(lease: Lease) -> datetime:
 
 
 def renew(lease: Lease) -> bool:
-    return bool(Lease.objects.filter(pk=lease.pk).update(expires_at=next_expiry(lease)))
+    return bool(rows.update(Lease, {"expires_at": next_expiry(lease)}, id=lease.pk))
 
 
 @contextmanager

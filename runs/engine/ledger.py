@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
+from runs.engine import rows
 from runs.engine.item_state import SERVER_FAULTS, ItemState, history
 from runs.engine.leases import lock_run
 from runs.engine.restarts import WORKER_STOPPED
@@ -47,6 +48,7 @@ class Entries:
     # The ways of making a call that this worker had not used before.
     made: list[Made] = field(default_factory=list)
     pause_reason: str = ""
+    calls_need_ids: bool = False
 
 
 def progress_of(run: Run) -> Progress:
@@ -69,10 +71,10 @@ def failures_of(run: Run) -> list[tuple[str, int]]:
 def explained_failures(run: Run) -> list[tuple[str, int]]:
     """As `failures_of`, with what the provider said about the first item that failed in each way."""
     causes = failed_items(run).values_list("failure").annotate(count=Count("pk"), first=Min("pk"))
-    rows = list(causes.order_by("-count", "failure"))
-    calls = Call.objects.filter(item__in=[first for _, _, first in rows]).order_by("pk")
+    counted = list(causes.order_by("-count", "failure"))
+    calls = Call.objects.filter(item__in=[first for _, _, first in counted]).order_by("pk")
     said = dict(calls.values_list("item", "message"))
-    return [(quoting(cause, said.get(first, "")), count) for cause, count, first in rows]
+    return [(quoting(cause, said.get(first, "")), count) for cause, count, first in counted]
 
 
 def pending(run: Run) -> QuerySet[WorkItem]:
@@ -124,7 +126,10 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
             run.faults = [(run.faults or [0])[0] + 1, call.outcome, quoting(call.problem, call.message)]
         else:
             run.answered_at, run.faults = timezone.now(), None
-    Call.objects.bulk_create(entries.calls)
+    if entries.calls_need_ids:
+        Call.objects.bulk_create(entries.calls)
+    else:
+        rows.insert(entries.calls)
     new = sorted(list(identity) for identity in entries.answered_by if list(identity) not in run.answered_by)
     run.answered_by = (run.answered_by + new)[:_MOST_IDENTITIES]
     if entries.made:
@@ -137,7 +142,7 @@ def enter(run: Run, job: Job[Any, Any], entries: Entries) -> None:
     for failure in {item.failure for item in entries.ended}:
         alike = [item.item_id for item in entries.ended if item.failure == failure]
         state = WorkItem.State.FAILED if failure else WorkItem.State.DONE
-        WorkItem.objects.filter(pk__in=alike).update(state=state, failure=failure, lease=None)
+        rows.update(WorkItem, {"state": state, "failure": failure, "lease_id": None}, id=alike)
 
 
 @transaction.atomic

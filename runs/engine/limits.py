@@ -9,6 +9,7 @@ from dataclasses import asdict
 from django.db import transaction
 from django.utils import timezone
 
+from runs.engine import rows
 from runs.engine.pending_call import PendingCall
 from runs.engine.rate_limit import RateLimit
 from runs.estimates import dollars, no_price
@@ -24,8 +25,7 @@ class CallLimiter:
         self.reserved = sum(call.reserve or 0.0 for call in under_way)
         self.in_flight = Counter(call.request.endpoint.pk for call in under_way)
         self.stop_reason = ""
-        concerned = Endpoint.with_chatbots.filter(pk__in=endpoint_ids)
-        locked = concerned.select_for_update(no_key=True).order_by("pk")
+        locked = rows.select(Endpoint, lock=True, id=list(endpoint_ids)) if endpoint_ids else []
         self._endpoints = {endpoint.pk: endpoint for endpoint in locked}
         self._rate_limits = {pk: RateLimit(**endpoint.rate_limit) for pk, endpoint in self._endpoints.items()}
         self._reserved_elsewhere, self._elsewhere = 0.0, Counter[int]()
@@ -72,7 +72,9 @@ class CallLimiter:
 
     def _count_others(self, lease: Lease) -> None:
         now = timezone.now()
-        for other in Lease.objects.exclude(pk=lease.pk):
+        for other in rows.select(Lease):
+            if other.pk == lease.pk:
+                continue
             if other.run_id == self.run.pk:
                 self._reserved_elsewhere += other.reserved
             if other.expires_at > now:
@@ -102,4 +104,4 @@ def locked_rate_limit(endpoint_id: int) -> Iterator[tuple[Endpoint, RateLimit]]:
 
 def _save(endpoint: Endpoint, rate_limit: RateLimit) -> None:
     if (changed := asdict(rate_limit)) != endpoint.rate_limit:
-        Endpoint.with_chatbots.filter(pk=endpoint.pk).update(rate_limit=changed)
+        rows.update(Endpoint, {"rate_limit": changed}, id=endpoint.pk)

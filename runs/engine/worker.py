@@ -12,7 +12,7 @@ from dataclasses import replace
 from django.db import transaction
 
 from runs.endpoints import served_model
-from runs.engine import leases, ledger
+from runs.engine import leases, ledger, rows
 from runs.engine.call_pool import CallPool
 from runs.engine.item_state import ItemState, history
 from runs.engine.ledger import Entries
@@ -29,7 +29,10 @@ from runs.replies import Outcome, Reply
 TICK_SECONDS = 0.05
 RENEW_SECONDS = 0.5
 STOP_GRACE_SECONDS = 15
-_RUN_TOTALS = ("spent", "calls_made", "calls_lost", "calls_unpriced", "prompt_tokens", "completion_tokens")
+_RUN_TOTALS = (
+    *("spent", "calls_made", "calls_lost", "calls_unpriced", "prompt_tokens", "completion_tokens"),
+    *("answered_by", "answered_at", "faults"),
+)
 
 # Set when this process is shutting down: calls in flight are settled, and no more are made.
 stopping = threading.Event()
@@ -108,16 +111,16 @@ class Worker:
 
     def _take_items(self) -> None:
         count = max(8, self.lease.slots // 2)
-        rows = retry_database(lambda: leases.claim(self.lease, count, self.claimed))
-        self.more_to_claim = len(rows) >= count
-        if not rows:
+        taken = retry_database(lambda: leases.claim(self.lease, count, self.claimed))
+        self.more_to_claim = len(taken) >= count
+        if not taken:
             return
-        subjects = retry_database(lambda: self.job.load([row.subject_id for row in rows]))
-        earlier = ledger.replayed_calls().filter(item__in=[row.pk for row in rows])
+        subjects = retry_database(lambda: self.job.load([row.subject_id for row in taken]))
+        earlier = ledger.replayed_calls().filter(item__in=[row.pk for row in taken])
         calls = defaultdict(list)
         for call in retry_database(lambda: list(earlier.all())):
             calls[call.item_id].append(call)
-        for row in rows:
+        for row in taken:
             item = ItemState(self.job, row.pk, row.subject_id, subjects[row.subject_id], row.attempts)
             if restart := item.resume(row, history(calls[row.pk])):
                 self.entries.calls.append(restart)
@@ -228,15 +231,12 @@ class Worker:
         limiter.save()
         ledger.note_conversations((call.item for call in admitted if call.request.once), in_doubt=True)
         # The count shows whether a commit that seemed to fail had in fact gone through.
-        if not Lease.objects.filter(pk=self.lease.pk, commits=self.lease.commits).update(
-            commits=self.lease.commits + 1,
-            expires_at=leases.next_expiry(self.lease),
-            reserved=limiter.reserved,
-            in_flight=dict(limiter.in_flight),
-        ):
+        renewed = {"commits": self.lease.commits + 1, "expires_at": leases.next_expiry(self.lease)}
+        held = {"reserved": limiter.reserved, "in_flight": dict(limiter.in_flight)}
+        if not rows.update(Lease, renewed | held, id=self.lease.pk, commits=self.lease.commits):
             raise leases.LeaseLost
         if self.entries.calls:
-            run.save(update_fields=[*_RUN_TOTALS, "answered_by", "answered_at", "faults"])
+            rows.update(Run, {name: getattr(run, name) for name in _RUN_TOTALS}, id=run.pk)
         if reason := self.entries.pause_reason or ("" if admitted else limiter.stop_reason):
             ledger.pause(run, reason)
             self.is_running = False
