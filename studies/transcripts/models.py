@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.conf import settings
 from django.db import models
 
@@ -53,6 +55,12 @@ class Purpose(models.TextChoices):
     AUDIT = "audit"
 
 
+class TranscriptQuerySet(models.QuerySet["Transcript"]):
+    def listed(self) -> Self:
+        """Those that the gate and public figures may rest on."""
+        return self.filter(purpose=Purpose.BENCHMARK, unlisted=False)
+
+
 class Transcript(models.Model):
     """A conversation, never edited. Raters and judges see it only through `blind_view`."""
 
@@ -71,12 +79,23 @@ class Transcript(models.Model):
     risks = models.JSONField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
     erased_at = models.DateTimeField(null=True, help_text="Its text is gone, and its answers still count.")
+    unlisted = models.BooleanField(
+        default=False, db_default=False, help_text="Kept out of the gate and every public figure."
+    )
     # Last, so that SQLite need not step over the text to read the columns above.
     metadata = models.JSONField(default=dict)
     messages = models.JSONField()
 
+    objects = TranscriptQuerySet.as_manager()
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_transcript_per_key")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "key"], name="one_transcript_per_key"),
+            models.CheckConstraint(
+                condition=models.Q(unlisted=False) | models.Q(purpose="benchmark"),
+                name="only_benchmark_is_unlisted",
+            ),
+        ]
         indexes = [models.Index(fields=["study", "purpose", "shuffle"], name="transcripts_shuffled")]
 
 
