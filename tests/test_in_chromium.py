@@ -60,6 +60,7 @@ def test_a_clinician_rates_an_admin_judges_and_publishes_and_a_visitor_reads(sit
     expect(admin.get_by_text("6 to add")).to_be_visible()
     click(admin, "button", "Import transcripts")
     expect(admin.get_by_text("6 added")).to_be_visible()
+    click(admin, "link", "Setup")
     click(admin, "link", "People")
     click(admin, "button", "Create invitation")
 
@@ -94,6 +95,7 @@ def test_a_clinician_rates_an_admin_judges_and_publishes_and_a_visitor_reads(sit
     click(admin, "button", "Launch the run")
     expect(admin.get_by_text("6 done, 0 failed, 0 to go")).to_be_visible()
 
+    click(admin, "link", "Results")
     click(admin, "link", "Publish")
     admin.get_by_label("The judge rules").check()
     click(admin, "button", "Publish a snapshot")

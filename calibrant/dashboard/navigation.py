@@ -1,5 +1,6 @@
 """What every template is told: the tabs of the study being shown, and whether this is the demo."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.conf import settings
@@ -9,26 +10,29 @@ from django.urls import reverse
 from annotate.blind_views import has_unseen_changes
 from studies.models import Role
 
-# A page belongs to the tab whose address begins its own.
-TABS = [
-    ("Overview", "study", Role.ADMIN),
-    ("Data", "data", Role.ADMIN),
-    ("Simulation", "simulation", Role.ADMIN),
-    ("Rubric", "rubric", Role.ADMIN),
-    ("People", "people", Role.ADMIN),
-    ("Blind view", "blind-view", Role.ADMIN),
-    ("Panel", "panel", Role.ADMIN),
-    ("Judges", "judges", Role.ADMIN),
-    ("Explore", "explore", Role.ADMIN),
-    ("Agreement", "agreement", Role.ADMIN),
-    ("Calibration", "calibration", Role.ADMIN),
-    ("Audits", "audits", Role.ADMIN),
-    ("Publish", "publish", Role.ADMIN),
-    ("Privacy", "log", Role.ADMIN),
+# An admin's tabs, in the order of a study, each with its pages. A tab opens on its first page.
+STAGES = {
+    "Overview": {"Overview": "study"},
+    "Setup": {"Rubric": "rubric", "People": "people"},
+    "Data": {"Import and export": "data", "Simulation": "simulation", "Blind view": "blind-view"},
+    "Ratings": {"Panel": "panel", "Agreement": "agreement"},
+    "Judging": {"Judges": "judges", "Calibration": "calibration", "Audits": "audits"},
+    "Results": {"Explore": "explore", "Release check": "release-check", "Publish": "publish"},
+    "Privacy": {"Privacy": "log"},
+}
+OWN_PAGES = [
     ("Rate", "desk", Role.CLINICIAN),
     ("Adjudicate", "cases", Role.ADJUDICATOR),
     ("Partner", "partner", Role.PARTNER),
 ]
+
+
+@dataclass
+class Tab:
+    title: str
+    url: str
+    current: bool = False
+    pages: list["Tab"] = field(default_factory=list)
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:
@@ -43,11 +47,15 @@ def _blind_view_changed(request: Any) -> bool:
     return Role.ADMIN in request.roles and has_unseen_changes(request.study)
 
 
-def _study_tabs(request: Any) -> list[dict[str, Any]]:
-    tabs = [
-        (title, reverse(name, args=[request.study.slug]))
-        for title, name, role in TABS
-        if role in request.roles
-    ]
-    current = max((url for _, url in tabs if request.path.startswith(url)), key=len, default=None)
-    return [{"title": title, "url": url, "current": url == current} for title, url in tabs]
+def _study_tabs(request: Any) -> list[Tab]:
+    def page(title: str, name: str) -> Tab:
+        return Tab(title, reverse(name, args=[request.study.slug]))
+
+    stages = STAGES if Role.ADMIN in request.roles else {}
+    groups = [(stage, [page(*each) for each in pages.items()]) for stage, pages in stages.items()]
+    groups += [(title, [page(title, name)]) for title, name, role in OWN_PAGES if role in request.roles]
+    # A request belongs to the page with the longest address that begins its own.
+    above = [each for _, pages in groups for each in pages if request.path.startswith(each.url)]
+    if above:
+        max(above, key=lambda each: len(each.url)).current = True
+    return [Tab(title, pages[0].url, any(each.current for each in pages), pages) for title, pages in groups]

@@ -21,6 +21,8 @@ class Step:
     status: str
     action: str
     page: str
+    # Another way to take the step, as an action and its page.
+    alternative: tuple[str, str] | None = None
 
 
 def steps_of(study: Study) -> list[Step]:
@@ -44,8 +46,9 @@ def _transcripts(study: Study, count: int) -> Step:
     status = (
         f"{_count(count, 'transcript')}, from {_count(study.configurations.count(), 'named configuration')}."
     )
-    empty = "Upload the conversations that you want rated."
-    return Step("Bring transcripts", count > 0, status if count else empty, "Import", "data")
+    if not count:
+        status = "Import conversations that you already have, or have a simulated patient talk to a chatbot."
+    return Step("Bring transcripts", count > 0, status, "Import", "data", ("Simulate", "simulation"))
 
 
 def _clinicians(study: Study) -> Step:

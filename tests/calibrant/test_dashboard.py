@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -75,3 +77,23 @@ def test_each_page_opens_on_an_empty_study_and_is_not_cached(lead, page):
 def test_the_studys_address_takes_each_member_to_their_own_page(study, role, page):
     response = signed_in(member(study, "someone", role)).get("/studies/pilot/", follow=True)
     assert (response.redirect_chain, response.status_code) == ([(f"/studies/pilot/{page}/", 302)], 200)
+
+
+def test_an_empty_study_offers_importing_and_simulating(lead):
+    steps = lead.get("/studies/pilot/").content.decode().split('class="steps')[1]
+    assert 'href="/studies/pilot/data/">Import<' in steps
+    assert 'href="/studies/pilot/simulation/">Simulate<' in steps
+
+
+@pytest.mark.parametrize(
+    ("page", "marked"),
+    [
+        ("", ["Overview"]),
+        ("panel/rounds/", ["Ratings", "Panel"]),
+        ("publish/", ["Results", "Publish"]),
+        ("publish/release-check/", ["Results", "Release check"]),
+    ],
+)
+def test_the_header_marks_a_pages_stage_and_the_page(lead, page, marked):
+    header = lead.get(f"/studies/pilot/{page}").content.decode().split("</header>")[0]
+    assert re.findall(r'aria-current="\w+">([^<]+)', header) == marked

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from analytics.next_steps.choosing import nearest_to_passing
-from calibrant.dashboard.navigation import TABS
+from calibrant.dashboard.navigation import OWN_PAGES
 from calibrant.dashboard.steps import has_validated_correction, steps_of
 from leaderboard.snapshots import history, latest_of_each_study
 from studies.accounts.access import SignedInRequest, StudyRequest, operator_view, roles_in, study_view
@@ -68,7 +68,7 @@ def new_study(request: SignedInRequest) -> HttpResponse:
 @study_view(*Role)
 def overview(request: StudyRequest, study: Study) -> HttpResponse:
     if Role.ADMIN not in request.roles:
-        return redirect(next(page for _, page, role in TABS if role in request.roles), study.slug)
+        return redirect(next(page for _, page, role in OWN_PAGES if role in request.roles), study.slug)
     steps = steps_of(study)
     next_step = next((step for step in steps if not step.done), None)
     nearest = None if has_validated_correction(study) else nearest_to_passing(study)
