@@ -6,13 +6,35 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
-from django.forms import BaseForm, ClearableFileInput, FileField
+from django.forms import BaseForm, ChoiceField, ClearableFileInput, FileField
 from django.http import HttpRequest, QueryDict
 
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
+
+# What spreadsheets save as CSV in each part of the world. A command takes any name that Python knows.
+ENCODINGS = {
+    "": "Detect it",
+    "utf-8": "Unicode (UTF-8)",
+    "utf-16-le": "Unicode (UTF-16 LE)",
+    "windows-1256": "Arabic (Windows-1256)",
+    "windows-1257": "Baltic (Windows-1257)",
+    "windows-1250": "Central European (Windows-1250)",
+    "gb18030": "Chinese, simplified (GBK, GB18030)",
+    "cp950": "Chinese, traditional (Big5)",
+    "windows-1251": "Cyrillic (Windows-1251)",
+    "windows-1253": "Greek (Windows-1253)",
+    "windows-1255": "Hebrew (Windows-1255)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (EUC-KR)",
+    "cp874": "Thai (Windows-874)",
+    "windows-1254": "Turkish (Windows-1254)",
+    "windows-1258": "Vietnamese (Windows-1258)",
+    "windows-1252": "Western (Windows-1252)",
+    "mac-roman": "Western (Mac OS Roman)",
+}
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -37,6 +59,15 @@ def uploaded_source(file: UploadedFile) -> Source:
     if isinstance(file, TemporaryUploadedFile):
         return Source.from_path(file.temporary_file_path(), name)
     return Source.from_bytes(name, file.read())
+
+
+def encoding_field() -> ChoiceField:
+    return ChoiceField(
+        label="Encoding",
+        choices=ENCODINGS,
+        required=False,
+        help_text="For a text file that is refused, or whose letters look wrong.",
+    )
 
 
 class ManyFilesInput(ClearableFileInput):

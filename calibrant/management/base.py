@@ -26,6 +26,12 @@ class Report:
     ok: bool = True
 
 
+def add_encoding_flag(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--encoding", default="", metavar="NAME", help="of the text files, such as gbk (default: detect it)"
+    )
+
+
 def add_json_flag(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON document on standard output")
 

@@ -20,6 +20,7 @@ from studies.files.notes import listed, quoted
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Sides
 from studies.files.sources import Source
+from studies.files.text import with_encoding
 from studies.files.transcripts import read_transcripts
 from studies.importing import ImportResult
 from studies.lifecycle import locked
@@ -39,6 +40,7 @@ class ImportOptions(StoredDocument, extra="forbid"):
     revise: bool = False
     columns: dict[str, str] = {}
     speakers: dict[str, str] = {}
+    encoding: str = ""
 
     def __init__(self, kind: str, **options: Any) -> None:
         options["kind"] = kind
@@ -77,7 +79,7 @@ def run_import(
     result, observer = ImportResult(), observer or ImportObserver()
     mapping = ColumnMapping(options.columns, options.speakers)
     mapping.check(column_targets(study, options.kind))
-    sources = [replace(source, mapping=mapping) for source in sources]
+    sources = [replace(source, mapping=mapping) for source in with_encoding(sources, options.encoding)]
     if options.kind != "transcripts":
         store = _read_answers(study, sources, options, result, observer)
         mapping.check_all_met(result.notes)

@@ -9,6 +9,7 @@ from calibrant.uploads.import_forms import OPTION_FORMS
 from calibrant.uploads.importing import ImportOptions, column_targets
 from calibrant.uploads.models import Upload
 from studies.files.column_mapping import AS_NAMED, IGNORE, NOT_A_SPEAKER
+from studies.forms import encoding_field
 from studies.hashing import content_hash
 
 _COLUMN_TITLES = {
@@ -34,6 +35,7 @@ class MappingForm(forms.Form):
         super().__init__(data)
         self.stored = stored = ImportOptions.read(upload.options)
         self.options = OPTION_FORMS[stored.kind](data, initial=upload.options)
+        self.options.fields["encoding"] = encoding_field()
         known = [*column_targets(upload.study, stored.kind), IGNORE]
         choices = [("", "Go by its heading"), *((key, _COLUMN_TITLES.get(key, key)) for key in known)]
         examples = dict(upload.preview.get("columns", []))

@@ -10,6 +10,7 @@ from studies.files.column_mapping import ColumnMapping
 from studies.files.preview import preview_files
 from studies.files.records import TranscriptRecord
 from studies.files.sources import Source
+from studies.files.text import with_encoding
 from studies.files.vocabulary import Vocabulary
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet
@@ -24,7 +25,7 @@ def preview_of(study: Study, sources: list[Source], options: ImportOptions) -> d
     of_transcripts = options.kind == "transcripts"
     has_answers = partial(answer_tables.is_header, vocabulary=Vocabulary(study.rubric))
     found = preview_files(
-        [replace(source, mapping=mapping) for source in sources],
+        [replace(source, mapping=mapping) for source in with_encoding(sources, options.encoding)],
         transcript_tables.is_header if of_transcripts else has_answers,
     )
     # Sorted, so that values cannot be read across as one rater's answers on one transcript.

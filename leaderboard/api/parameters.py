@@ -96,6 +96,7 @@ class TranscriptList(ImportOptions):
 
 class TranscriptFile(ImportOptions):
     file = serializers.FileField(help_text="In any form that the import command reads.")
+    encoding = _text("The file's encoding, such as gbk. Left out, it is detected.")
 
 
 class Launch(Shape):

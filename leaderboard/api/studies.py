@@ -30,6 +30,7 @@ from runs.status import status_of
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.files.sources import Source
+from studies.files.text import with_encoding
 from studies.forms import uploaded_source
 from studies.transcripts.importing import import_transcripts
 
@@ -77,7 +78,7 @@ class TranscriptImport(APIView):
         found, _ = authorised(request, study, Token.Scope.ADMIN)
         if request.content_type.startswith("multipart/"):
             given = checked(parameters.TranscriptFile, request.data)
-            source = uploaded_source(given["file"])
+            [source] = with_encoding([uploaded_source(given["file"])], given.get("encoding") or "")
         else:
             given = checked(parameters.TranscriptList, request.data)
             source = Source.from_bytes(

@@ -16,7 +16,8 @@ from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, polled
 from studies.errors import InputError
-from studies.forms import SourcesField, errors_shown_on, posted
+from studies.files.text import with_encoding
+from studies.forms import SourcesField, encoding_field, errors_shown_on, posted
 from studies.models import Role, Study
 
 _SIDES = ("real", "simulated")
@@ -29,6 +30,7 @@ class RealismForm(forms.Form):
         label="Real conversations",
         help_text="In any form that an import takes. Their text is not kept once the check ends.",
     )
+    encoding = encoding_field()
     endpoint = forms.ModelChoiceField(
         Endpoint.objects.order_by("pk"),
         label="Embed with",
@@ -60,7 +62,8 @@ def realism(request: StudyRequest, study: Study) -> HttpResponse:
                 raise InputError("Choose the endpoint that serves this model, or clear the model’s name.")
             if task and task.is_under_way:
                 raise InputError("Another check is under way. Wait for it, or stop it.")
-            started = start_check(study, values["corpus"], notes, values["model"], values["endpoint"])
+            corpus = with_encoding(values["corpus"], values["encoding"])
+            started = start_check(study, corpus, notes, values["model"], values["endpoint"])
             describe_request(action=Action.LAUNCHED, what=f"realism check {started.pk}")
             if notes:
                 messages.info(request, "\n".join(notes))

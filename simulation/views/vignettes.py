@@ -18,9 +18,9 @@ from simulation.vignettes.schema_files import replace_schema, schema_of, schema_
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
-from studies.files.text import read_text
+from studies.files.text import read_text, with_encoding
 from studies.files.writers import write_table
-from studies.forms import SourcesField, errors_shown_on, posted, uploaded_source
+from studies.forms import SourcesField, encoding_field, errors_shown_on, posted, uploaded_source
 from studies.models import Role, Study
 
 MEMBERS_A_PAGE = 20
@@ -47,9 +47,11 @@ class ImportForm(forms.Form):
     sources = SourcesField(
         label="Files", help_text="JSON Lines, CSV or xlsx, with id, risks and any variables of your own."
     )
+    encoding = encoding_field()
 
     def apply(self, study: Study) -> list[str]:
-        result = import_vignettes(study, self.cleaned_data["sources"])
+        sources = with_encoding(self.cleaned_data["sources"], self.cleaned_data["encoding"])
+        result = import_vignettes(study, sources)
         return [result.summary("vignettes"), *result.notes]
 
 

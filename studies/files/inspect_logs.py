@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from studies.errors import InputError
@@ -38,7 +39,7 @@ def samples_in_archive(source: Source, notes: list[str]) -> Iterator[tuple[str, 
 
 
 def _load(part: Source) -> Any:
-    return parse_json(read_text(part), part.name)
+    return parse_json(read_text(replace(part, encoding="utf-8")), part.name)
 
 
 def _read_samples(

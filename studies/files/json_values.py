@@ -10,9 +10,8 @@ from studies.errors import InputError
 from studies.files import limits
 from studies.files.notes import quoted
 from studies.files.sources import Source, check_size
+from studies.files.text import JSON_SUFFIXES as JSON_SUFFIXES
 from studies.files.text import read_lines
-
-JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
 JsonObject = dict[str, Any]
 

@@ -40,6 +40,8 @@ class Source:
     # The path within the folder or ZIP that the user named. Empty if they named the file itself.
     inside: tuple[str, ...] = ()
     mapping: ColumnMapping = AS_NAMED
+    # As the user named it. Empty if they left it to be detected, and None if they were offered no choice.
+    encoding: str | None = None
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> Self:
@@ -98,6 +100,7 @@ class Source:
             folders=(*self.folders, self.stem, *path.parent.parts),
             inside=(*self.inside, *path.parts),
             mapping=self.mapping,
+            encoding=self.encoding,
         )
 
 

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from calibrant.management.base import CalibrantCommand, Report, add_json_flag
+from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
 from calibrant.uploads.importing import ImportOptions, run_import
 from studies.advice import worded_for
 from studies.errors import InputError
@@ -29,6 +29,7 @@ class Command(CalibrantCommand):
                 metavar="HEADING=FIELD",
                 help="what a column holds, such as 'Case no=id', or 'Notes=ignore'; may be repeated",
             )
+            add_encoding_flag(kind)
             add_json_flag(kind)
         transcripts.add_argument(
             "--speaker",
@@ -57,6 +58,7 @@ class Command(CalibrantCommand):
         }
         options = ImportOptions(
             args.kind,
+            encoding=args.encoding,
             columns=_pairs(args.column, "--column"),
             speakers=_pairs(getattr(args, "speaker", []), "--speaker"),
             **{name: value for name, value in given.items() if value},

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from calibrant.management.base import CalibrantCommand, Report, add_json_flag
+from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
 from calibrant.management.tables import estimate, table
 from calibrant.progress_display import progress_display
 from calibrant.workers import embedded_worker
@@ -12,6 +12,7 @@ from simulation.realism.embeddings import LOCAL_MODEL
 from simulation.realism.results import MEASURE_WORDING, RealismResult
 from studies.errors import InputError
 from studies.files.sources import sources_from_paths
+from studies.files.text import with_encoding
 from studies.lifecycle import find_study
 
 
@@ -28,6 +29,7 @@ class Command(CalibrantCommand):
         parser.add_argument(
             "--model", help=f"the endpoint's model, or a local folder or repository (default {LOCAL_MODEL})"
         )
+        add_encoding_flag(parser)
         add_json_flag(parser)
 
     def run(self, args: Namespace) -> Report:
@@ -36,7 +38,8 @@ class Command(CalibrantCommand):
             raise InputError("--api-key-env needs --base-url.")
         endpoint = define_endpoint(args.base_url, args.api_key_env) if args.base_url else None
         notes: list[str] = []
-        task = start_check(study, sources_from_paths(args.paths), notes, args.model or "", endpoint)
+        corpus = with_encoding(sources_from_paths(args.paths), args.encoding)
+        task = start_check(study, corpus, notes, args.model or "", endpoint)
         for note in notes:
             self.note(note)
         self._wait_for(task)

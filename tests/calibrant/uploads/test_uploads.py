@@ -18,6 +18,7 @@ from runs.models import Lease
 from studies.accounts.models import User
 from studies.lifecycle import create_study
 from tests.shared_data import DATA, needs_shared
+from tests.studies.files.samples import transcript_case
 from tests.support.forms import confirm
 from tests.support.rating import counted
 from tests.support.stored import places_holding
@@ -91,6 +92,16 @@ def test_columns_and_then_speakers_are_mapped(study, browse):
     assert "1 to add" in page and "ignored the columns &#x27;Notes&#x27;" in page
     browse.press("import").page()
     assert [turn["role"] for turn in study.transcripts.get(key="c1").messages] == ["user", "assistant"]
+
+
+@pytest.mark.on_one_database
+def test_an_encoding_is_chosen_in_the_preview(study, browse):
+    page = browse.send("transcripts", "a.csv", transcript_case("cp1251.csv").read_bytes()).page()
+    assert "Choose its encoding under" in page
+    browse.fields["encoding"] = "windows-1251"
+    assert "Я не могу спать." in browse.press("check").page()
+    browse.press("import").page()
+    assert study.transcripts.get().messages[0]["content"] == "Я не могу спать."
 
 
 def test_a_changed_choice_is_previewed_before_it_is_imported(study, browse):

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from datetime import datetime
+from pathlib import Path
 
 from xlsxwriter import Workbook
 
@@ -61,3 +62,8 @@ def workbook(edit=None, **sheets):
         if edit:
             edit(sheet)
     return stream.getvalue()
+
+
+def transcript_case(name):
+    """A model-written file that the first release misread or refused."""
+    return Path(__file__).parent / "cases" / "transcripts" / name
