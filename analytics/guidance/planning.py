@@ -5,6 +5,7 @@ from statistics import fmean
 
 from django.utils import timezone
 
+from analytics.correction.set_aside import warning_before
 from analytics.guidance import reading
 from analytics.guidance.checks import MOST_CHARACTERS
 from analytics.guidance.judging import without_fresh_verdict
@@ -39,15 +40,12 @@ class TuningPlan:
     # Clinicians' notes and adjudicators' reasons that the proposer could be sent.
     notes: int
     estimate: CostEstimate
-
-
-def estimate_tuning(judge: Judge) -> CostEstimate:
-    """One proposal and its trial. Raises InputError, which says what to do, if the judge cannot be tuned here."""
-    return plan_tuning(judge).estimate
+    # What the tuned version would lose of a sample for corrected scores.
+    sample_warning: str = ""
 
 
 def plan_tuning(judge: Judge, endpoint: Endpoint | None = None, model: str = "") -> TuningPlan:
-    """The proposer is the judge's own model, unless another is given."""
+    """The proposer is the judge's own model by default. Raises InputError if the judge cannot be tuned here."""
     require_tunable(judge)
     study, version = judge.study, judge.version
     loaded = load_panel(study, Split.TUNING)
@@ -57,7 +55,9 @@ def plan_tuning(judge: Judge, endpoint: Endpoint | None = None, model: str = "")
     )
     notes = reading.ratings_with_notes(on_read), reading.adjudications_with_reasons(study, parts.reading)
     calls = _calls(version, parts, endpoint or endpoint_of(version), model or version.model)
-    return TuningPlan(clusters, parts, len(notes[0]) + len(notes[1]), estimate(calls))
+    training = version.training_transcript_ids.union(parts.reading, parts.screening, parts.trial)
+    warning = warning_before(study, training, "The tuned version")
+    return TuningPlan(clusters, parts, len(notes[0]) + len(notes[1]), estimate(calls), warning)
 
 
 def estimate_trying(proposal: Proposal) -> CostEstimate:

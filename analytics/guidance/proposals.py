@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from analytics.correction.set_aside import warning_about
 from analytics.guidance.checks import check_edit, tidy
 from analytics.guidance.models import Proposal
 from analytics.guidance.planning import plan_tuning
@@ -104,6 +105,12 @@ def try_guidance(
         move(proposal, Stage.SCREENING)
         proposal.save()
         advance(proposal)
+
+
+def sample_warning(proposal: Proposal) -> str:
+    """What the version on offer loses of a sample for corrected scores, which may be newer than the proposal."""
+    tried = proposal.offered if proposal.stage == Stage.OFFERED else None
+    return warning_about(tried.version) if tried and tried.version else ""
 
 
 def accept(proposal: Proposal, shown: str = "") -> Judge:

@@ -120,6 +120,7 @@ def proposal_page(request: StudyRequest, study: Study, proposal_id: int) -> Http
         "runs": runs,
         "is_priced": not any(run.calls_unpriced for run in runs),
         "budget": total_budget(proposal),
+        "sample_warning": proposals.sample_warning(proposal),
         "is_open": proposal.stage in proposals.OPEN,
     }
     try:

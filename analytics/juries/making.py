@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytics.correction.set_aside import warning_about, warning_before
 from analytics.guidance.inheritance import shaped_guidance
 from analytics.juries.choosing import FOLDS, best_method, cross_validate, train, trials_of
 from analytics.juries.fitting import voted_items
@@ -69,6 +70,17 @@ class _TuningData:
 
 def make_jury(study: Study, name: str, member_names: Sequence[str], method: str = AUTO) -> MadeJury:
     """A member is a judge's name, or `name@hash` for another of its versions. A jury of that name moves on."""
+    made = _make(study, name, member_names, method)
+    return replace(made, notes=[*made.notes, *filter(None, [warning_about(made.judge.version)])])
+
+
+def sample_warning(study: Study) -> str:
+    """Before the members are chosen, so for a jury that uses every rated tuning transcript."""
+    rated = load_panel(study, Split.TUNING).transcript_ids
+    return warning_before(study, rated, "A jury that is fitted, or chosen by cross-validation,")
+
+
+def _make(study: Study, name: str, member_names: Sequence[str], method: str) -> MadeJury:
     if method not in METHODS:
         raise InputError(f"A jury's method is one of {', '.join(METHODS)}, not {method!r}.")
     members = _find_members(study, member_names)

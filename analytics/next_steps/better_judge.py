@@ -1,6 +1,6 @@
 """The steps that complete or tune the judge, and take no clinician's time."""
 
-from analytics.guidance.planning import estimate_tuning
+from analytics.guidance.planning import plan_tuning
 from analytics.judging_rated import offer_to_judge
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise, calls_in_words
@@ -40,10 +40,10 @@ def missing_verdicts(at: Situation) -> NextStep | None:
 def tuning(at: Situation) -> NextStep:
     title, version = "Tune the judge’s guidance", at.judge.version
     try:
-        trial = estimate_tuning(at.judge)
+        plan = plan_tuning(at.judge)
     except InputError as error:
         return NextStep(name="tuning", title=title, promise=Promise.UNAVAILABLE, reason=str(error))
-    afresh = estimate_judging(version, to_judge(version, repeat=True))
+    trial, afresh = plan.estimate, estimate_judging(version, to_judge(version, repeat=True))
     return NextStep(
         name="tuning",
         title=title,
@@ -52,7 +52,7 @@ def tuning(at: Situation) -> NextStep:
         "offered only if it does better in a trial. It helps where the judge misreads a few items."
         + (at.holdout_unsealed or at.holdout_too_small),
         cost=f"About {calls_in_words(trial)}. A new version then needs up to {calls_in_words(afresh)}, to judge "
-        "every transcript.",
+        f"every transcript. {plan.sample_warning}".strip(),
         hours=0,
         cost_usd=None if trial.cost is None or afresh.cost is None else trial.cost + afresh.cost,
         url=at.url("tune", at.judge.pk),

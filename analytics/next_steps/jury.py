@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from analytics.calibration import PASS, current_calibration
 from analytics.juries.choosing import kappa_of
-from analytics.juries.making import MOST_MEMBERS, JuryPreview, preview_jury
+from analytics.juries.making import MOST_MEMBERS, JuryPreview, preview_jury, sample_warning
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise, calls_in_words
 from analytics.panels import load_panel, rows_for, unsealed_before
@@ -40,7 +40,7 @@ def jury(at: Situation) -> NextStep:
         title=title,
         promise=promise,
         reason=reason,
-        cost=f"Making it is free.{cost}",
+        cost=f"Making it is free.{cost} {sample_warning(at.study)}".strip(),
         hours=0,
         cost_usd=cost_usd,
         url=at.url("make-jury", name=free_name, member=names),

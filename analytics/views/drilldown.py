@@ -5,6 +5,7 @@ from django.core.paginator import Paginator
 from django.http import Http404
 
 from analytics.cell_selection import Selection
+from analytics.correction.set_aside import warning_before
 from analytics.drilldown import describe_disagreements
 from analytics.judging_rated import offer_to_judge
 from analytics.panels import StudyPanel, load_panel
@@ -53,6 +54,7 @@ def one_with_judge(request: StudyRequest, study: Study, chosen: NamedVersion, pk
     teachable = [
         each for each in context["disagreement"]["questions"] + context["others"] if each["teachable"]
     ]
+    context["sample_warning"] = warning_before(study, [pk], "A version with this example")
     return context | {"list_page": "tuning-cases", "teachable": teachable, "most_reason": MAX_REASON}
 
 

@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from analytics.juries.making import AUTO, make_jury
+from analytics.juries.making import AUTO, make_jury, sample_warning
 from judges.juries.stored import Method
 from judges.models import Judge
 from studies.accounts.access import StudyRequest, study_view
@@ -68,4 +68,10 @@ def new_jury(request: StudyRequest, study: Study) -> HttpResponse:
             for note in made.notes:
                 messages.warning(request, note)
             return redirect("judge", study.slug, made.judge.pk)
-    return render(request, "analytics/jury.html", {"form": form, "candidates": candidates, "again": again})
+    context = {
+        "form": form,
+        "candidates": candidates,
+        "again": again,
+        "sample_warning": sample_warning(study),
+    }
+    return render(request, "analytics/jury.html", context)

@@ -7,7 +7,7 @@ from pathlib import Path
 from analytics.guidance import proposals
 from analytics.guidance.checks import tidy
 from analytics.guidance.models import Proposal
-from analytics.guidance.planning import estimate_trying, plan_tuning, require_tunable
+from analytics.guidance.planning import TuningPlan, estimate_trying, plan_tuning, require_tunable
 from analytics.guidance.stages import advance
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import Report
@@ -63,7 +63,7 @@ def run(study: Study, args: Namespace, note: Note) -> Report:
     judge = find_judge(study, args.judge)
     require_tunable(judge)
     if args.estimate:
-        expected = plan_tuning(judge, _endpoint(args), args.model).estimate
+        expected = _planned(judge, _endpoint(args), args, note).estimate
         return Report(asdict(expected), str(expected))
     proposal = _edited(judge, args, note) if args.guidance else _resumed(judge, args, note)
     if not proposal and args.accept and not args.again and (ended := _ended(judge)):
@@ -76,6 +76,8 @@ def run(study: Study, args: Namespace, note: Note) -> Report:
         if proposal.run.state == Run.State.PAUSED:
             break
         advance(proposal)
+    if warning := proposals.sample_warning(proposal):
+        note(warning)
     if args.guidance and proposal.reason:
         # An earlier offer may stand, but it is not what was asked about.
         return replace(report(proposal), ok=False)
@@ -100,9 +102,16 @@ def _endpoint(args: Namespace) -> Endpoint | None:
     return define_endpoint(args.base_url, args.api_key_env) if args.base_url else None
 
 
+def _planned(judge: Judge, endpoint: Endpoint | None, args: Namespace, note: Note) -> TuningPlan:
+    plan = plan_tuning(judge, endpoint, args.model)
+    if plan.sample_warning:
+        note(plan.sample_warning)
+    return plan
+
+
 def _started(judge: Judge, args: Namespace, note: Note) -> Proposal:
     endpoint = _endpoint(args)
-    plan = plan_tuning(judge, endpoint, args.model)
+    plan = _planned(judge, endpoint, args, note)
     note(str(plan.estimate))
     send_notes = args.send_notes
     if send_notes is None and plan.notes:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from analytics.agreement import study_agreement
 from analytics.guidance import periodic, proposals
-from analytics.guidance.planning import estimate_tuning
+from analytics.guidance.planning import plan_tuning
 from analytics.juries.making import make_jury
 from analytics.panels import load_panel
 from annotate.models import Adjudication, Assignment, Rating
@@ -31,7 +31,7 @@ def test_a_planted_misunderstanding_is_mended_and_paid_for_once(endpoint, models
     judge = build_study(endpoint, count=48, holdout=0.2)
     study, before = judge.study, judge.version
     models.proposals = [USELESS, MEND, USELESS + " Then read it again."]
-    expected = estimate_tuning(judge)
+    expected = plan_tuning(judge).estimate
     assert tune_command("--estimate", "--json").json["calls"] == expected.calls
     assert not endpoint.requests
 
@@ -83,7 +83,7 @@ def test_a_planted_misunderstanding_is_mended_and_paid_for_once(endpoint, models
         study, pk__in=load_panel(study, Split.TUNING, jury.judge.version).transcript_ids
     )
     with pytest.raises(InputError, match="Tune one of its members"):
-        estimate_tuning(jury.judge)
+        plan_tuning(jury.judge)
 
 
 def test_nothing_is_offered_and_no_proposer_is_called_when_nothing_is_wrong(judge, models, tune_command):
@@ -224,7 +224,7 @@ def test_what_cannot_be_tuned_is_told_what_to_do(endpoint, models, command, tune
         erased_at=timezone.now()
     )
     with pytest.raises(InputError, match="There are 26"):
-        estimate_tuning(judge)
+        plan_tuning(judge)
 
 
 def test_a_judge_that_ignores_guidance_gains_nothing_on_a_gated_rubric(rated_study, endpoint, tune):
