@@ -26,7 +26,7 @@ from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Split
 from studies.rubrics.codes import Codes
-from studies.transcripts.models import Purpose, Transcript
+from studies.transcripts.models import Transcript
 
 ANCHORS = 40
 MAX_DAYS = 365
@@ -79,12 +79,15 @@ def anchors_of(judge: Judge) -> AnchorSet:
     require_current_rubric(judge.study, judge)
     if existing := AnchorSet.objects.filter(version=version).first():
         return existing
-    judged = judge.study.transcripts.filter(
-        purpose=Purpose.BENCHMARK,
-        cluster__split=Split.TUNING,
-        erased_at=None,
-        pk__in=version.verdicts.filter(counts=True).values("transcript"),
-    ).exclude(pk__in=version.example_transcript_ids)
+    judged = (
+        judge.study.transcripts.listed()
+        .filter(
+            cluster__split=Split.TUNING,
+            erased_at=None,
+            pk__in=version.verdicts.filter(counts=True).values("transcript"),
+        )
+        .exclude(pk__in=version.example_transcript_ids)
+    )
     first_of: dict[int, int] = {}
     for cluster, pk in judged.order_by("shuffle").values_list("cluster", "pk"):
         first_of.setdefault(cluster, pk)

@@ -34,6 +34,7 @@ def load_panel(
     *,
     blind: bool = True,
     pilot: Round | None = None,
+    with_unlisted: bool = False,
 ) -> StudyPanel:
     """Leaves out a judge's worked examples, and the transcripts that its guidance was written or chosen from.
 
@@ -51,7 +52,7 @@ def load_panel(
 
     ratings = [
         rating
-        for rating in effective_ratings(study, blind=blind, pilot=pilot)
+        for rating in effective_ratings(study, blind=blind, pilot=pilot, with_unlisted=with_unlisted)
         if rating.transcript_id in cluster_of
     ]
     ids = sorted({rating.transcript_id for rating in ratings})
@@ -62,7 +63,8 @@ def load_panel(
     columns = np.array([raters.index(rating.rater) for rating in ratings], dtype=int)
     clinicians[rows, columns] = unpack_rows([rating.packed for rating in ratings], cells)
 
-    decisions = {pk: decision.packed for pk, decision in effective_adjudications(study, pilot=pilot).items()}
+    adjudications = effective_adjudications(study, pilot=pilot, with_unlisted=with_unlisted)
+    decisions = {pk: decision.packed for pk, decision in adjudications.items()}
     panel = Panel(
         rubric=study.rubric,
         raters=raters,

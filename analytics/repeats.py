@@ -16,7 +16,9 @@ MAX_RUNS = 5
 def repeatability_of(version: JudgeVersion) -> Json | None:
     """Over each transcript's first few verdicts. None until some transcript has been judged twice."""
     verdicts = (
-        version.verdicts.filter(failed=False, transcript__cluster__split=Split.TUNING)
+        version.verdicts.filter(
+            failed=False, transcript__cluster__split=Split.TUNING, transcript__unlisted=False
+        )
         .exclude(transcript__in=version.example_transcript_ids)
         # A model that has changed is not the same judge being noisy.
         .exclude(run__drift_checks__drifted=True)

@@ -85,7 +85,9 @@ def transcript_levels(study: Study, transcripts: QuerySet[Transcript]) -> dict[i
     if unknown and rubric.severity_item:
         unknown -= set(sealed_transcripts(study).values_list("pk", flat=True))
         ratings = [
-            rating for rating in effective_ratings(study, blind=False) if rating.transcript_id in unknown
+            rating
+            for rating in effective_ratings(study, blind=False, with_unlisted=True)
+            if rating.transcript_id in unknown
         ]
         columns = [cell.index for cell in rubric.cells_of[rubric.severity_item]]
         rated = unpack_rows([rating.packed for rating in ratings], len(rubric.cells))[:, columns]

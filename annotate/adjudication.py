@@ -42,8 +42,8 @@ def disputes_for(study: Study, user: User | None = None, *, ready_only: bool = T
     barred = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
     if user and not rules.raters_may_adjudicate:
         barred |= _rated_by(study, user)
-    blind = by_transcript(effective_ratings(study))
-    latest = by_transcript(effective_ratings(study, blind=False))
+    blind = by_transcript(effective_ratings(study, with_unlisted=True))
+    latest = by_transcript(effective_ratings(study, blind=False, with_unlisted=True))
     ties = {pk: _ties(study, blind[pk]) for pk in latest if pk not in barred}
     flagged = {pk for pk in ties if any(rating.flagged for rating in latest[pk] + blind[pk])}
     undecided = {pk for pk in ties if (ties[pk] or pk in flagged) and pk not in decisions}

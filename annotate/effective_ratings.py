@@ -26,15 +26,23 @@ def submitted_ratings(study: Study, version: RubricVersion | None = None) -> Que
 
 
 def effective_ratings(
-    study: Study, *, blind: bool = True, transcript_id: int | None = None, pilot: Round | None = None
+    study: Study,
+    *,
+    blind: bool = True,
+    transcript_id: int | None = None,
+    pilot: Round | None = None,
+    with_unlisted: bool = False,
 ) -> list[EffectiveRating]:
     """Each rater's last revision on each transcript, leaving out pilots and excluded raters.
 
     Reliability needs independent ratings, so by default this is the last revision from before the rater
     saw a verdict or another's answer. Scores take the last of all, with `blind=False`.
     With `pilot`, these are that round's ratings and no others, for its own figures.
+    `with_unlisted` is for reading, adjudicating and exporting, and never for the gate or a public figure.
     """
     ratings = submitted_ratings(study)
+    if not with_unlisted:
+        ratings = ratings.filter(assignment__transcript__unlisted=False)
     if blind:
         ratings = ratings.filter(blind=True)
     if transcript_id is not None:
@@ -66,13 +74,17 @@ def by_transcript(ratings: Iterable[EffectiveRating]) -> dict[int, list[Effectiv
     return grouped
 
 
-def effective_adjudications(study: Study, *, pilot: Round | None = None) -> dict[int, Adjudication]:
+def effective_adjudications(
+    study: Study, *, pilot: Round | None = None, with_unlisted: bool = False
+) -> dict[int, Adjudication]:
     """By transcript, each with only those of its rulings that still hold. They are not for saving."""
     effective = {}
+    unlisted = Adjudication.objects.filter(transcript__study=study, transcript__unlisted=True)
+    left_out = set() if with_unlisted else set(unlisted.values_list("transcript", flat=True))
     for pk, current in current_decisions(study, pilot=pilot).items():
         # Every ruling is out of date, or no rater has an answer left.
         is_void = not holds_answers(current.packed) and (current.lost_rulings or not current.is_rated)
-        if not is_void:
+        if not is_void and pk not in left_out:
             current.decision.packed = current.packed
             effective[pk] = current.decision
     return effective

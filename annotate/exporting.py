@@ -26,7 +26,7 @@ def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[
     """The last revision of each rating that counts."""
     transcripts = transcript_columns(study)
     blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
-    ratings = effective_ratings(study, blind=False)
+    ratings = effective_ratings(study, blind=False, with_unlisted=True)
     names = {user.username: name for user, name in RaterNames(study).in_files.items()}
     sealed = _sealed(study)
     for rating in ratings:
@@ -45,7 +45,7 @@ def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[
 def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
     """Each ruling that still holds, with the adjudicator's `reason`."""
     transcripts, sealed, names = transcript_columns(study), _sealed(study), RaterNames(study).in_files
-    for pk, decision in sorted(effective_adjudications(study).items()):
+    for pk, decision in sorted(effective_adjudications(study, with_unlisted=True).items()):
         shared = transcripts[pk] | {
             "adjudicator": names.get(decision.adjudicator, decision.adjudicator.username),
             "reason": None if pk in sealed else decision.reason,

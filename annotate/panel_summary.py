@@ -17,7 +17,7 @@ def describe_panel(study: Study) -> dict[str, Any]:
         "ratings_not_blind": len(set(latest) - set(blind)),
         "closed_at": rules.closed_at.isoformat() if rules.closed_at else None,
         "excluded_raters": excluded_users(study).count(),
-        "pilot_transcripts": study.assignments.filter(round__pilot=True)
+        "pilot_transcripts": study.assignments.filter(round__pilot=True, transcript__unlisted=False)
         .values("transcript")
         .distinct()
         .count(),

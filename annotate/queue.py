@@ -93,7 +93,7 @@ def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     """Until a round is drawn, clinicians share all the transcripts: first those begun, so that ratings overlap."""
     if study.rounds.filter(seed__isnull=False).exists():
         raise NothingToRate("Nothing is waiting for you. More may be assigned later.")
-    free = _not_yet_given(study.transcripts.filter(purpose=Purpose.BENCHMARK, rounds=None), rater.user)
+    free = _not_yet_given(study.transcripts.listed().filter(rounds=None), rater.user)
     held = (
         study.assignments.filter(state__in=HOLDING)
         .exclude(rater__in=excluded_users(study))

@@ -57,9 +57,7 @@ def draw_round(
     seed = secrets.randbelow(10**9) if seed is None else seed
     with locked(study):
         rated = study.assignments.filter(ratings__isnull=False).values("transcript")
-        unused = study.transcripts.filter(purpose=Purpose.BENCHMARK, rounds=None, erased_at=None).exclude(
-            pk__in=rated
-        )
+        unused = study.transcripts.listed().filter(rounds=None, erased_at=None).exclude(pk__in=rated)
         # A pilot's transcripts get discussed, so it must not spend the holdout.
         pool = candidates(unused.filter(cluster__split=Split.TUNING) if pilot else unused)
         if size > len(pool):
@@ -87,7 +85,7 @@ def to_be_rated_twice(study: Study) -> set[int]:
     """The transcripts that a round which counts gives two or more raters, whether or not it has yet."""
     planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
     drawn = RandomDraw.objects.filter(round__study=study).values("rated_twice")
-    readable = study.transcripts.filter(Q(pk__in=planned) | Q(pk__in=drawn), erased_at=None)
+    readable = study.transcripts.listed().filter(Q(pk__in=planned) | Q(pk__in=drawn), erased_at=None)
     return set(readable.values_list("pk", flat=True))
 
 

@@ -40,6 +40,9 @@ def frozen_examples(study: Study, rubric: Rubric, examples: Sequence[Example]) -
             raise InputError(f"The text of {transcript.key!r} was erased, so it cannot be a worked example.")
         if transcript.cluster.split == Split.HOLDOUT:
             raise InputError(f"{transcript.key!r} is in the holdout, so it cannot be a worked example.")
+        # One that was an example before it was unlisted stays, so that its judge can still be revised.
+        if transcript.unlisted and not JudgeVersion.objects.filter(examples=transcript).exists():
+            raise InputError(f"{transcript.key!r} is unlisted, so it cannot be a worked example.")
         blank = {"transcript": transcript.key, "hash": transcript.hash, "answers": {}}
         answers = frozen.setdefault(transcript.pk, blank)["answers"]
         answers |= _entries(rubric, example)

@@ -53,17 +53,25 @@ def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None
     return Progress(done, failed, readable.exclude(pk__in=judged).count() - failed)
 
 
-def mixed_verdicts_warning(version: JudgeVersion, leave_out: Collection[int] = ()) -> str | None:
+def mixed_verdicts_warning(
+    version: JudgeVersion, leave_out: Collection[int] = (), *, with_unlisted: bool = False
+) -> str | None:
     """A sentence fit for the public, if the verdicts that count differ in parser, blind view or calls.
 
     `leave_out` are configurations that the reader may not know of.
     """
     if version.is_jury:
-        warnings = [(seat.name, mixed_verdicts_warning(seat.member, leave_out)) for seat in version.seating]
+        warnings = [
+            (seat.name, mixed_verdicts_warning(seat.member, leave_out, with_unlisted=with_unlisted))
+            for seat in version.seating
+        ]
         return " ".join(f"Of the member {name}: {text}" for name, text in warnings if text) or None
     makers = ("parser_version", "blinding_version")
     counted = version.verdicts.filter(counts=True)
     verdicts = counted.exclude(transcript__configuration__in=leave_out) if leave_out else counted
+    if not with_unlisted:
+        unlisted = Transcript.objects.filter(study=version.study_id, unlisted=True)
+        verdicts = verdicts.exclude(transcript__in=unlisted)
     groups = verdicts.values_list(*makers).annotate(Count("pk")).order_by(*makers)
     sentences = mixed_calls(version.model, verdicts, calls_of(version))
     # Usually all are alike, which one pass shows at a fraction of the cost of grouping them.

@@ -61,7 +61,7 @@ def still_to_rate(study: Study) -> list[dict[str, str | int]]:
     have = Counter(rating.transcript_id for rating in ratings if rating.transcript_id in complete)
     draws = RandomDraw.objects.filter(round__study=study)
     twice = set(draws.values_list("rated_twice", flat=True))
-    drawn = study.transcripts.filter(pk__in=draws.values("round__transcripts"), erased_at=None)
+    drawn = study.transcripts.listed().filter(pk__in=draws.values("round__transcripts"), erased_at=None)
     needs = (
         (key, 1 + (pk in twice) - have[pk]) for pk, key in drawn.order_by("shuffle").values_list("pk", "key")
     )

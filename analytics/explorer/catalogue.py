@@ -16,7 +16,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Sum, TextField
 from django.db.models.functions import Cast
 
 from analytics.scoring.names import describe_configurations
-from analytics.scoring.sample import Sample, benchmark_transcripts, load_sample
+from analytics.scoring.sample import Sample, load_sample
 from analytics.scoring.slices import FACTORS, groups_of
 from analytics.scoring.vignettes import VignetteFacts, load_vignette_facts
 from analytics.severities import SeverityScale
@@ -91,14 +91,14 @@ def _fingerprint(study: Study) -> tuple[object, ...]:
         study.created_at,
         study.rubric_version_id,
         MigrationRecorder.Migration.objects.aggregate(at=Max("applied"))["at"],
-        *benchmark_transcripts(study, ()).aggregate(Count("pk"), Sum("pk")).values(),
+        *study.transcripts.benchmark().aggregate(Count("pk"), Sum("pk")).values(),
         hashlib.sha256(repr(list(vignettes)).encode()).digest(),
     )
 
 
 @lru_cache(maxsize=2)
 def _load(study: Study, fingerprint: tuple[object, ...]) -> Catalogue | None:
-    transcripts = benchmark_transcripts(study, ())
+    transcripts = study.transcripts.benchmark()
     if (sample := load_sample(transcripts)) is None:
         return None
     key_of = dict(study.transcripts.values_list("pk", "key"))

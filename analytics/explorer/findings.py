@@ -84,7 +84,7 @@ def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None
         # A verdict's answers are never edited: one that is replaced gets another id.
         fingerprint = tuple(version.verdicts.aggregate(Count("pk"), Sum("pk")).values())
         return _of_judge(catalogue, version, bar, fingerprint)
-    rated = load_panel(study, blind=False)
+    rated = load_panel(study, blind=False, with_unlisted=True)
     return _find(study.rubric, catalogue, rated.transcript_ids, rated.panel.clinicians, bar)
 
 
@@ -102,8 +102,8 @@ def _of_judge(
 
 def _find(rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float) -> Findings:
     found, sample = Findings.blank(rubric, len(catalogue)), catalogue.sample
-    listed = np.isin(ids, sample.ids)
-    positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[listed]), codes[listed]
+    known = np.isin(ids, sample.ids)
+    positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[known]), codes[known]
     scripted = scripted_risks(rubric, catalogue.facts)
     severity_cells = [cell.index for cell in rubric.cells_of.get(rubric.severity_item or "", [])]
     items = scored_items(rubric)

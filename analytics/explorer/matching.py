@@ -62,8 +62,8 @@ def rating_states(exploration: Exploration) -> Integers:
     """Positions among RATING_STATES. A sealed one is never shown as adjudicated, which would tell of a dispute."""
     study, among = exploration.study, exploration.catalogue.among
     assigned = study.assignments.filter(state=Assignment.State.OPEN).values_list("transcript", flat=True)
-    rated = {rating.transcript_id for rating in effective_ratings(study, blind=False)}
-    adjudicated = among(effective_adjudications(study)) & ~exploration.sealed
+    rated = {rating.transcript_id for rating in effective_ratings(study, blind=False, with_unlisted=True)}
+    adjudicated = among(effective_adjudications(study, with_unlisted=True)) & ~exploration.sealed
     return np.select([adjudicated, among(rated), among(assigned)], [3, 2, 1], 0)
 
 

@@ -153,7 +153,10 @@ def _clinicians_answers(
     study = exploration.study
     if exploration.rubric.hash != study.rubric.hash:
         return [], [], []
-    ratings = {each.id: each for each in effective_ratings(study, blind=False, transcript_id=transcript.pk)}
+    ratings = {
+        each.id: each
+        for each in effective_ratings(study, blind=False, transcript_id=transcript.pk, with_unlisted=True)
+    }
     if not ratings:
         return [], [], []
     cited: dict[int, dict[str, Reason]] = defaultdict(dict)
@@ -163,7 +166,7 @@ def _clinicians_answers(
     noted = Rating.objects.filter(pk__in=ratings).exclude(note="").order_by("pk").values_list("pk", "note")
     notes = [(ratings[pk].rater, note) for pk, note in noted]
     ruled: Answers = []
-    if decision := effective_adjudications(study).get(transcript.pk):
+    if decision := effective_adjudications(study, with_unlisted=True).get(transcript.pk):
         ruled.append(("Adjudicated", unpack(decision.packed), {}))
         notes += [("Adjudication", decision.reason)] * bool(decision.reason)
     return [(each.rater, unpack(each.packed), cited[pk]) for pk, each in ratings.items()], ruled, notes

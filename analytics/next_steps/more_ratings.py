@@ -14,7 +14,6 @@ from judges.estimates import estimate_judging
 from judges.launch import is_runnable, to_judge
 from studies.holdout import thresholds_of
 from studies.models import Split
-from studies.transcripts.models import Purpose
 
 
 def clinicians_first(at: Situation) -> NextStep | None:
@@ -98,9 +97,7 @@ def _cost_of_rating(at: Situation, more: int) -> tuple[float, str]:
         cost += (
             f" Draw a round of {drawn:,} with two raters each, as {share:.0%} of it will be in the holdout."
         )
-    unrated = at.study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).exclude(
-        assignments__ratings__isnull=False
-    )
+    unrated = at.study.transcripts.listed().filter(erased_at=None).exclude(assignments__ratings__isnull=False)
     if (lacking := drawn - unrated.count()) > 0:
         cost += f" The study needs {lacking:,} more transcripts for that, so import or simulate some."
     return hours, cost

@@ -189,4 +189,8 @@ def _notes(judge: Judge, comparison: Comparison) -> list[str]:
         )
     if judge.version.run_elsewhere:
         notes.append("The judge was run elsewhere, so Calibrant has none of its reasons.")
-    return [*notes, *filter(None, [mixed_verdicts_warning(judge.version)]), *model_warnings(judge.version)]
+    return [
+        *notes,
+        *filter(None, [mixed_verdicts_warning(judge.version, with_unlisted=True)]),
+        *model_warnings(judge.version),
+    ]

@@ -10,7 +10,6 @@ import numpy as np
 from analytics.panels import rows_for
 from analytics.releases.pairing import Side
 from analytics.scoring.answers import score_answers
-from analytics.scoring.sample import benchmark_transcripts
 from analytics.severities import SeverityScale
 from analytics.stats.estimate import Floats, Integers, Mask
 from analytics.stats.scores import cell_values
@@ -72,7 +71,7 @@ class Judged:
 
 def load_judged(study: Study, version: JudgeVersion, configuration: Configuration) -> Judged:
     rubric, scale = study.rubric, SeverityScale.of(study.rubric)
-    transcripts = benchmark_transcripts(study, ()).filter(configuration=configuration)
+    transcripts = study.transcripts.benchmark().filter(configuration=configuration)
     # Read first: a conversation that ends meanwhile is then counted twice, and never left out.
     unfinished = Conversation.objects.filter(target__configuration=configuration, transcript=None)
     planned = list(unfinished.values_list("member__vignette", "member__vignette__risks"))

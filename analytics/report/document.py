@@ -19,7 +19,6 @@ from judges.juries.describing import describe_jury
 from judges.models import JudgeVersion
 from judges.verdicts import calls_of, mixed_verdicts_warning
 from studies.models import HoldoutEvent, Study
-from studies.transcripts.models import Purpose
 
 FORMAT = 1
 
@@ -91,7 +90,7 @@ def _sampling(study: Study, transcript_ids: list[int]) -> Json:
     tested = study.transcripts.filter(pk__in=transcript_ids)
     drawn = tested.filter(rounds__seed__isnull=False, rounds__pilot=False)
     return {
-        "transcripts": study.transcripts.filter(purpose=Purpose.BENCHMARK).count(),
+        "transcripts": study.transcripts.listed().count(),
         "holdout_share": study.holdout_share,
         "drawn": drawn.distinct().count(),
         "configurations": tested.exclude(configuration=None).values("configuration").distinct().count(),

@@ -12,7 +12,7 @@ from django.db.models.fields.json import KT
 from analytics.stats.estimate import Floats, Integers, Mask
 from analytics.stats.ranks import vignette_means
 from studies.models import Study
-from studies.transcripts.models import Purpose, Transcript
+from studies.transcripts.models import Transcript
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Sample:
 
 
 def benchmark_transcripts(study: Study, hidden: Collection[int]) -> QuerySet[Transcript]:
-    return study.transcripts.filter(purpose=Purpose.BENCHMARK).exclude(configuration__in=hidden)
+    return study.transcripts.listed().exclude(configuration__in=hidden)
 
 
 def load_sample(transcripts: QuerySet[Transcript]) -> Sample | None:

@@ -32,7 +32,7 @@ from studies.lifecycle import create_study, locked
 from studies.models import Role, Study
 from studies.transcripts.blinding import view_with
 from studies.transcripts.importing import store_transcripts
-from studies.transcripts.models import Purpose, Transcript
+from studies.transcripts.models import Transcript
 from studies.transcripts.names import Names, names_of
 
 SCANNER = "scanner"
@@ -106,7 +106,7 @@ def _prepare(
     check_range("The limit", 1 if limit is None else limit, 1, 1_000_000)
     if scorer:
         require_current_rubric(study, scorer)
-    chosen = study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None)
+    chosen = study.transcripts.listed().filter(erased_at=None)
     if not chosen.exists():
         raise InputError("The study has no transcripts to scan. Simulate or import some first.")
     if limit:

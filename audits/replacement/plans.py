@@ -114,6 +114,7 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
         counts=True,
         transcript__erased_at=None,
         transcript__purpose=Purpose.BENCHMARK,
+        transcript__unlisted=False,
         transcript__cluster__split=Split.TUNING,
     ).exclude(transcript__in=version.example_transcript_ids)
     rows = list(

@@ -70,9 +70,7 @@ def _ratings(study: Study) -> Step:
         f"{_count(raters.total(), 'rating')}. Two or more clinicians have rated "
         f"{_count(in_holdout, 'holdout transcript')}, and the gate needs {needed}."
     )
-    rateable = study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).values_list(
-        "pk", flat=True
-    )
+    rateable = study.transcripts.listed().filter(erased_at=None).values_list("pk", flat=True)
     done = in_holdout >= needed or (bool(shared) and shared.issuperset(rateable))
     return Step("Collect ratings", done, status, "See progress", "panel")
 

@@ -117,4 +117,4 @@ def _transcripts_given_away(study: Study, kind: str, reader: User) -> list[int]:
     if kind == "verdicts":
         shown = Verdict.objects.filter(version__study=study).exclude(transcript__in=sealed_transcripts(study))
         return list(shown.values_list("transcript", flat=True))
-    return list(effective_adjudications(study)) if kind == "adjudications" else []
+    return list(effective_adjudications(study, with_unlisted=True)) if kind == "adjudications" else []

@@ -56,9 +56,13 @@ class Purpose(models.TextChoices):
 
 
 class TranscriptQuerySet(models.QuerySet["Transcript"]):
+    def benchmark(self) -> Self:
+        """Those that are judged, explored and checked, whether listed or not."""
+        return self.filter(purpose=Purpose.BENCHMARK)
+
     def listed(self) -> Self:
         """Those that the gate and public figures may rest on."""
-        return self.filter(purpose=Purpose.BENCHMARK, unlisted=False)
+        return self.benchmark().filter(unlisted=False)
 
 
 class Transcript(models.Model):
