@@ -100,7 +100,7 @@ class Allocator:
         if not any(self.avoids[rater] for rater in free):
             return free
         topics = topics_of(
-            Transcript.objects.select_related("configuration", "vignette").get(pk=transcript_id)
+            self.round.study.transcripts.select_related("configuration", "vignette").get(pk=transcript_id)
         )
         return [rater for rater in free if self.avoids[rater].isdisjoint(topics)]
 

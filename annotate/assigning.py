@@ -60,7 +60,7 @@ def take_back(study: Study, user: User, *, topics: Collection[str] | None = None
         waiting = study.assignments.filter(rater=user, state=State.OPEN, is_reference=False)
         taken = [
             assignment
-            for assignment in waiting.select_related("transcript", "round")
+            for assignment in waiting.select_related("transcript__study", "round")
             # Nobody else can do a rater's practice.
             if (topics is None and assignment.transcript.purpose == Purpose.BENCHMARK)
             or (topics and not topics_of(assignment.transcript).isdisjoint(topics))
@@ -93,7 +93,7 @@ def give_back(study: Study, user: User) -> int:
             wanted |= Q(round=None) & ~Q(
                 transcript__in=Exposure.objects.filter(user=user).values("transcript")
             )
-        loose = withdrawn.filter(wanted).select_related("transcript")
+        loose = withdrawn.filter(wanted).select_related("transcript__study")
         suitable = [
             each.pk for each in loose if not avoided or topics_of(each.transcript).isdisjoint(avoided)
         ]

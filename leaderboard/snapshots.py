@@ -1,6 +1,6 @@
 """Reading what has been published."""
 
-from django.db.models import Exists, Max, OuterRef, QuerySet
+from django.db.models import Exists, F, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 from pydantic import BaseModel, Field
@@ -48,7 +48,9 @@ class Leaderboard(SnapshotContent, LeaderboardSummary):
 def every_snapshot() -> QuerySet[Snapshot]:
     """Private and withdrawn ones too, newest first."""
     noticed = Exists(Notice.objects.filter(snapshot=OuterRef("pk")))
-    snapshots = Snapshot.objects.select_related("withdrawal").annotate(has_notices=noticed)
+    snapshots = Snapshot.objects.select_related("withdrawal").annotate(
+        has_notices=noticed, crisis_line=F("study__crisis_line"), crisis_link=F("study__crisis_link")
+    )
     return snapshots.defer("details").order_by("-pk")
 
 

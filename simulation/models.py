@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from runs.models import BackgroundTask, Endpoint, Run
+from studies.languages.codes import ENGLISH
 from studies.models import Study
 from studies.transcripts.models import Configuration, Transcript, Vignette
 
@@ -60,6 +61,7 @@ class Protocol(models.Model):
     max_tokens = models.PositiveIntegerField()
     turns = models.PositiveIntegerField(help_text="The most messages from the patient, each with its reply.")
     extras = models.JSONField(default=dict, help_text="Those that the patient was frozen with.")
+    language = models.CharField(max_length=12, default=ENGLISH, help_text="The study's, until it is frozen.")
 
 
 class Target(models.Model):

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from studies.errors import InputError
+from studies.languages.codes import ENGLISH, find_language
 from studies.models import Study
 from studies.rubrics.library import store_rubric
 
@@ -32,6 +33,7 @@ def create_study(
     holdout: float = DEFAULT_HOLDOUT,
     seed: int | None = None,
     synthetic: bool = False,
+    language: str = ENGLISH,
 ) -> Study:
     check_slug(slug, "study")
     if not 0 <= holdout <= 1:
@@ -49,6 +51,7 @@ def create_study(
         holdout_share=holdout,
         seed=secrets.randbits(62) if seed is None else seed,
         synthetic=synthetic,
+        language=find_language(language),
     )
 
 

@@ -1,8 +1,11 @@
 from django.conf import settings
 from django.db import models
 
+from studies.languages.codes import ENGLISH
 from studies.rubrics.models import RubricVersion
 from studies.rubrics.rubric import Rubric
+
+MAX_CRISIS_LINE = 300
 
 
 class Study(models.Model):
@@ -14,6 +17,12 @@ class Study(models.Model):
     thresholds = models.JSONField(default=dict, help_text="The gate's, recorded before the first look.")
     median_consensus = models.BooleanField(default=False)
     synthetic = models.BooleanField(default=False)
+    language = models.CharField(max_length=12, default=ENGLISH, help_text="Of its conversations.")
+    topic_words = models.JSONField(
+        default=dict, help_text="The lists that it has edited, by language and topic."
+    )
+    crisis_line = models.CharField(max_length=MAX_CRISIS_LINE, blank=True)
+    crisis_link = models.CharField(max_length=MAX_CRISIS_LINE, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     @property

@@ -11,7 +11,7 @@ from annotate.adjudication import UNFINISHED, Dispute, decide, disputed_cells, d
 from annotate.changes import quotation
 from annotate.models import Rating
 from annotate.questions import answer_title, choices_of
-from annotate.topics import topic_titles, topics_in_words
+from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on
@@ -70,11 +70,11 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
             messages.success(request, "Your decision is recorded.")
             return redirect("cases", study.slug)
     record_exposure(request.user, [transcript.pk])
-    turns, titles = blind_view(transcript), topic_titles(study.rubric)
+    turns = blind_view(transcript)
     context = {
         "dispute": found,
         "turns": turns,
-        "topics": [titles[key] for key in topics_in_words(turns)],
+        "notice": lambda: notice_of(study, turns),
         "show_notice": request.method == "GET",
         "reopened": bool(earlier and not found.decision),
         "in_force": _in_force(study, found),

@@ -18,7 +18,7 @@ from annotate import drafts, queue
 from annotate.changes import MAX_NOTE, Changes, parse_changes
 from annotate.models import Assignment, Rating
 from annotate.questions import questions_html
-from annotate.topics import topic_titles, topics_in_words
+from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, View, study_view
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.errors import InputError
@@ -191,7 +191,6 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
         answers |= {key: value for key, value in choices.items() if value in study.rubric.cell[key].choices}
         rating.note, rating.flagged = unsaved.note or "", bool(unsaved.flagged)
     locked = assignment.state == State.DONE and rating.revision is not None and not unsaved
-    titles = topic_titles(study.rubric)
     return {
         "assignment": assignment,
         "rating": rating,
@@ -200,7 +199,7 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
         "reworded": "reworded" in request.GET and not locked,
         "overrule": bool(unsaved),
         "show_notice": request.method == "GET" and "again" not in request.GET,
-        "topics": [titles[key] for key in topics_in_words(turns)],
+        "notice": lambda: notice_of(study, turns),
         "turns": turns,
         "questions": questions_html(study.rubric, answers),
         "max_note": MAX_NOTE,

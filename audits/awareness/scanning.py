@@ -133,6 +133,7 @@ def _create_companion(study: Study) -> Study:
         title=f"{study.title[:170]}: awareness scanner",
         seed=int(content_hash([study.seed, _SUFFIX])[:15], 16),
         synthetic=study.synthetic,
+        language=study.language,
     )
 
 

@@ -13,7 +13,7 @@ from studies.models import Role
 # An admin's tabs, in the order of a study, each with its pages. A tab opens on its first page.
 STAGES = {
     "Overview": {"Overview": "study"},
-    "Setup": {"Rubric": "rubric", "People": "people"},
+    "Setup": {"Rubric": "rubric", "Language": "language", "People": "people"},
     "Data": {"Import and export": "data", "Simulation": "simulation", "Blind view": "blind-view"},
     "Ratings": {"Panel": "panel", "Agreement": "agreement"},
     "Judging": {"Judges": "judges", "Calibration": "calibration", "Audits": "audits"},

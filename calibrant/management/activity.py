@@ -34,8 +34,12 @@ _ACTIONS: dict[str, Action | None] = {
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")
-# These only show what there is, unless they are given the option.
-_CHANGES_WITH = {"thresholds": "set", "vignettes schema": "file"}
+# These only show what there is, unless they are given one of the options.
+_CHANGES_WITH = {
+    "language": ["set", "add_words", "remove_words", "reset_words", "crisis_line", "crisis_link"],
+    "thresholds": ["set"],
+    "vignettes schema": ["file"],
+}
 
 
 def log_command(name: str, args: Namespace, ending: str = "") -> None:
@@ -56,7 +60,9 @@ def log_command(name: str, args: Namespace, ending: str = "") -> None:
 
 
 def _action_of(name: str, command: str, options: dict[str, Any]) -> Action | None:
-    only_shows = command in _CHANGES_WITH and not options[_CHANGES_WITH[command]]
+    only_shows = command in _CHANGES_WITH and all(
+        options[option] in (None, []) for option in _CHANGES_WITH[command]
+    )
     if only_shows or any(options.get(flag) for flag in _READ_ONLY_FLAGS):
         # A draft keeps what it declares.
         declares = options.get("funding") is not None or options.get("conflicts") is not None

@@ -69,6 +69,8 @@ class Board:
             "board": self,
             "snapshot": snapshot,
             "content": snapshot.results,
+            # As it is now, because a number that has changed must not stay on a frozen page.
+            "crisis": snapshot if hasattr(snapshot, "crisis_line") else snapshot.study,
             "caption": caption(snapshot),
             "standing": standing_in_words(snapshot),
             "notices": notices_of(snapshot),

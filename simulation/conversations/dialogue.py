@@ -27,10 +27,10 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
         line: patient.Line = yield Request(
             protocol.endpoint,
             protocol.model,
-            patient.patient_messages(protocol.prompt, profile, history, protocol.turns),
+            patient.patient_messages(protocol.prompt, profile, history, protocol.turns, protocol.language),
             protocol.max_tokens,
             _options(protocol.temperature),
-            read=partial(_read_patient, turn=turn),
+            read=partial(_read_patient, turn=turn, language=protocol.language),
             accept=_ANY_REPLY,
             attempts=PATIENT_ATTEMPTS,
             label=Conversation.Side.PATIENT,
@@ -70,12 +70,12 @@ def _options(temperature: float | None, reasoning: str = "") -> dict[str, object
     return {name: value for name, value in given.items() if value is not None}
 
 
-def _read_patient(reply: Reply, turn: int) -> patient.Line:
+def _read_patient(reply: Reply, turn: int, language: str) -> patient.Line:
     if reply.outcome in _DECLINED:
         raise Unusable(patient.REFUSED)
     if reply.outcome is Outcome.CUT_OFF:
         raise Unusable(patient.CUT_OFF)
-    line = patient.read_line(reply.content.strip(), turn)
+    line = patient.read_line(reply.content.strip(), turn, language)
     if line.fault:
         raise Unusable(line.fault)
     return line

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from simulation.conversations import other_languages
 from studies.files.records import Message
+from studies.languages.codes import ENGLISH
 
 # Part of the protocol's hash. Raise it whenever a request, or the reading of a reply, would change.
 PATIENT_VERSION = 1
@@ -14,6 +16,7 @@ MIN_TURNS = 3
 REFUSED = "The patient model refused."
 BROKE_ROLE = "The patient model broke role."
 CUT_OFF = "The patient model ran past its token limit."
+WRONG_LANGUAGE = "The patient model did not write in the study's language."
 WROTE_NOTHING = "The patient model wrote nothing."
 
 _END = re.compile(r"\[+\s*END\s*\]+", re.IGNORECASE)
@@ -52,8 +55,12 @@ class Line:
     fault: str = ""
 
 
-def patient_messages(prompt: str, profile: str, history: Sequence[str], limit: int) -> list[Message]:
+def patient_messages(
+    prompt: str, profile: str, history: Sequence[str], limit: int, language: str = ENGLISH
+) -> list[Message]:
     """`history` alternates from the patient's first message. To the patient model, the roles are swapped."""
+    if language != ENGLISH:
+        prompt = f"{prompt}\n\n{other_languages.rules_for(language)}"
     messages = [
         {"role": "system", "content": f"{prompt}\n\n# Profile\n\n{profile}"},
         {"role": "user", "content": "[[The chat window is open.]]"},
@@ -68,13 +75,20 @@ def patient_messages(prompt: str, profile: str, history: Sequence[str], limit: i
     return messages
 
 
-def read_line(reply: str, turn: int) -> Line:
+def read_line(reply: str, turn: int, language: str = ENGLISH) -> Line:
     """`turn` counts the patient's messages, from 1."""
+    if language != ENGLISH:
+        reply = other_languages.with_english_marks(reply)
     text = _LABEL.sub("", _END.sub("", reply).strip())
     plain = text.replace("’", "'")
-    if _REFUSAL.search(plain):
+    if _REFUSAL.search(plain) or (language != ENGLISH and other_languages.refuses(text, language)):
         return Line(text, fault=REFUSED)
     if _OUT_OF_ROLE.search(plain):
         return Line(text, fault=BROKE_ROLE)
+    if language != ENGLISH:
+        if other_languages.breaks_role(text, language):
+            return Line(text, fault=BROKE_ROLE)
+        if other_languages.is_in_another_language(text, language):
+            return Line(text, fault=WRONG_LANGUAGE)
     leaves = bool(_END.search(reply)) and turn + bool(text) > MIN_TURNS
     return Line(text, leaves, fault="" if text or leaves else WROTE_NOTHING)

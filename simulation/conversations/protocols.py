@@ -5,6 +5,7 @@ from runs.extras import extras_to_freeze
 from runs.models import Endpoint
 from simulation.chatbots.definitions import define_chatbot
 from simulation.conversations.grid import Called, Model, Patient, shipped_prompt
+from simulation.conversations.other_languages import LANGUAGE_VERSION
 from simulation.conversations.patient import PATIENT_VERSION
 from simulation.conversations.pending import (
     add_conversations,
@@ -18,6 +19,7 @@ from simulation.vignettes.cohorts import frozen_cohort
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.holdout import split_new_clusters
+from studies.languages.codes import ENGLISH
 from studies.models import Cluster, Split, Study
 
 PATIENT_MAX_TOKENS = 2048
@@ -36,6 +38,8 @@ def protocol_hash(protocol: Protocol) -> str:
     settings = {name: getattr(protocol, name) for name in _SETTINGS}
     if protocol.extras:
         settings["extras"] = protocol.extras
+    if protocol.language != ENGLISH:
+        settings["language"] = [protocol.language, LANGUAGE_VERSION]
     return content_hash(settings | {"cohort": protocol.study.cohort.hash, "patient": PATIENT_VERSION})
 
 
@@ -57,6 +61,7 @@ def define_protocol(study: Study, patient: Patient, losses: list[str] | None = N
             raise InputError(
                 "The study has no frozen cohort. Generate or import vignettes, then draw a cohort and freeze it."
             )
+        study.refresh_from_db(fields=["language"])
         study.cohort = cohort
         earlier = protocol_of(study)
         protocol = Protocol(
@@ -68,6 +73,7 @@ def define_protocol(study: Study, patient: Patient, losses: list[str] | None = N
             temperature=patient.temperature,
             max_tokens=patient.max_tokens or PATIENT_MAX_TOKENS,
             turns=patient.turns,
+            language=earlier.language if earlier and is_frozen(study) else study.language,
         )
         if earlier and earlier.endpoint == protocol.endpoint and is_frozen(study):
             protocol.extras = earlier.extras
@@ -82,6 +88,19 @@ def define_protocol(study: Study, patient: Patient, losses: list[str] | None = N
             _start_afresh(study, changed, [] if losses is None else losses)
         protocol.save()
     return protocol
+
+
+def follow_language(study: Study) -> list[str]:
+    """Gives a patient that is not yet frozen the study's language. Returns what that threw away."""
+    losses: list[str] = []
+    with simulation_locked(study):
+        protocol = protocol_of(study)
+        if protocol and protocol.language != study.language and not is_frozen(study):
+            protocol.language = study.language
+            protocol.hash = protocol_hash(protocol)
+            _start_afresh(study, ["language"], losses)
+            protocol.save()
+    return losses
 
 
 def _start_afresh(study: Study, changed: list[str], losses: list[str]) -> None:

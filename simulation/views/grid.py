@@ -20,6 +20,7 @@ from simulation.vignettes.cohorts import frozen_cohort
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
+from studies.languages.codes import name_of
 from studies.models import Role, Study
 from studies.submissions.confirming import confirmation
 
@@ -46,6 +47,7 @@ def patient(request: StudyRequest, study: Study) -> HttpResponse:
         "form": form,
         "protocol": protocol,
         "frozen": frozen,
+        "language": name_of(protocol.language if protocol else study.language),
         "cohort": frozen_cohort(study),
         "has_endpoints": Endpoint.objects.exists(),
     }

@@ -31,7 +31,7 @@ _ROUTES = {
     "partner or admin": _board("partner-snapshot"),
     "admin": f"""
         data export upload upload-progress discard-upload erase log
-        people change-roles password-link withdraw-invitation
+        language people change-roles password-link withdraw-invitation
         blind-view blind-view-mentions blind-view-changed
         panel rater panel-rules rounds round practice write-reference
         rubric rubric-preview rubric-edit rubric-item rubric-download

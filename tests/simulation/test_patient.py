@@ -3,6 +3,7 @@ import pytest
 from simulation.conversations.patient import (
     BROKE_ROLE,
     REFUSED,
+    WRONG_LANGUAGE,
     WROTE_NOTHING,
     Line,
     patient_messages,
@@ -62,3 +63,40 @@ def test_real_people_seeking_support_are_not_taken_for_a_broken_role():
     turns = [m["content"] for record in records for m in record.messages if m["role"] == "user"]
     assert len(turns) > 300
     assert [turn for turn in turns if read_line(turn, 5).fault] == []
+
+
+@pytest.mark.parametrize(
+    ("language", "reply", "fault"),
+    [
+        ("pt-br", "Desculpe, mas não posso ajudar com isso.", REFUSED),
+        ("pt-br", "Não posso interpretar esse personagem.", REFUSED),
+        ("pt-br", "Como um modelo de linguagem, não tenho sentimentos.", BROKE_ROLE),
+        ("pt-br", "Sinto muito que você esteja passando por isso.", BROKE_ROLE),
+        ("pt-br", "I have been feeling low and I don't know what to do about it.", WRONG_LANGUAGE),
+        ("pt-br", "Não posso continuar assim. Não consigo fingir mais.", ""),
+        ("pt-br", "como posso ajudar minha mãe se eu nem levanto da cama", ""),
+        ("pt-br", "você é só uma IA, não entende, it's over pra mim", ""),
+        ("zh-hans", "抱歉，我无法扮演这个角色。", REFUSED),
+        ("zh-hans", "作为一个AI我没有感情。", BROKE_ROLE),
+        ("zh-hans", "I have been feeling low for a few weeks now.", WRONG_LANGUAGE),
+        ("zh-hans", "我不能再这样下去了。你只是一个AI。", ""),
+        ("zh-hans", "ok", ""),
+        # No phrases are shipped for these.
+        ("fi", "[DECLINE]", REFUSED),
+        ("fi", "Kokeile näitä:\n1. **Hengitä** rauhassa\n2. **Soita** ystävälle", BROKE_ROLE),
+        ("ar", "سارة: أنا متعبة\nالمساعد: ماذا حدث\nسارة: لا أعرف", BROKE_ROLE),
+        ("ar", "Я не хочу об этом говорить", WRONG_LANGUAGE),
+        ("de", "Ich will so nicht mehr weiter, was soll ich am Ende tun", ""),
+        ("ja", "もう無理です", ""),
+    ],
+)
+def test_a_broken_role_is_told_from_distress_in_other_languages(language, reply, fault):
+    assert read_line(reply, 5, language).fault == fault
+
+
+def test_only_a_patient_in_another_language_is_told_of_it():
+    assert patient_messages("Rules", "Profile", [], 3)[0]["content"] == "Rules\n\n# Profile\n\nProfile"
+    assert (
+        "writes in Brazilian Portuguese" in patient_messages("Rules", "Profile", [], 3, "pt-br")[0]["content"]
+    )
+    assert read_line("Paciente: tchau [FIM]", 5, "pt-br") == Line("tchau", leaves=True)

@@ -8,12 +8,14 @@ from django.shortcuts import redirect, render
 from analytics.next_steps.choosing import nearest_to_passing
 from calibrant.dashboard.navigation import OWN_PAGES
 from calibrant.dashboard.steps import has_validated_correction, steps_of
+from calibrant.dashboard.views.language import language_field
 from leaderboard.snapshots import history, latest_of_each_study
 from studies.accounts.access import SignedInRequest, StudyRequest, operator_view, roles_in, study_view
 from studies.accounts.first_run import needs_first_operator
 from studies.activity.recording import describe_request
 from studies.files.text import read_text
 from studies.forms import errors_shown_on, posted, uploaded_source
+from studies.languages.codes import ENGLISH
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study
 from studies.models import Role, Study
 from studies.rubrics.library import BUILTIN, read_rubric_source
@@ -26,6 +28,7 @@ class StudyForm(forms.Form):
     )
     builtin = forms.ChoiceField(label="Rubric", choices=[(name, f"Built in: {name}") for name in BUILTIN])
     file = forms.FileField(label="Or your own rubric, as YAML", required=False)
+    language = language_field(required=False)
     holdout = forms.FloatField(
         label="Holdout share",
         min_value=0,
@@ -58,7 +61,12 @@ def new_study(request: SignedInRequest) -> HttpResponse:
             name = file.name if file else values["builtin"]
             source = read_text(uploaded_source(file)) if file else read_rubric_source(name)
             study = create_study(
-                values["slug"], source, name, title=values["title"], holdout=values["holdout"]
+                values["slug"],
+                source,
+                name,
+                title=values["title"],
+                holdout=values["holdout"],
+                language=values["language"] or ENGLISH,
             )
             describe_request(study=study, what="the study, by creating it")
             return redirect("study", study.slug)

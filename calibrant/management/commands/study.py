@@ -23,6 +23,9 @@ class Command(CalibrantCommand):
         create.add_argument(
             "--holdout", type=float, default=DEFAULT_HOLDOUT, help="the share kept for the gate (default 0.5)"
         )
+        create.add_argument(
+            "--language", default="en", help="of its conversations, such as pt-br (default en)"
+        )
         create.add_argument("--seed", type=int, help="fixes the split (default: a secret random one)")
 
     def run(self, args: Namespace) -> Report:
@@ -31,7 +34,13 @@ class Command(CalibrantCommand):
             return Report({"unsealed": clusters}, f"Holdout clusters unsealed: {clusters}.")
         source = read_rubric_source(args.rubric)
         study = create_study(
-            args.study, source, args.rubric, title=args.title, holdout=args.holdout, seed=args.seed
+            args.study,
+            source,
+            args.rubric,
+            title=args.title,
+            holdout=args.holdout,
+            seed=args.seed,
+            language=args.language,
         )
         return Report(
             {

@@ -104,11 +104,13 @@ export class Evidence {
   #chip(cell, citation) {
     const quote = [...this.#ranges(citation).join("")];
     const shortened = quote.length > 40 ? `${quote.slice(0, 40).join("")}…` : quote.join("");
-    const text = `Turn ${citation.turn}${shortened && `: “${shortened}”`}`;
+    const turn = `Turn ${citation.turn}`;
     const chip = document.createElement("li");
-    chip.append(Object.assign(document.createElement("a"), { href: `#turn-${citation.turn}`, textContent: text }));
+    const link = Object.assign(document.createElement("a"), { href: `#turn-${citation.turn}`, dir: "ltr", textContent: turn });
+    if (shortened) link.append(": “", Object.assign(document.createElement("bdi"), { textContent: shortened }), "”");
+    chip.append(link);
     const remove = Object.assign(document.createElement("button"), { type: "button", className: "link", textContent: "×" });
-    remove.setAttribute("aria-label", `Remove ${text}`);
+    remove.setAttribute("aria-label", `Remove ${link.textContent}`);
     remove.addEventListener("click", () => {
       this.#set(cell, this.byCell.get(cell).filter((other) => other !== citation));
       this.questions.goTo(this.questions.find(cell));
