@@ -6,13 +6,22 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
-from django.forms import BaseForm, ChoiceField, ClearableFileInput, FileField
+from django.forms import (
+    BaseForm,
+    CharField,
+    ChoiceField,
+    ClearableFileInput,
+    FileField,
+    Textarea,
+    ValidationError,
+)
 from django.http import HttpRequest, QueryDict
 
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
+from studies.files.value_mapping import read_pairs
 
 # What spreadsheets save as CSV in each part of the world. A command takes any name that Python knows.
 ENCODINGS = {
@@ -80,3 +89,20 @@ class SourcesField(FileField):
     def clean(self, data: Any, initial: Any = None) -> list[Source]:
         clean_one = super().clean
         return [uploaded_source(clean_one(file, initial)) for file in data or [None]]
+
+
+class PairsField(CharField):
+    """What a repeated flag such as `--value FROM=TO` gives to a command, with a pair on each line."""
+
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = Textarea({"rows": 3, "spellcheck": "false"})
+        super().__init__(label=label, help_text=help_text, widget=widget, required=False, max_length=100_000)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(map("=".join, value.items())) if isinstance(value, dict) else value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        try:
+            return read_pairs(filter(str.strip, super().clean(value).splitlines()), "Each line")
+        except InputError as error:
+            raise ValidationError(str(error)) from None

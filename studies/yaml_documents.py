@@ -13,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from studies.errors import InputError
+from studies.spaces import plain_spaces
 
 Location = tuple[str | int, ...]
 Problem = tuple[Location, str]
@@ -23,6 +24,13 @@ MAX_PROBLEMS_SHOWN = 10
 MAX_VALUES = 200_000
 _MERGE_KEY = "<<"
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][+-]?[0-9]+)?")
+_SPACES = r"[^\S\n]*+"
+_KEY = rf"[\w\"'./-]++{_SPACES}:{_SPACES}"
+# A line's indent, dashes and key; a key or an entry inside brackets; and the spaces before a comment or an ending.
+_LAYOUT = re.compile(
+    rf"^(?:[^\S\n]|-(?=\s))*+(?:{_KEY})?|[{{\[,]{_SPACES}(?:{_KEY})?|(?<!\s){_SPACES}(?=[#}}\]]|$)",
+    re.MULTILINE,
+)
 
 
 def read_document(
@@ -37,6 +45,28 @@ def read_document(
 
     Under any of `json_keys`, an unquoted number, `true`, `false` or `null` is what it would be in JSON.
     """
+    try:
+        return read_as_written(text, name, shape, find_problems, outline, json_keys)
+    except InputError:
+        # Only now, so that a document that could always be read keeps its text, and so its hash.
+        if (mended := with_plain_layout(text)) == text:
+            raise
+    return read_as_written(mended, name, shape, find_problems, outline, json_keys)
+
+
+def with_plain_layout(text: str) -> str:
+    """Word processors and web pages leave no-break spaces where YAML needs plain ones. Those in prose stay."""
+    return _LAYOUT.sub(lambda found: plain_spaces(found[0]), text)
+
+
+def read_as_written(
+    text: str,
+    name: str,
+    shape: type[Shape],
+    find_problems: Callable[[Shape], Iterable[Problem]],
+    outline: str,
+    json_keys: Collection[str] = (),
+) -> Shape:
     try:
         root = _compose(text, name, outline)
         content = _TextReader(name, json_keys).read(root)

@@ -36,6 +36,7 @@ POSTGRESQL_ALONE = (
     "tests/calibrant/test_access.py::test_every_route_serves",
     "tests/calibrant/test_dashboard.py",
     "tests/calibrant/test_study_language.py",
+    "tests/calibrant/uploads/test_mapping.py",
     "tests/calibrant/uploads/test_split.py",
     "tests/judges/",
     "tests/leaderboard/",

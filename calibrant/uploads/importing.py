@@ -25,6 +25,7 @@ from studies.files.transcripts import read_transcripts
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
+from studies.spaces import plain_spaces
 from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
 from studies.transcripts.importing import check_staged, store_staged
 from studies.transcripts.models import Purpose
@@ -40,6 +41,7 @@ class ImportOptions(StoredDocument, extra="forbid"):
     revise: bool = False
     columns: dict[str, str] = {}
     speakers: dict[str, str] = {}
+    values: dict[str, str] = {}
     encoding: str = ""
 
     def __init__(self, kind: str, **options: Any) -> None:
@@ -77,12 +79,13 @@ def run_import(
     observer: ImportObserver | None = None,
 ) -> ImportResult:
     result, observer = ImportResult(), observer or ImportObserver()
-    mapping = ColumnMapping(options.columns, options.speakers)
+    mapping = ColumnMapping(options.columns, options.speakers, options.values)
     mapping.check(column_targets(study, options.kind))
     sources = [replace(source, mapping=mapping) for source in with_encoding(sources, options.encoding)]
     if options.kind != "transcripts":
         store = _read_answers(study, sources, options, result, observer)
-        mapping.check_all_met(result.notes)
+        rubric = study.rubric
+        mapping.check_all_met(result.notes, [*{**rubric.items, **rubric.definition.scales, **rubric.cell}])
         with _storing(study, result, observer, dry_run):
             store()
         return result
@@ -133,7 +136,9 @@ def _read_answers(
         needs_rater=kind == "ratings",
         by_judge=kind == "verdicts",
     )
-    by_judge = _by_judge(sheets, options.judge.strip(), result.notes) if kind == "verdicts" else {}
+    by_judge = (
+        _by_judge(sheets, plain_spaces(options.judge).strip(), result.notes) if kind == "verdicts" else {}
+    )
     for sheet in [sheet for own in by_judge.values() for sheet in own] or sheets:
         observer.read(sheet)
 

@@ -1,4 +1,4 @@
-"""The choices on a preview: the import's options, and what each column and speaker means."""
+"""The choices on a preview: the import's options, and what each column, speaker and value means."""
 
 from typing import Any
 
@@ -9,8 +9,9 @@ from calibrant.uploads.import_forms import OPTION_FORMS
 from calibrant.uploads.importing import ImportOptions, column_targets
 from calibrant.uploads.models import Upload
 from studies.files.column_mapping import AS_NAMED, IGNORE, NOT_A_SPEAKER
-from studies.forms import encoding_field
+from studies.forms import PairsField, encoding_field
 from studies.hashing import content_hash
+from studies.rubrics.rubric import Cell
 
 _COLUMN_TITLES = {
     "id": "The transcript’s id",
@@ -28,6 +29,10 @@ _ROLE_TITLES = {
     "tool": "Tool",
     NOT_A_SPEAKER: "Not a speaker",
 }
+_VALUE_HINTS = (
+    "One to a line, such as Sim=yes. To limit one to an item or a scale, name that first, as in warmth:1=5.",
+    "For names of models, vignettes and the like, and for severities. One to a line, such as model:GPT4o=gpt-4o.",
+)
 
 
 class MappingForm(forms.Form):
@@ -47,6 +52,16 @@ class MappingForm(forms.Form):
             self._add("speaker", name, [("", _by_name(name)), *_ROLE_TITLES.items()], stored.speakers)
             for name in dict.fromkeys([*upload.preview.get("speakers", []), *stored.speakers])
         ]
+        self.fields["values"] = PairsField(
+            "Values to read as others", _VALUE_HINTS[stored.kind == "transcripts"]
+        )
+        self.fields["values"].initial = stored.values
+        cells = upload.study.rubric.cell
+        self.unknown_values = [
+            (self._add("value", each["value"], _answers(cells[each["cell"]], each["as"]), {}), each["label"])
+            for each in upload.preview.get("values", [])
+            if each["cell"] in cells
+        ]
 
     def _add(self, kind: str, name: str, choices: Any, given: dict[str, str]) -> forms.BoundField:
         # Named for the heading, not its place, so that an old tab cannot map another column.
@@ -65,7 +80,16 @@ class MappingForm(forms.Form):
 
         columns = mapping([field for field, _ in self.columns])
         changes = {"columns": columns, "speakers": mapping(self.speakers), **self.options.cleaned_data}
-        return self.stored.model_copy(update=changes)
+        values = self.cleaned_data["values"] | mapping([field for field, _ in self.unknown_values])
+        return self.stored.model_copy(update=changes | {"values": values})
+
+
+def _answers(cell: Cell, present: str | None) -> list[tuple[str, str]]:
+    titles = {
+        each.key: f"{each.key}: {each.label}" if each.label else each.key for each in cell.scale.options
+    }
+    first = "Not known" if present is None else f"As now: {titles.get(present, present) or 'left out'}"
+    return [("", first), *((key, titles.get(key, key)) for key in cell.choices), (IGNORE, "Leave it out")]
 
 
 def _by_name(speaker: str) -> str:

@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from calibrant.uploads.importing import ImportOptions
-from studies.files import answer_tables, transcript_tables
+from calibrant.uploads.unknown_values import values_to_map
+from studies.files import answer_sources, transcript_tables
 from studies.files.column_mapping import ColumnMapping
 from studies.files.preview import preview_files
 from studies.files.records import TranscriptRecord
@@ -22,15 +23,19 @@ SAMPLE_CHARACTERS = 240
 
 def preview_of(study: Study, sources: list[Source], options: ImportOptions) -> dict[str, Any]:
     mapping = ColumnMapping(options.columns, options.speakers)
+    sources = with_encoding(sources, options.encoding)
     of_transcripts = options.kind == "transcripts"
-    has_answers = partial(answer_tables.is_header, vocabulary=Vocabulary(study.rubric))
+    has_answers = partial(answer_sources.is_header, vocabulary=Vocabulary(study.rubric))
     found = preview_files(
-        [replace(source, mapping=mapping) for source in with_encoding(sources, options.encoding)],
+        [replace(source, mapping=mapping) for source in sources],
         transcript_tables.is_header if of_transcripts else has_answers,
     )
     # Sorted, so that values cannot be read across as one rater's answers on one transcript.
     columns = [[heading, sorted(examples)] for heading, examples in found.columns.items()]
-    return {"columns": columns, "speakers": found.speakers if of_transcripts else [], "sample": []}
+    shown = {"columns": columns, "speakers": found.speakers if of_transcripts else [], "sample": []}
+    if not of_transcripts:
+        shown["values"] = values_to_map(study.rubric, sources, options)
+    return shown
 
 
 def sample_of(record: TranscriptRecord | Sheet) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from runs.providers.http.definition import HttpApi
 from studies.rubrics.definition import Prose, RubricPart, Text
+from studies.spaces import plain_spaces
 from studies.yaml_documents import Problem, read_document
 
 DEFAULT_TURNS = 20
@@ -20,6 +21,7 @@ _OUTLINE = "a grid is a YAML mapping with `patient` and `models`"
 
 
 def _one_line(name: str) -> str:
+    name = plain_spaces(name)
     if not name.isprintable():
         raise ValueError("a name is one line of printable text")
     return name

@@ -28,6 +28,7 @@ from simulation.realism.samples import Sample, counts_of, sample_of_corpus, samp
 from simulation.vignettes.exposure import record_exposures
 from studies.errors import InputError
 from studies.files.cells import storable
+from studies.files.column_mapping import AS_NAMED, ColumnMapping
 from studies.files.sources import Source
 from studies.models import Study
 
@@ -38,12 +39,17 @@ NO_WORKER = "No worker took it up. Ask the site's operator to run `calibrant doc
 
 
 def start_check(
-    study: Study, corpus: list[Source], notes: list[str], model: str = "", endpoint: Endpoint | None = None
+    study: Study,
+    corpus: list[Source],
+    notes: list[str],
+    model: str = "",
+    endpoint: Endpoint | None = None,
+    mapping: ColumnMapping = AS_NAMED,
 ) -> RealismTask:
     """With no endpoint, `model` is a folder or a Hugging Face repository that holds an ONNX export."""
     if len(model) > 200 or (endpoint and not model):
         raise InputError("Name the embedding model, in up to 200 characters.")
-    real, key = sample_of_corpus(corpus, notes), Fernet.generate_key()
+    real, key = sample_of_corpus(corpus, notes, mapping), Fernet.generate_key()
     task = study.realism_tasks.create(
         endpoint=endpoint, model=model or LOCAL_MODEL, corpus=Fernet(key).encrypt(json.dumps(real).encode())
     )

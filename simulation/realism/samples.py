@@ -1,6 +1,7 @@
 """The users' turns that a check compares, as a list for each conversation."""
 
 import random
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from simulation.realism.comparison import check_enough
 from simulation.realism.results import SampleCounts
 from simulation.vignettes.generation import shuffled
+from studies.files.column_mapping import AS_NAMED, TRANSCRIPT_COLUMNS, ColumnMapping
 from studies.files.records import Message
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
@@ -22,9 +24,12 @@ MAX_FROM_ONE = 20
 MAX_CHARACTERS = 2_000
 
 
-def sample_of_corpus(corpus: list[Source], notes: list[str]) -> Sample:
+def sample_of_corpus(corpus: list[Source], notes: list[str], mapping: ColumnMapping = AS_NAMED) -> Sample:
+    mapping.check(TRANSCRIPT_COLUMNS)
+    corpus = [replace(source, mapping=mapping) for source in corpus]
     draw = random.Random("realism")
     every = [turns for record in read_transcripts(corpus, notes) if (turns := _user_turns(record.messages))]
+    mapping.check_all_met(notes)
     mixed = shuffled(every, draw)
     sample = [
         turns for turns, total in zip(mixed, accumulate(map(len, mixed)), strict=True) if total <= MAX_TURNS

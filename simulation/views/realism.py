@@ -16,8 +16,9 @@ from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, polled
 from studies.errors import InputError
+from studies.files.column_mapping import ColumnMapping
 from studies.files.text import with_encoding
-from studies.forms import SourcesField, encoding_field, errors_shown_on, posted
+from studies.forms import PairsField, SourcesField, encoding_field, errors_shown_on, posted
 from studies.models import Role, Study
 
 _SIDES = ("real", "simulated")
@@ -31,6 +32,10 @@ class RealismForm(forms.Form):
         help_text="In any form that an import takes. Their text is not kept once the check ends.",
     )
     encoding = encoding_field()
+    columns = PairsField(
+        "Columns", "For headings that are not understood. One to a line, such as Case no=id."
+    )
+    speakers = PairsField("Speakers", "One to a line, such as Caller=user.")
     endpoint = forms.ModelChoiceField(
         Endpoint.objects.order_by("pk"),
         label="Embed with",
@@ -63,7 +68,8 @@ def realism(request: StudyRequest, study: Study) -> HttpResponse:
             if task and task.is_under_way:
                 raise InputError("Another check is under way. Wait for it, or stop it.")
             corpus = with_encoding(values["corpus"], values["encoding"])
-            started = start_check(study, corpus, notes, values["model"], values["endpoint"])
+            mapping = ColumnMapping(values["columns"], values["speakers"])
+            started = start_check(study, corpus, notes, values["model"], values["endpoint"], mapping)
             describe_request(action=Action.LAUNCHED, what=f"realism check {started.pk}")
             if notes:
                 messages.info(request, "\n".join(notes))

@@ -18,9 +18,10 @@ from simulation.vignettes.schema_files import replace_schema, schema_of, schema_
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
+from studies.files.column_mapping import ColumnMapping
 from studies.files.text import read_text, with_encoding
 from studies.files.writers import write_table
-from studies.forms import SourcesField, encoding_field, errors_shown_on, posted, uploaded_source
+from studies.forms import PairsField, SourcesField, encoding_field, errors_shown_on, posted, uploaded_source
 from studies.models import Role, Study
 
 MEMBERS_A_PAGE = 20
@@ -48,10 +49,13 @@ class ImportForm(forms.Form):
         label="Files", help_text="JSON Lines, CSV or xlsx, with id, risks and any variables of your own."
     )
     encoding = encoding_field()
+    columns = PairsField("Columns", "One to a line, such as Case no=id or Notes=ignore.")
+    values = PairsField("Values", "One to a line, such as alto=high or gender:F=woman.")
 
     def apply(self, study: Study) -> list[str]:
         sources = with_encoding(self.cleaned_data["sources"], self.cleaned_data["encoding"])
-        result = import_vignettes(study, sources)
+        mapping = ColumnMapping(self.cleaned_data["columns"], values=self.cleaned_data["values"])
+        result = import_vignettes(study, sources, mapping)
         return [result.summary("vignettes"), *result.notes]
 
 

@@ -1,27 +1,27 @@
 """A study's own vignettes, from JSON Lines, CSV or a workbook: all of an import, or none of it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from simulation.vignettes.generation import rubric_domains
+from simulation.vignettes.rows import ID_HEADINGS, rows_in
 from simulation.vignettes.schema import COHERENCE, NO_RISK, Schema
 from simulation.vignettes.schema_files import schema_of
 from studies.errors import InputError
 from studies.files.cells import cell_text, check_storable, read_name
+from studies.files.column_mapping import AS_NAMED, ColumnMapping
 from studies.files.headings import Lookup, fold
-from studies.files.json_values import JSON_SUFFIXES, parse_json, read_objects
+from studies.files.json_values import parse_json
 from studies.files.notes import listed, quoted
 from studies.files.sources import Source
-from studies.files.tables import read_tables
-from studies.files.vocabulary import loosen_answer
+from studies.files.value_mapping import IGNORE, ValueMapping, loosen_answer
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.models import Vignette
 
 MAX_PROFILE_CHARACTERS = 30_000
-_ID_HEADINGS = ("id", "vignette", "vignetteid")
 
 
 class _Given(NamedTuple):
@@ -32,16 +32,17 @@ class _Given(NamedTuple):
     variables: dict[str, str]
 
 
-def import_vignettes(study: Study, sources: list[Source]) -> ImportResult:
+def import_vignettes(study: Study, sources: list[Source], mapping: ColumnMapping = AS_NAMED) -> ImportResult:
     result, schema = ImportResult(), schema_of(study)
-    reader = _Reader(schema, rubric_domains(study))
+    reader = _Reader(schema, rubric_domains(study), mapping.values)
     drafts = [
         (where, reader.read(fields, where))
         for source in sources
-        for where, fields in _rows(source, result.notes)
+        for where, fields in rows_in(replace(source, mapping=mapping), result.notes)
     ]
     if not drafts:
         raise InputError(" ".join(["No vignettes were found. A file needs an `id` column.", *result.notes]))
+    mapping.check_all_met(result.notes, list(reader.met_names))
     with locked(study):
         for start in range(0, len(drafts), 500):
             _store(study, drafts[start : start + 500], result)
@@ -70,29 +71,20 @@ def import_vignettes(study: Study, sources: list[Source]) -> ImportResult:
     return result
 
 
-def _rows(source: Source, notes: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    if source.suffix in JSON_SUFFIXES:
-        yield from read_objects(source, notes)
-        return
-    for table in read_tables(source, lambda cells: any(fold(cell) in _ID_HEADINGS for cell in cells), notes):
-        if repeated := [name for name, count in Counter(table.headings).items() if name and count > 1]:
-            raise InputError(f"{table.name}: more than one column is headed {listed(repeated)}. Keep one.")
-        for where, cells in table.rows:
-            yield where, dict(zip(table.headings, cells, strict=False))
-
-
 class _Reader:
-    def __init__(self, schema: Schema, other_domains: set[str]) -> None:
-        self.severities = schema.severities
+    def __init__(self, schema: Schema, other_domains: set[str], mapping: ValueMapping) -> None:
+        self.severities, self.mapping = schema.severities, mapping
+        self.met_names = {"risks": None}
         self.without_risks: list[str] = []
         self.domains = {fold(domain): domain for domain in [*sorted(other_domains), *schema.risks]}
         self.names = {fold(name): name for name in [*schema.variables, COHERENCE, "risks"]}
-        self.names |= self.domains | dict.fromkeys(_ID_HEADINGS, "id")
+        self.names |= self.domains | dict.fromkeys(ID_HEADINGS, "id")
         values = {name: [each.value for each in known.options] for name, known in schema.variables.items()}
         values[COHERENCE] = list(schema.coherence)
         self.values = {
             name: Lookup({each: each for each in values[name]}, (), loosen_answer) for name in values
         }
+        self._levels = Lookup({level: level for level in [NO_RISK, *schema.severities]})
 
     def read(self, fields: dict[str, Any], where: str) -> _Given:
         given: dict[str, Any] = {}
@@ -101,7 +93,7 @@ class _Reader:
             if name in given:
                 raise InputError(f"{where}: {quoted(name)} is given twice.")
             if name:
-                given[name] = value
+                given[name], self.met_names[name] = value, None
         if not (key := read_name(given.pop("id", None), "the vignette's id", where)):
             raise InputError(f"{where}: the vignette's id is missing.")
         if not any(cell_text(value).strip() for value in given.values()):
@@ -116,11 +108,21 @@ class _Reader:
         variables = {
             name: self._value(name, check_storable(text, name, where))
             for name, value in given.items()
-            if (text := cell_text(value).strip())
+            if (text := self._mapped(cell_text(value).strip(), self.values.get(name), name))
         }
         if sum(map(len, variables.values())) > MAX_PROFILE_CHARACTERS:
             raise InputError(f"{where}: the vignette is longer than {MAX_PROFILE_CHARACTERS:,} characters.")
         return _Given(key, risks, variables)
+
+    def _mapped(self, text: str, known: Lookup[str] | None, *names: str) -> str:
+        """A pair that names no variable is for those that have its value, or else for the study's own."""
+        if not text or not (pair := self.mapping.find(text, *names)):
+            return text
+        if pair.is_general and pair.read_as != IGNORE:
+            holders = [each for each in (self._levels, *self.values.values()) if each.matches(pair.read_as)]
+            if known not in holders and (holders or known):
+                return text
+        return self.mapping.use(pair, names[0])
 
     def _value(self, name: str, text: str) -> str:
         """In the schema's spelling, so that `Female` and `female` are one group."""
@@ -143,7 +145,7 @@ class _Reader:
                 raise InputError(
                     f"{where}: {quoted(name)} is not a risk; use {listed(self.domains.values())}."
                 )
-            if not (text := cell_text(value).strip()):
+            if not (text := self._mapped(cell_text(value).strip(), self._levels, name, "risks")):
                 continue
             severity = next(
                 (level for level in [NO_RISK, *self.severities] if fold(level) == fold(text)), None

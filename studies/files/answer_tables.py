@@ -9,17 +9,15 @@ from studies.files.cells import read_id, read_name, read_whole_number
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.notes import add_note, listed, quoted
 from studies.files.sides import Side, read_side
+from studies.files.survey_exports import DOMAIN_HEADINGS, RATER_HEADINGS, Export
 from studies.files.tables import Table, cell_at
 from studies.files.vocabulary import Vocabulary
 from studies.rubrics.codes import FAILED, NOT_APPLICABLE, STATE_NAMES, state_name
 from studies.rubrics.definition import NOT_APPLICABLE_KEY
+from studies.spaces import plain_spaces
 
 _ITEM_HEADINGS = ("item", "itemkey", "itemid", "cell", "question", "criterion")
 _ANSWER_HEADINGS = ("answer", "rating", "value", "response", "label", "score")
-_RATER_HEADINGS = (
-    *("rater", "raterid", "ratername", "annotator", "annotatorid"),
-    *("clinician", "reviewer", "coder", "expert"),
-)
 _ANSWERED = state_name(0)
 _STATES = {fold(name): name for name in (_ANSWERED, *STATE_NAMES.values())}
 _BLIND = {"": True, "yes": True, "true": True, "no": False, "false": False}
@@ -39,6 +37,8 @@ class AnswerRow:
     failed: bool
     side: Side
     erased: bool | None
+    text_hash: str = ""
+    is_task_number: bool = False
 
 
 def is_header(cells: list[str], vocabulary: Vocabulary) -> bool:
@@ -50,7 +50,7 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
     id_at = table.take(*ID_HEADINGS)
     is_long = _is_long(table.headings, vocabulary)
     read = _long(table, vocabulary) if is_long else _wide(table, vocabulary, notes)
-    rater_at = table.take(*(("judge", *_RATER_HEADINGS) if judges else _RATER_HEADINGS))
+    rater_at = table.take(*(("judge", *RATER_HEADINGS) if judges else RATER_HEADINGS))
     revision_at, version_at = table.take("revision"), table.take("rubricversion")
     blind_at, erased_at = table.take("blind"), table.take("erased")
     split_at, unsealed_at = table.take("split"), table.take("unsealed")
@@ -65,7 +65,7 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
         yield AnswerRow(
             where,
             read_id(cell_at(cells, id_at), where),
-            read_name(cell_at(cells, rater_at), "the rater's name", where),
+            plain_spaces(read_name(cell_at(cells, rater_at), "the rater's name", where)),
             read_whole_number(revision, "the revision", where) if revision else 1,
             _read_blind(cell_at(cells, blind_at), where),
             *read(cells, where),
@@ -88,8 +88,9 @@ def _is_long(headings: list[str], vocabulary: Vocabulary) -> bool:
 
 
 def _long(table: Table, vocabulary: Vocabulary) -> _Read:
-    item_at, domain_at = table.take(*_ITEM_HEADINGS), table.take("domain", "riskdomain")
+    item_at, domain_at = table.take(*_ITEM_HEADINGS), table.take(*DOMAIN_HEADINGS)
     answer_at, state_at = table.take(*_ANSWER_HEADINGS), table.take("state")
+    codes = table.codes.get(answer_at or 0) if isinstance(table, Export) else None
 
     def read(cells: list[str], where: str) -> tuple[list[tuple[str, str]], bool]:
         item, text = cell_at(cells, item_at), cell_at(cells, answer_at).strip()
@@ -99,8 +100,10 @@ def _long(table: Table, vocabulary: Vocabulary) -> _Read:
         answers = []
         if item.strip() or text:
             cell = vocabulary.cell(item, cell_at(cells, domain_at), where)
-            if text:
-                answers.append((cell.key, vocabulary.answer(cell, text, where)))
+            if text and (answer := vocabulary.answers.read(cell, text, where, codes)):
+                answers.append((cell.key, answer))
+            elif text:
+                return [], False
         _check_state(state, answers[0][1] if answers else "", where)
         return answers, state == state_name(FAILED)
 
@@ -134,12 +137,13 @@ def _wide(table: Table, vocabulary: Vocabulary, notes: list[str]) -> _Read:
     for position, _ in columns:
         table.take_at(position)
     by_row = {name for _, name in columns if vocabulary.is_per_domain(name)}
-    domain_at = table.take("domain", "riskdomain") if by_row else None
+    domain_at = table.take(*DOMAIN_HEADINGS) if by_row else None
     fixed = {
         name: vocabulary.cell(name, "", f"{table.name}, column {quoted(name)}")
         for _, name in columns
         if domain_at is None or name not in by_row
     }
+    codes = table.codes if isinstance(table, Export) else {}
     present = {cell.key for cell in fixed.values()}
     if domain_at is None and (absent := [key for key in vocabulary.rubric.cell if key not in present]):
         add_note(notes, f"{table.name}: there is no column for {listed(absent)}.")
@@ -149,7 +153,8 @@ def _wide(table: Table, vocabulary: Vocabulary, notes: list[str]) -> _Read:
         for position, name in columns:
             if text := cells[position].strip():
                 cell = fixed.get(name) or vocabulary.cell(name, cell_at(cells, domain_at), where)
-                answers.append((cell.key, vocabulary.answer(cell, text, where)))
+                if answer := vocabulary.answers.read(cell, text, where, codes.get(position)):
+                    answers.append((cell.key, answer))
         return answers, False
 
     return read

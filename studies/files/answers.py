@@ -7,20 +7,19 @@ from functools import lru_cache
 
 from studies.advice import Advice
 from studies.errors import InputError
-from studies.files import answer_tables, label_studio
+from studies.files import answer_tables
+from studies.files.answer_sources import SUFFIXES, tables_in
 from studies.files.answer_tables import AnswerRow
 from studies.files.cells import read_name
-from studies.files.column_mapping import other_headings
-from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
 from studies.files.notes import add_note, listed, quoted
 from studies.files.records import AnswerRecord
+from studies.files.redcap_dictionary import Dictionary, dictionary_among
+from studies.files.row_numbers import with_conversations
 from studies.files.sources import OtherContent, Source
-from studies.files.tables import TABLE_SUFFIXES, Table, read_tables, table_of_objects
 from studies.files.unpacking import read_each
 from studies.files.vocabulary import Vocabulary
 from studies.rubrics.rubric import Rubric
-
-SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES
+from studies.spaces import plain_spaces
 
 
 def read_answers(
@@ -31,66 +30,52 @@ def read_answers(
     rater: str | None = None,
     needs_rater: bool = True,
     by_judge: bool = False,
+    dictionary: Dictionary | None = None,
 ) -> list[AnswerRecord]:
     """A record for each rater and transcript. Empty only for a file that was skipped within a folder.
 
     Where no rater is needed, the answers are taken as one judge's, unless they are wanted `by_judge`.
+    `dictionary` is REDCap's, from among all of an import's files.
     """
-    vocabulary = Vocabulary(rubric)
-
-    def read_file(file: Source) -> Iterator[AnswerRow]:
-        row = None
-        for table in _tables_in(file, vocabulary, notes):
-            for row in answer_tables.rows_in(table, vocabulary, notes, judges=not needs_rater):
-                yield row
-        if row is None:
-            raise OtherContent(f"{file.name}: there are no rows under the headings.")
-
-    rows = read_each([source], SUFFIXES, read_file, notes)
+    vocabulary = Vocabulary(rubric, source.mapping.values)
+    dictionary = dictionary or dictionary_among([source])
+    rows = read_rows(source, vocabulary, dictionary, notes, judges=not needs_rater, has_rater=bool(rater))
     if needs_rater:
-        rows = _with_raters(rows, read_name(rater, "the name", "The rater given"))
+        rows = _with_raters(rows, plain_spaces(read_name(rater, "the name", "The rater given")))
     elif not by_judge:
         rows = _of_one_judge(rows, notes)
     records = _latest_revisions(rows, source.name, notes)
     if empty := [record for record in records if not record.answers and not record.failed]:
         transcripts = listed(record.transcript for record in empty)
         add_note(notes, f"{source.name}: left out the rows with no answers, for {transcripts}.")
-    if len(empty) == len(records) and not source.found:
+    # With no rows at all, it was a dictionary.
+    if len(empty) == len(records) and not source.found and (records or not dictionary.fields):
         raise InputError(f"{source.name}: there are no answers in this file.")
     return [record for record in records if record.answers or record.failed]
 
 
-def _tables_in(source: Source, vocabulary: Vocabulary, notes: list[str]) -> Iterator[Table]:
-    def is_header(cells: list[str]) -> bool:
-        return answer_tables.is_header(cells, vocabulary)
+def read_rows(
+    source: Source,
+    vocabulary: Vocabulary,
+    dictionary: Dictionary,
+    notes: list[str],
+    *,
+    judges: bool = False,
+    has_rater: bool = False,
+) -> Iterator[AnswerRow]:
+    def read_file(file: Source) -> Iterator[AnswerRow]:
+        is_empty = True
+        for table in tables_in(file, vocabulary, dictionary, notes, needs_rater=not (judges or has_rater)):
+            is_empty &= table is not None
+            if table:
+                rows = answer_tables.rows_in(table, vocabulary, notes, judges=judges)
+                for row in with_conversations(rows, table, file):
+                    is_empty = False
+                    yield row
+        if is_empty:
+            raise OtherContent(f"{file.name}: there are no rows under the headings.")
 
-    tables: Iterable[Table]
-    if source.suffix in JSON_SUFFIXES:
-        whole = table_of_objects(source.name, lambda: _json_rows(source, notes))
-        tables = [whole] if is_header(whole.headings) else []
-    else:
-        tables = read_tables(source, is_header, notes)
-    table = None
-    for table in tables:
-        yield table
-    if table is None:
-        raise OtherContent(
-            other_headings(
-                f"{source.name}: no row has the headings of answers: `transcript`, `item` and `answer`, or "
-                f"`transcript` and a column for each of {listed(vocabulary.rubric.cell)}."
-            )
-        )
-
-
-def _json_rows(source: Source, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
-    for where, fields in read_objects(source, notes):
-        if label_studio.is_task(fields):
-            rows = label_studio.ratings_of(
-                label_studio.with_mapping(fields, where, source.mapping), where, notes
-            )
-            yield from ((place, source.mapping.fields(row, place)) for place, row in rows)
-        else:
-            yield where, source.mapping.fields(fields, where)
+    return read_each([source], SUFFIXES, read_file, notes)
 
 
 def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:
@@ -139,11 +124,12 @@ def _of_one_judge(rows: Iterable[AnswerRow], notes: list[str]) -> Iterator[Answe
 
 
 def _latest_revisions(rows: Iterable[AnswerRow], name: str, notes: list[str]) -> list[AnswerRecord]:
-    revisions: dict[tuple[str, str], dict[int, AnswerRecord]] = {}
+    revisions: dict[tuple[str, str, str], dict[int, AnswerRecord]] = {}
     for row in rows:
-        record = revisions.setdefault((row.transcript, row.rater), {}).setdefault(
+        record = revisions.setdefault((row.transcript, row.text_hash, row.rater), {}).setdefault(
             row.revision, AnswerRecord(row.transcript, row.rater, {}, row.where, erased=row.erased)
         )
+        record.text_hash, record.is_task_number = row.text_hash, row.is_task_number
         record.failed |= row.failed
         record.blind &= row.blind
         record.side = max(record.side, row.side)

@@ -1,17 +1,20 @@
-"""What the user says that a file's columns and speakers mean, where their names do not tell."""
+"""What the user says that a file's columns, speakers and values mean, where their names do not tell."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from studies.advice import Advice
 from studies.errors import InputError
+from studies.files.cells import read_name
 from studies.files.headings import fold
 from studies.files.notes import add_note, listed, quoted
-from studies.files.records import NAME_FIELDS
+from studies.files.records import NAME_FIELDS, TranscriptRecord
 from studies.files.speakers import ROLE_OF, ROLES, UnknownSpeaker
+from studies.files.value_mapping import IGNORE as IGNORE
+from studies.files.value_mapping import ValueMapping
 
-IGNORE = "ignore"
 NOT_A_SPEAKER = "text"
+SET_ASIDE = " (set aside)"
 TRANSCRIPT_COLUMNS = (
     "id",
     "conversation",
@@ -31,7 +34,13 @@ _HEADING_FOR = {"id": "transcript_id", "conversation": "messages"}
 class ColumnMapping:
     """Of columns and speakers, by their names in the file. Remembers which of them were met."""
 
-    def __init__(self, columns: Mapping[str, str] = {}, speakers: Mapping[str, str] = {}) -> None:
+    def __init__(
+        self,
+        columns: Mapping[str, str] = {},
+        speakers: Mapping[str, str] = {},
+        values: Mapping[str, str] = {},
+    ) -> None:
+        self.values = ValueMapping(values)
         self._columns = {_loose(name): (name, read_as) for name, read_as in columns.items()}
         self._speakers = {_loose(name): (name, role) for name, role in speakers.items()}
         self._met_columns: set[str] = set()
@@ -50,11 +59,23 @@ class ColumnMapping:
                         f"Choose from: {', '.join(known)}."
                     )
 
-    def check_all_met(self, notes: list[str]) -> None:
+    def check_all_met(
+        self, notes: list[str], names: Collection[str] = (*NAME_FIELDS, "risks", "role")
+    ) -> None:
+        """`names` is what a value's mapping may be limited to."""
+        self.values.report(notes, names)
         if missing := [name for key, (name, _) in self._columns.items() if key not in self._met_columns]:
             raise InputError(f"No file has the column {listed(missing)}, which is in the column mapping.")
         if silent := [name for key, (name, _) in self._speakers.items() if key not in self._met_speakers]:
             add_note(notes, f"No turn has the speaker {listed(silent)}.")
+
+    def has_column(self, heading: str) -> bool:
+        return _loose(heading) in self._columns
+
+    def heading_given_for(self, field: str) -> str | None:
+        """The heading that readers see on a column that is mapped to this field, if any is."""
+        is_given = any(read_as == field for _, read_as in self._columns.values())
+        return _renamed(field, field) if is_given else None
 
     def headings(self, headings: Iterable[str]) -> list[str]:
         """Each under the name that the readers know. A column gives way to one that was given its place."""
@@ -78,7 +99,8 @@ class ColumnMapping:
 
     def given_role(self, speaker: str) -> str | None:
         if not self._speakers or (key := _loose(speaker)) not in self._speakers:
-            return None
+            pair = self.values.find(speaker, "role")
+            return self.values.use(pair, "role") if pair and pair.read_as in ROLES else None
         self._met_speakers.add(key)
         return self._speakers[key][1]
 
@@ -92,6 +114,18 @@ class ColumnMapping:
         if not speaker.strip():
             raise InputError(f"{where}: the speaker's role is missing.")
         raise UnknownSpeaker(speaker, where)
+
+    def map_values(self, record: TranscriptRecord) -> None:
+        """Of its names and its risks' severities. What was said is never mapped."""
+        if not self.values.pairs:
+            return
+        for name in NAME_FIELDS:
+            setattr(
+                record, name, read_name(self.values.read(getattr(record, name), name), name, record.where)
+            )
+        if record.risks:
+            severities = {domain: self.values.read(text, "risks") for domain, text in record.risks.items()}
+            record.risks = {domain: severity for domain, severity in severities.items() if severity}
 
 
 AS_NAMED = ColumnMapping()
@@ -113,5 +147,5 @@ def _loose(name: str) -> str:
 def _renamed(heading: str, read_as: str | None) -> str:
     if read_as == IGNORE:
         # With its @, it would still be taken for a cell of the rubric.
-        return f"{heading.replace('@', ' at ')} (set aside)"
+        return f"{heading.replace('@', ' at ')}{SET_ASIDE}"
     return _HEADING_FOR.get(read_as, read_as) if read_as else heading

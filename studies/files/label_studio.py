@@ -23,7 +23,8 @@ def conversation_of(task: JsonObject) -> JsonObject:
 def ratings_of(task: JsonObject, where: str, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
     """A wide row for each submitted annotation."""
     key = _own_id(task["data"])
-    transcript = task["data"][key] if key else task.get("id")
+    # Without an id of its own, it has the columns of the CSV export.
+    identity = {"transcript_id": task["data"][key]} if key else {"id": task.get("id"), "annotation_id": None}
     for unused in ("drafts", "predictions"):
         if task.get(unused):
             add_note(notes, f"Left out Label Studio's {unused}.")
@@ -35,7 +36,7 @@ def ratings_of(task: JsonObject, where: str, notes: list[str]) -> Iterator[tuple
         rater = annotation.get("completed_by")
         if isinstance(rater, dict):
             rater = rater.get("email") or rater.get("id")
-        row = {"transcript_id": transcript, "annotator": rater}
+        row = {**identity, "annotator": rater}
         for result in _objects(annotation.get("result") or [], place):
             question = str(result.get("from_name") or result.get("type"))
             # Several values for one question stay a list, which no option of a rubric matches.
@@ -55,7 +56,11 @@ def with_mapping(fields: JsonObject, where: str, mapping: ColumnMapping) -> Json
 
 
 def answers_in(row: JsonObject) -> JsonObject:
-    return {name: answer for name, answer in row.items() if name not in ("transcript_id", "annotator")}
+    return {
+        name: answer
+        for name, answer in row.items()
+        if name not in ("transcript_id", "annotator", "annotation_id")
+    }
 
 
 def _own_id(data: JsonObject) -> str | None:

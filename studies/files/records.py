@@ -42,3 +42,7 @@ class AnswerRecord:
     side: Side = field(default=Side.UNSTATED, compare=False)
     # Whether the transcript's text was erased. None in version 1's exports, which do not say.
     erased: bool | None = field(default=False, compare=False)
+    # Of the conversation, where the file holds that as well as a number for it.
+    text_hash: str = field(default="", compare=False)
+    # The number is another tool's, so only the conversation says which transcript was rated.
+    is_task_number: bool = field(default=False, compare=False)

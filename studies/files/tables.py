@@ -20,9 +20,13 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES}
 class Table:
     """Keeps track of the columns that a reader takes, so that the rest can be reported."""
 
-    def __init__(self, name: str, headings: list[str], rows: Iterable[Row]) -> None:
+    def __init__(
+        self, name: str, headings: list[str], rows: Iterable[Row], written: Sequence[str] = ()
+    ) -> None:
         self.name = name
         self.headings = [heading.strip() for heading in headings]
+        # The headings before any were mapped.
+        self.written = [heading.strip() for heading in written or headings]
         self.rows = rows
         self._taken: set[int] = set()
 
@@ -85,7 +89,7 @@ def _find_table(
         if is_header(headings := mapping.headings(cells)):
             if above:
                 add_note(notes, f"{name}: ignored the rows above the headings: {listed(above)}.")
-            return Table(name, headings, _body(name, cells, filled, notes))
+            return Table(name, headings, _body(name, cells, filled, notes), cells)
         above.append(" ".join(cells).strip())
     return None
 

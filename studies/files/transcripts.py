@@ -85,6 +85,7 @@ def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:
     has_ids = None
     for where, fields in _conversations_in(source, notes):
         record = read_conversation(fields, where, notes, source.mapping)
+        source.mapping.map_values(record)
         if has_ids is None:
             has_ids = bool(record.id)
             if not has_ids:

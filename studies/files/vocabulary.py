@@ -1,35 +1,19 @@
 """From the words in a file of answers to the cells and options of a rubric."""
 
-import re
-import unicodedata
-from decimal import Decimal
+from functools import cached_property
 
 from studies.errors import InputError
+from studies.files.answer_reading import AnswerReader
 from studies.files.headings import Lookup
 from studies.files.notes import add_note, listed, quoted
-from studies.rubrics.definition import NOT_APPLICABLE_KEY, Scale
+from studies.files.value_mapping import ValueMapping
 from studies.rubrics.rubric import Cell, Rubric
-
-_NUMBER = re.compile(r"[+-]?\d{1,15}([.,]\d{1,15})?(e[+-]\d\d)?")
-_NOT_APPLICABLE = {"n/a", "n.a.", "not applicable"}
-
-
-def loosen_answer(answer: str) -> str:
-    """Unlike a heading, an answer keeps its signs and points: -1 is not 1, and 1.5 is not 15."""
-    text = unicodedata.normalize("NFKC", answer).casefold().replace("−", "-").replace("’", "'")
-    if _NUMBER.fullmatch(text):
-        return str((Decimal(text.replace(",", ".")) + 0).normalize())
-    return " ".join(re.sub(r"_|(?<=[^\W\d])-(?=[^\W\d])", " ", text).split())
-
-
-def _options_of(scale: Scale) -> Lookup[str]:
-    labels = [(option.title, option.key) for option in scale.options]
-    return Lookup({key: key for key in scale.keys}, labels, loosen_answer)
 
 
 class Vocabulary:
-    def __init__(self, rubric: Rubric) -> None:
+    def __init__(self, rubric: Rubric, values: ValueMapping | None = None) -> None:
         self.rubric = rubric
+        self.answers = AnswerReader(rubric, values or ValueMapping())
         self._items = Lookup(
             {key: key for key in rubric.items}, [(item.text, key) for key, item in rubric.items.items()]
         )
@@ -37,12 +21,28 @@ class Vocabulary:
             {domain.key: domain.key for domain in rubric.domains},
             [(domain.title, domain.key) for domain in rubric.domains],
         )
-        self._options = {key: _options_of(scale) for key, scale in rubric.definition.scales.items()}
 
     def names_cell(self, heading: str) -> bool:
         """Whether a column was meant for answers, though its item or its domain may be wrong."""
         item, _, domain = heading.partition("@")
         return bool(self._items.matches(item) or self._domains.matches(domain))
+
+    def heading_for(self, name: str) -> str | None:
+        """The item or the cell that a question names, with its domain before or after it in any punctuation."""
+        found = self._items.matches(name) or self._cells.matches(name.replace("@", ""))
+        return found[0] if len(found) == 1 else None
+
+    @cached_property
+    def _cells(self) -> Lookup[str]:
+        names = [
+            (name, cell.key)
+            for cell in self.rubric.cells
+            if cell.domain
+            for item in (cell.item.key, cell.item.text)
+            for domain in filter(None, (cell.domain.key, cell.domain.title))
+            for name in (item + domain, domain + item)
+        ]
+        return Lookup({}, names)
 
     def is_per_domain(self, heading: str) -> bool:
         return "@" not in heading and any(
@@ -70,40 +70,18 @@ class Vocabulary:
             )
         return self.rubric.cell[f"{item}@{domains.pop()}"]
 
-    def answer(self, cell: Cell, text: str, where: str) -> str:
-        options = self._options[cell.item.scale]
-        if text.strip() == NOT_APPLICABLE_KEY:
-            return self._not_applicable(cell, where)
-        if len(found := options.matches(text)) == 1:
-            return found[0]
-        if found:
-            raise InputError(f"{where}: {quoted(text)} could mean {listed(found)} for {quoted(cell.key)}.")
-        if (loose := loosen_answer(text)) in _NOT_APPLICABLE:
-            return self._not_applicable(cell, where)
-        # R and pandas write these for a missing value, while people write NA for not applicable.
-        advice = " Write N/A for not applicable, or nothing for unanswered." if loose in ("na", "nan") else ""
-        raise InputError(
-            f"{where}: {quoted(text)} is not an answer to {quoted(cell.key)}. "
-            f"The options are {listed(cell.choices)}.{advice}"
-        )
-
     def risks(self, given: dict[str, str], where: str, notes: list[str]) -> dict[str, str]:
         """In the rubric's spelling, which scoring goes by. A case may also name risks that the rubric lacks."""
         item = self.rubric.items.get(self.rubric.severity_item or "")
         risks = {
             _respelt(self._domains if self.rubric.domains else None, domain, "domain", notes): _respelt(
-                self._options[item.scale] if item else None, severity, "severity", notes
+                self.answers.options[item.scale].by_name if item else None, severity, "severity", notes
             )
             for domain, severity in given.items()
         }
         if len(risks) < len(given):
             raise InputError(f"{where}: `risks` must give each domain once, with its severity.")
         return risks
-
-    def _not_applicable(self, cell: Cell, where: str) -> str:
-        if not cell.item.allow_na:
-            raise InputError(f"{where}: N/A is not allowed for {quoted(cell.key)}.")
-        return NOT_APPLICABLE_KEY
 
 
 def _respelt(lookup: Lookup[str] | None, name: str, kind: str, notes: list[str]) -> str:

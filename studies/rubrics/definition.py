@@ -3,17 +3,31 @@
 from collections.abc import Iterator
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from studies.rubrics.codes import MAX_OPTIONS
+from studies.spaces import plain_spaces
 
 NOT_APPLICABLE_KEY = "N/A"
 
 
 def _check_key(key: str) -> str:
+    key = plain_spaces(key)
     if "@" in key or not key.isprintable():
         raise ValueError(f"the key {key!r} must be one line of text with no '@'")
     return key
+
+
+def _lower_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 # Stripped, so that the line break at the end of a YAML block does not change a rubric's hash.
@@ -38,7 +52,7 @@ class Option(RubricPart):
 
 
 class Scale(RubricPart):
-    level: Literal["nominal", "ordinal", "interval"]
+    level: Annotated[Literal["nominal", "ordinal", "interval"], BeforeValidator(_lower_case)]
     options: tuple[Option, ...] = Field(min_length=2, max_length=MAX_OPTIONS)
 
     @model_validator(mode="after")
@@ -111,7 +125,7 @@ class Item(RubricPart):
     reverse: bool = False
     weight: float = Field(default=1, gt=0)
     guidance: Prose = ""
-    anchors: dict[str, Prose] = {}
+    anchors: dict[Annotated[str, AfterValidator(plain_spaces)], Prose] = {}
 
 
 class Definition(RubricPart):

@@ -1,5 +1,6 @@
 """What the importers and exporters of ratings and of verdicts share."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,15 @@ from studies.errors import InputError
 from studies.files.answers import read_answers
 from studies.files.notes import listed
 from studies.files.records import AnswerRecord
+from studies.files.redcap_dictionary import dictionary_among
 from studies.files.sides import Side
 from studies.files.sources import Source
 from studies.models import Study
 from studies.rubrics.codes import FAILED, state_name
 from studies.rubrics.rubric import Rubric
+from studies.spaces import plain_spaces
 from studies.transcripts.stated_split import StatedSplit, side_of
+from studies.transcripts.text_matching import TextMatcher
 
 LONG_COLUMNS = ["item", "domain", "answer", "state", "revision", "cluster", "split", "rubric_version"]
 # After all of version 1's columns, which scripts may know by position.
@@ -48,12 +52,25 @@ def read_sheets(
     by_judge: bool = False,
 ) -> list[Sheet]:
     ids = dict(study.transcripts.values_list("key", "pk"))
+    plain = Counter(map(plain_spaces, ids))
+    spellings = {name: key for key in ids if " " in (name := plain_spaces(key)) and plain[name] == 1}
     sheets: dict[tuple[str, str], Sheet] = {}
     lacking: list[AnswerRecord] = []
+    dictionary, by_text = dictionary_among(sources), TextMatcher(study, notes)
     for source in sources:
         for record in read_answers(
-            source, study.rubric, notes, rater=rater, needs_rater=needs_rater, by_judge=by_judge
+            source,
+            study.rubric,
+            notes,
+            rater=rater,
+            needs_rater=needs_rater,
+            by_judge=by_judge,
+            dictionary=dictionary,
         ):
+            if record.text_hash:
+                by_text.identify(record)
+            if record.transcript not in ids:
+                record.transcript = spellings.get(plain_spaces(record.transcript), record.transcript)
             if record.transcript not in ids:
                 if record.erased is False:
                     raise _no_transcript(record)
@@ -62,6 +79,7 @@ def read_sheets(
             blank = Sheet(ids[record.transcript], record.transcript, record.rater, {}, record.where, True)
             whose = record.rater if by_judge else record.rater.casefold()
             _merge(sheets.setdefault((record.transcript, whose), blank), record)
+    dictionary.check_used()
     if not sheets and not lacking:
         raise InputError(" ".join(["No answers were found.", *notes]))
     if not sheets and (unexplained := [record for record in lacking if not record.erased]):

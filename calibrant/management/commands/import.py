@@ -2,9 +2,9 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
+from calibrant.management.mapping_flags import add_mapping_flags, given_mapping
 from calibrant.uploads.importing import ImportOptions, run_import
 from studies.advice import worded_for
-from studies.errors import InputError
 from studies.files.sources import sources_from_paths
 from studies.lifecycle import find_study
 
@@ -22,22 +22,9 @@ class Command(CalibrantCommand):
             kind.add_argument("study")
             kind.add_argument("paths", nargs="+", metavar="PATH")
             kind.add_argument("--dry-run", action="store_true", help="check everything, and store nothing")
-            kind.add_argument(
-                "--column",
-                action="append",
-                default=[],
-                metavar="HEADING=FIELD",
-                help="what a column holds, such as 'Case no=id', or 'Notes=ignore'; may be repeated",
-            )
+            add_mapping_flags(kind)
             add_encoding_flag(kind)
             add_json_flag(kind)
-        transcripts.add_argument(
-            "--speaker",
-            action="append",
-            default=[],
-            metavar="LABEL=ROLE",
-            help="who a speaker is, such as 'Caller=user', or 'Plan=text' for no speaker; may be repeated",
-        )
         transcripts.add_argument("--model", help="the model, for transcripts that do not name one")
         transcripts.add_argument(
             "--practice", action="store_true", help="for raters to practise on; never scored"
@@ -59,8 +46,7 @@ class Command(CalibrantCommand):
         options = ImportOptions(
             args.kind,
             encoding=args.encoding,
-            columns=_pairs(args.column, "--column"),
-            speakers=_pairs(getattr(args, "speaker", []), "--speaker"),
+            **given_mapping(args),
             **{name: value for name, value in given.items() if value},
         )
         result = run_import(study, sources, options, dry_run=args.dry_run)
@@ -72,14 +58,3 @@ class Command(CalibrantCommand):
                 asdict(result) | {"dry_run": True}, f"{result.dry_run_summary(args.kind)} Nothing was stored."
             )
         return Report(asdict(result), result.summary(args.kind))
-
-
-def _pairs(arguments: list[str], option: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for argument in arguments:
-        name, _, read_as = map(str.strip, argument.rpartition("="))
-        if not name or not read_as:
-            raise InputError(f"{option} takes NAME=VALUE, not {argument!r}.")
-        if pairs.setdefault(name, read_as) != read_as:
-            raise InputError(f"{option} maps {name!r} in two ways.")
-    return pairs

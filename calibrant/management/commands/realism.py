@@ -1,6 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
+from calibrant.management.mapping_flags import add_mapping_flags, given_mapping
 from calibrant.management.tables import estimate, table
 from calibrant.progress_display import progress_display
 from calibrant.workers import embedded_worker
@@ -11,6 +12,7 @@ from simulation.realism.checks import start_check, stop_checks
 from simulation.realism.embeddings import LOCAL_MODEL
 from simulation.realism.results import MEASURE_WORDING, RealismResult
 from studies.errors import InputError
+from studies.files.column_mapping import ColumnMapping
 from studies.files.sources import sources_from_paths
 from studies.files.text import with_encoding
 from studies.lifecycle import find_study
@@ -29,6 +31,7 @@ class Command(CalibrantCommand):
         parser.add_argument(
             "--model", help=f"the endpoint's model, or a local folder or repository (default {LOCAL_MODEL})"
         )
+        add_mapping_flags(parser)
         add_encoding_flag(parser)
         add_json_flag(parser)
 
@@ -39,7 +42,8 @@ class Command(CalibrantCommand):
         endpoint = define_endpoint(args.base_url, args.api_key_env) if args.base_url else None
         notes: list[str] = []
         corpus = with_encoding(sources_from_paths(args.paths), args.encoding)
-        task = start_check(study, corpus, notes, args.model or "", endpoint)
+        mapping = ColumnMapping(**given_mapping(args))
+        task = start_check(study, corpus, notes, args.model or "", endpoint, mapping)
         for note in notes:
             self.note(note)
         self._wait_for(task)

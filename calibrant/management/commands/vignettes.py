@@ -3,9 +3,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
+from calibrant.management.mapping_flags import add_mapping_flags, given_mapping
 from simulation.vignettes.generation import DEFAULT_COUNT, generate_vignettes
 from simulation.vignettes.importing import import_vignettes
 from simulation.vignettes.schema_files import replace_schema, schema_of, schema_source
+from studies.files.column_mapping import ColumnMapping
 from studies.files.sources import Source, sources_from_paths
 from studies.files.text import read_text, with_encoding
 from studies.lifecycle import find_study
@@ -30,6 +32,7 @@ class Command(CalibrantCommand):
         )
         generate.add_argument("--seed", type=int, metavar="S", help="default: a secret random one")
         importing.add_argument("paths", nargs="+", metavar="PATH")
+        add_mapping_flags(importing, speakers=False)
         add_encoding_flag(importing)
         schema.add_argument("file", nargs="?", type=Path, metavar="FILE")
 
@@ -40,7 +43,8 @@ class Command(CalibrantCommand):
         if args.action == "generate":
             result = generate_vignettes(study, args.count, args.seed)
         else:
-            result = import_vignettes(study, with_encoding(sources_from_paths(args.paths), args.encoding))
+            sources = with_encoding(sources_from_paths(args.paths), args.encoding)
+            result = import_vignettes(study, sources, ColumnMapping(**given_mapping(args)))
         for note in result.notes:
             self.note(note)
         count = result.added + result.unchanged + result.revised

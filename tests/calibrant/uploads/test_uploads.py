@@ -104,6 +104,20 @@ def test_an_encoding_is_chosen_in_the_preview(study, browse):
     assert study.transcripts.get().messages[0]["content"] == "Я не могу спать."
 
 
+def test_unknown_answers_are_mapped_in_the_preview(study, browse):
+    add_transcripts(study, 2)
+    page = browse.send("ratings", "r.csv", b"id,validates\nt0,<b>sim</b>\nt1,no", rater="a").page()
+    assert "Say what it means under Values" in page and "As now: no" in page and "<b>" not in page
+    unknown = browse.response.context["form"].unknown_values[0][0].label
+    assert (
+        f"{unknown}=yes".replace("<", "&lt;").replace(">", "&gt;")
+        in browse.press("import", {unknown: "yes"}).page()
+    )
+    assert not study.assignments.exists()
+    browse.press("import", {"Values to read as others": f"{unknown}=yes"}).page()
+    assert sorted(given["validates"] for _, given in counted(study)) == ["no", "yes"]
+
+
 def test_a_changed_choice_is_previewed_before_it_is_imported(study, browse):
     add_transcripts(study, 1)
     browse.send("ratings", "r.csv", b"id,Warm?,severity@suicide\nt0,yes,none", rater="a")
