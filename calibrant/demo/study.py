@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 from django.db import transaction
 
 from analytics.calibration import PASS, calibrate
+from annotate.assigning import assign_round
 from annotate.importing import import_ratings
+from annotate.sampling import draw_round
 from audits.publishing import set_included
 from calibrant.demo.audits import launch_audits
 from calibrant.demo.grid import demo_grid, set_made_up_prices
@@ -41,6 +43,7 @@ SLUG = "demo"
 VIGNETTES = 288
 COHORT = 64
 CONCURRENCY = 32
+VISITORS_ROUND = 20
 LOGINS = {"demo-admin": [Role.ADMIN], "demo-clinician": [Role.CLINICIAN]}
 
 
@@ -91,7 +94,15 @@ def fresh_logins(study: Study) -> dict[str, str]:
         user.set_password(passwords[name])
         user.save()
         grant_roles(study, user, roles)
+    _assign_visitors_round(study)
     return passwords
+
+
+@transaction.atomic
+def _assign_visitors_round(study: Study) -> None:
+    """A random draw closes the open queue. This round is a pilot, so a visitor's answers change no figure."""
+    if study.rounds.exists() and not study.rounds.filter(pilot=True).exists():
+        assign_round(draw_round(study, "Try rating", VISITORS_ROUND, raters_each=1, seed=0, pilot=True))
 
 
 @transaction.atomic
