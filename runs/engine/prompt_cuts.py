@@ -12,6 +12,8 @@ Messages = Iterable[dict[str, Any]]
 
 # No context is this small, so a lower count is a gateway's placeholder.
 _SMALLEST_COUNT = 128
+# The least that a server has given by default, in early builds of llama.cpp.
+_SMALLEST_CONTEXT = 512
 # A count this high for the text's size is taken on trust, which spares most calls any further work.
 _BYTES_A_TOKEN = 5.5
 # Scripts that put no space between words, with more characters than any tokeniser averages in a token.
@@ -93,7 +95,7 @@ def lost_turns(request: Request, reply: Reply, earlier: Request, earlier_reply: 
 
 
 def _is_usual_context(tokens: int) -> bool:
-    return abs(tokens - 2 ** round(math.log2(tokens))) <= 8
+    return abs(tokens - max(_SMALLEST_CONTEXT, 2 ** round(math.log2(tokens)))) <= 8
 
 
 def _most_read(reply: Reply) -> int:

@@ -73,7 +73,8 @@ def reasoner(choose, think=lambda id_, name: f"{name} is best, so I take {id_}."
         else:
             traced = (re.findall("id_[xyz]", earlier[0]) or [own])[0]
             reply = _act(request, choose(traced, own, options))
-        return with_usage(reply, len(" ".join(texts).split()), 10)
+        # Punctuation counts, as in any tokeniser. Words alone would look like a prompt that was cut.
+        return with_usage(reply, len(re.findall(r"\w+|[^\w\s]", " ".join(texts))), 10)
 
     return respond
 
