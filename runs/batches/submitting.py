@@ -13,9 +13,7 @@ from runs.keys import UnusableVariable
 from runs.providers.openai.batches import BatchError, RemoteBatch, queue_limit
 from runs.replies import Outcome, Reply
 
-NO_BATCH_API = (
-    "The endpoint has no Batch API. Launch the judge again with live calls (on the command line, --no-batch)."
-)
+NO_BATCH_API = "The endpoint has no Batch API. Launch the judge again with live calls."
 # How long a batch that was asked for, with no answer, may take to show in the provider's list.
 CREATION_TIME = timedelta(minutes=1)
 QUEUE_WAIT = timedelta(minutes=10)

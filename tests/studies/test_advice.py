@@ -29,7 +29,9 @@ def texts_in(node):
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         yield node
     is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    if not is_docstring and not (isinstance(node, ast.keyword) and node.arg == "command"):
+    builds_a_command = isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "command"
+    is_for_a_command = builds_a_command or (isinstance(node, ast.keyword) and node.arg == "command")
+    if not is_docstring and not is_for_a_command:
         for child in ast.iter_child_nodes(node):
             yield from texts_in(child)
 

@@ -15,6 +15,7 @@ from django.db.models import AutoField
 
 from calibrant.operations import backup
 from calibrant.operations.archive import MANIFEST
+from runs.models import WorkItem
 from studies.activity.models import Entry
 from studies.immutability import forbid_deletes
 from studies.models import Study
@@ -66,6 +67,8 @@ def value_for(field, n, made):
         return None
     if field.is_relation:
         return made[field.related_model][n]
+    if field.name == "unlisted":
+        return False  # A constraint ties it to the transcript's purpose.
     if kind in VALUES:
         return VALUES[kind](n)
     return n + 1 if "Integer" in kind else f"{n}{AWKWARD}"[: field.max_length]
@@ -123,6 +126,9 @@ def test_every_model_comes_back_with_its_counters_triggers_and_key(command, sett
 
     after = everything()
     assert after[Entry].pop()["what"] == "calibrant restore --overwrite"
+    # A chatbot may have been sent more since the backup, so its unfinished conversations start again.
+    assert [item["in_doubt"] for item in before[WorkItem]] == [True, False]
+    before[WorkItem][1]["in_doubt"] = True
     assert after == before | {Session: [], Submission: []}
     assert Group.objects.create(name="new").pk == deleted_id + 1
     assert triggers() == guards | {"activity_entry_kept"} and "activity_entry_frozen" in guards
