@@ -105,7 +105,11 @@ def proposal_page(request: StudyRequest, study: Study, proposal_id: int) -> Http
     if proposal.is_working:
         advance(proposal)
     form = EditForm(posted(request), proposal)
-    if form.is_valid():
+    typed = {name: request.POST[name] for name in request.POST if name.startswith("guidance_")}
+    is_stale = not typed.keys() <= form.fields.keys()
+    if is_stale:
+        form = EditForm(None, proposal)
+    elif form.is_valid():
         with errors_shown_on(form):
             proposals.try_guidance(proposal, form.texts, budget=form.cleaned_data["budget"])
             describe_request(action=Action.LAUNCHED, what=f"a trial of guidance in proposal {proposal.pk}")
@@ -129,6 +133,8 @@ def proposal_page(request: StudyRequest, study: Study, proposal_id: int) -> Http
     except InputError as error:
         if proposal.stage in proposals.EDITABLE and proposal.items:
             context["outdated"] = error
+    if is_stale or "estimate" not in context:
+        context["unsent"] = list(filter(None, typed.values()))
     return render(request, "guidance/proposal.html", context)
 
 
