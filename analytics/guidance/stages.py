@@ -13,6 +13,7 @@ from analytics.guidance.judging import (
 )
 from analytics.guidance.launching import last_failure, start_proposing, starts_judging, total_budget
 from analytics.guidance.models import Candidate, Proposal
+from analytics.guidance.outages import answered_for, pauses_for_outage
 from analytics.guidance.reading import awaiting_an_admin, readings_for
 from analytics.guidance.trial import best_candidate, decide
 from analytics.guidance.weak_items import weakest_items
@@ -51,7 +52,7 @@ def _run_is_over(proposal: Proposal) -> bool:
     if run.state == Run.State.CANCELLED:
         proposal.run = None
         move(proposal, Stage.STOPPED, f"Run {run.pk} was cancelled.")
-    elif run.state == Run.State.FINISHED:
+    elif run.state == Run.State.FINISHED and not pauses_for_outage(run):
         # Limits that were changed on the run hold for those that follow.
         proposal.budget = total_budget(proposal)
         proposal.run, proposal.concurrency = None, run.concurrency
@@ -99,7 +100,8 @@ def _screen(proposal: Proposal) -> None:
     if len(candidates) > 1:
         if any(starts_judging(proposal, version, ids) for version in versions):
             return
-        loaded, bar = panel_of(proposal, ids), thresholds_of(proposal.study).failure_bar
+        loaded = panel_of(proposal, answered_for(proposal, versions, ids))
+        bar = thresholds_of(proposal.study).failure_bar
         answers = [answers_of(proposal, version, loaded.transcript_ids) for version in versions]
         chosen = candidates[best_candidate(loaded.panel, answers, proposal.items, bar)]
     proposal.candidates.exclude(pk=chosen.pk).update(waits=False)
@@ -122,7 +124,8 @@ def _try(proposal: Proposal) -> None:
     version = _version_of(proposal, candidate)
     if any(starts_judging(proposal, each, ids) for each in (proposal.version, version)):
         return
-    loaded, bar = panel_of(proposal, ids), thresholds_of(proposal.study).failure_bar
+    loaded = panel_of(proposal, answered_for(proposal, [version], ids))
+    bar = thresholds_of(proposal.study).failure_bar
     answers = answers_of(proposal, version, loaded.transcript_ids)
     if not all((codes >= NOT_APPLICABLE).any() for codes in (loaded.panel.verdicts, answers)):
         raise InputError(f"The trial has no verdicts to compare. {last_failure(proposal)}".strip())
