@@ -1,6 +1,7 @@
 """Extras: what is sent, what is frozen, and that no secret is kept."""
 
 import json
+from contextlib import closing, suppress
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pytest
@@ -15,6 +16,7 @@ from runs.extras_changes import as_typed, read_extras, set_extras
 from runs.keys import refuse_pasted_secrets, without_secrets
 from runs.models import Call, Endpoint, Run, ServedModel, WorkItem
 from runs.presets import define_from_preset, presets
+from runs.providers.openai.batches import BatchClient, BatchError
 from simulation import pipeline
 from simulation.conversations.protocols import protocol_of
 from studies.accounts.models import User
@@ -46,6 +48,17 @@ def heard(endpoint, monkeypatch):
 
     monkeypatch.setattr(handler, "parse_request", parse_and_keep)
     return requests
+
+
+def test_an_extra_header_replaces_the_librarys_own(endpoint, heard):
+    extras = {"headers": {"authorization": "Token ours", "user-agent": "ours"}}
+    with closing(BatchClient(Endpoint(base_url=endpoint.url), extras)) as client:
+        endpoint.respond = lambda request: error(404)
+        client.complete({"model": "m", "messages": [], "max_tokens": 1}, extras)
+        with suppress(BatchError):
+            client.create("file-1", {})
+    sent = [(headers.get_all("Authorization"), headers.get_all("User-Agent")) for headers, _ in heard]
+    assert sent == [(["Token ours"], ["ours"])] * 2
 
 
 def test_a_judge_keeps_the_extras_it_was_frozen_with_and_no_secret_is_stored(

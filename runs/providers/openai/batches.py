@@ -12,7 +12,7 @@ from runs.extras import Extras
 from runs.keys import UnusableVariable, expand, read_secrets, without_secrets
 from runs.models import Endpoint
 from runs.provider_messages import cleaned
-from runs.providers.openai.client import Client, lost
+from runs.providers.openai.client import Client, extra_headers, lost
 from runs.providers.openai.errors import reply_to_error
 from runs.providers.openai.responses import read_completion
 from runs.replies import Outcome, Reply, storable
@@ -192,7 +192,7 @@ class BatchClient(Client):
         try:
             secrets = read_secrets(self._extras)
             added, self._hidden = expand(self._extras, secrets), [self._key, *secrets.values()]
-            yield self._idle[0], {"extra_headers": added.get("headers"), "extra_query": added.get("query")}
+            yield self._idle[0], {"extra_headers": extra_headers(added), "extra_query": added.get("query")}
         except UnusableVariable as error:
             raise self._error(Reply(problem=str(error), outcome=Outcome.STOPPED, status=0)) from None
         except openai.APIStatusError as error:

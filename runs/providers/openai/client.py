@@ -23,6 +23,8 @@ _CONNECT_SECONDS = 10
 _PATHS = ("/chat/completions", "/embeddings")
 # They describe this machine and the library's own retries, and every header is checked several times a call.
 _UNSENT_HEADERS = ("X-Stainless-Async", "X-Stainless-Read-Timeout", "X-Stainless-Retry-Count")
+_LIBRARY_HEADERS = ("Accept", "Authorization", "OpenAI-Organization", "OpenAI-Project", "User-Agent")
+_SPELLINGS = {name.lower(): name for name in _LIBRARY_HEADERS}
 
 
 class Client:
@@ -105,7 +107,7 @@ class Client:
         except UnusableVariable as error:
             return Reply(problem=str(error), outcome=Outcome.STOPPED, status=0)
         added, hidden = expand(extras, secrets), [self._key, *secrets.values()]
-        headers = dict.fromkeys(_UNSENT_HEADERS, openai.Omit()) | added.get("headers", {})
+        headers = dict.fromkeys(_UNSENT_HEADERS, openai.Omit()) | extra_headers(added)
         try:
             client = self._idle.pop()
         except IndexError:
@@ -134,6 +136,11 @@ class Client:
         if reply.problem:
             reply.message, reply.retry_after = cleaned(reply.message, hidden), retry_after(response.headers)
         return reply
+
+
+def extra_headers(extras: Extras) -> dict[str, Any]:
+    """Early releases of the library send its own header too, unless the name is spelt as it spells it."""
+    return {_SPELLINGS.get(name, name): value for name, value in extras.get("headers", {}).items()}
 
 
 def lost(how: str) -> Reply:

@@ -16,8 +16,8 @@ def import_openai() -> None:
         return
     try:
         _import_past_packages()
-    except (AttributeError, ImportError):
-        # This release of the library needs them after all.
+    except Exception:
+        # This release of the library needs them after all. Any other fault comes again from the plain import.
         for name in [name for name in sys.modules if name.partition(".")[0] == "openai"]:
             del sys.modules[name]
         import_module("openai")
