@@ -135,3 +135,5 @@ def _check_url(url: str) -> None:
         raise InputError(
             "The base URL cannot hold a password or a query. Keep keys in an environment variable."
         )
+    if parts.path.endswith("/chat/completions"):
+        raise InputError("Give the base URL without /chat/completions at its end. Calibrant adds that.")

@@ -7,11 +7,12 @@ from django.apps import apps
 
 from judges.versions import define_judge
 from runs.control import create_run, resume_run
-from runs.endpoints import OPENAI_URL, define_endpoint, describe_model
+from runs.endpoints import OPENAI_URL, checked_address, define_endpoint, describe_model
 from runs.keys import looks_like_key
 from runs.models import Call, Endpoint, Run, ServedModel
 from studies.accounts.models import User
 from studies.activity.models import Entry
+from studies.errors import InputError
 from tests.support.forms import confirm
 from tests.support.studies import signed_in
 
@@ -144,3 +145,8 @@ def test_endpoints_are_added_edited_and_deleted_by_command(db, command):
     assert "has this address" in command("endpoint", "edit", second["id"], "--base-url", HERE, status=2).err
     assert command("endpoint", "delete", first["id"], "--json").json["endpoints"] == [second]
     assert "no endpoint" in command("endpoint", "delete", first["id"], status=2).err
+
+
+def test_the_address_of_a_call_is_refused_as_a_base_url():
+    with pytest.raises(InputError, match="without /chat/completions"):
+        checked_address("http://127.0.0.1:1/v1/chat/completions/", None)
