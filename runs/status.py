@@ -111,7 +111,7 @@ class Status:
     def time_left(self) -> str:
         """From the rate since it last resumed. Empty until there is one, and while it is held up."""
         settled = self.progress.done + self.progress.failed - self.run.settled_before
-        if self.run.state != Run.State.RUNNING or settled <= 0 or self._holdup:
+        if self.run.state != Run.State.RUNNING or settled <= 0 or not self.progress.pending or self._holdup:
             return ""
         return _duration(self._seconds_running() * self.progress.pending / settled)
 
@@ -186,6 +186,9 @@ def _failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
             f"pauses after {REFUSED_FOR_SECONDS // 60} minutes of this. Check the account's rate limit and quota, "
             f"and what else uses its key.{problem.removeprefix(without_quotation(problem))}",
         )
+    if outcome == Outcome.LOST:
+        # Each try can take the whole timeout, and a test makes no second one.
+        return Holdup("Held up by errors", f"{failed} {problem} Check the endpoint's server and its timeout.")
     return Holdup(
         "Held up by errors",
         f"{failed} {problem} The run keeps trying for up to six minutes, and then gives up or pauses. "
@@ -202,9 +205,9 @@ def _silent(seconds: float, in_flight: int) -> Holdup:
         )
     return Holdup(
         "Waiting for the endpoint",
-        f"No call has been answered for {_duration(seconds)}, with {in_flight:,} in flight. A call that outlasts "
-        "the endpoint's timeout is given up and sent again. If the model is not usually this slow, check its "
-        "server, or pause the run.",
+        f"No call has been answered for {_duration(seconds)}, with {in_flight:,} in flight. A call is given up "
+        "when it outlasts the endpoint's timeout. If the model is not usually this slow, check its server, or "
+        "pause the run.",
     )
 
 

@@ -62,6 +62,19 @@ def test_a_run_that_hangs_says_so(chat, endpoint, study, seen_while_working):
     shown, notice, page = seen_while_working(run, lambda status: status.calls_in_flight == 2)
     assert shown == "Waiting for the endpoint"
     assert "No call has been answered for 2 min, with 2 in flight." in notice and "pause the run" in page
+    # A test, and a chatbot that keeps the conversation, are sent nothing twice.
+    assert "again" not in notice
+
+
+def test_no_more_tries_are_promised_after_a_timeout(chat):
+    run = chat()
+    leases.take(run.pk)
+    faults = [1, "lost", "The endpoint did not answer in time."]
+    Run.objects.update(resumed_at=timezone.now() - timedelta(minutes=10), faults=faults)
+    assert status_of(run).notice == (
+        "No call has succeeded for 10 min, in 1 try. The endpoint did not answer in time. "
+        "Check the endpoint's server and its timeout."
+    )
 
 
 def test_a_run_with_no_call_in_flight_is_waiting_for_its_turn(chat):
