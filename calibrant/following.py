@@ -12,9 +12,10 @@ from runs.control import DEFAULT_CONCURRENCY, NO_BUDGET
 from runs.engine import ledger
 from runs.engine.dispatch import wait_for
 from runs.engine.outages import retry_database
+from runs.mixes import model_changes
 from runs.models import Run
 from runs.sizes import size_notes
-from runs.status import model_changes, status_of
+from runs.status import status_of
 
 STOPPED_BY_COMMAND = "It was stopped from the command line."
 LEFT_WITH_PROVIDER = (

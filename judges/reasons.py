@@ -8,7 +8,7 @@ from judges.examples import turns_for
 from judges.models import Verdict
 from judges.parsing import cited_turns, read_answers
 from judges.stages import next_cells
-from runs.engine.item_state import history
+from runs.engine.call_log import history
 from runs.models import Call
 from runs.replies import Reply
 from studies.rubrics.codes import UNANSWERED, state_name, unpack

@@ -7,8 +7,8 @@ from django.db.models import Count, Q, QuerySet
 from judges.mixed_calls import mixed_calls
 from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
+from runs.mixes import model_changes
 from runs.models import Call, Run
-from runs.status import model_changes
 from studies.transcripts.blinding import edition_and_version
 from studies.transcripts.models import Purpose, Transcript
 

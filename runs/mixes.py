@@ -79,6 +79,24 @@ def made_with(runs: Iterable[Run]) -> dict[str, MadeWith]:
     return {model: reduce(MadeWith.joined, parts) for model, parts in each.items()}
 
 
+def model_changes(runs: Iterable[Run]) -> list[str]:
+    """A warning for each model whose replies, over these runs, did not all name the same id and fingerprint.
+
+    Then one for each that several hosts served, or whose calls were not all made alike.
+    """
+    runs = list(runs)
+    seen: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for run in runs:
+        for asked, model, fingerprint in run.answered_by:
+            seen[asked, "model id"][model] = seen[asked, "fingerprint"][fingerprint] = None
+    return [
+        f"The {what} behind {asked} has changed: {listed(named)}. "
+        "Its replies may not all come from the same model."
+        for (asked, what), values in seen.items()
+        if len(named := list(filter(None, values))) > 1
+    ] + mix_warnings(runs)
+
+
 def mix_warnings(runs: Iterable[Run]) -> list[str]:
     warnings = []
     for model, made in made_with(runs).items():

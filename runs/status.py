@@ -1,36 +1,21 @@
 """A run's status, for a page, a terminal or the API."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.conf import settings
 from django.utils import timezone
 
 from runs.batches.status import BatchStatus
 from runs.engine.ledger import Progress, progress_of
-from runs.engine.rate_limit import REFUSED_FOR_SECONDS
 from runs.estimates import dollars
+from runs.holdups import Holdup, duration, failing, no_worker, silent
 from runs.jobs import job_for
-from runs.mixes import listed, mix_warnings
 from runs.models import Run
-from runs.provider_messages import without_quotation
-from runs.replies import Outcome
 
 # How long a run goes without a reply before its status says why: if it has no worker or its calls fail,
 # and if they are only slow.
 UNATTENDED_SECONDS = 8
 SILENT_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Holdup:
-    headline: str
-    # What is happening, and what to do.
-    notice: str
-    # Nothing is wrong.
-    is_expected: bool = False
 
 
 @dataclass(frozen=True)
@@ -113,7 +98,7 @@ class Status:
         settled = self.progress.done + self.progress.failed - self.run.settled_before
         if self.run.state != Run.State.RUNNING or settled <= 0 or not self.progress.pending or self._holdup:
             return ""
-        return _duration(self._seconds_running() * self.progress.pending / settled)
+        return duration(self._seconds_running() * self.progress.pending / settled)
 
     def __str__(self) -> str:
         progress = self.progress
@@ -137,17 +122,17 @@ class Status:
         if run.state != Run.State.RUNNING or silence < UNATTENDED_SECONDS:
             return None
         if not self.has_worker:
-            return _no_worker()
+            return no_worker()
         if run.faults:
-            return _failing(silence, *run.faults)
-        return _silent(silence, self.calls_in_flight) if silence >= SILENT_SECONDS else None
+            return failing(silence, *run.faults)
+        return silent(silence, self.calls_in_flight) if silence >= SILENT_SECONDS else None
 
     @property
     def _batch_fault(self) -> Holdup | None:
         if (due := self.run.poll_at) is None:
             return None
         if not self.has_worker and (timezone.now() - due).total_seconds() > UNATTENDED_SECONDS:
-            return _no_worker()
+            return no_worker()
         if faults := self.run.faults:
             return Holdup("Held up by errors", f"{faults[-1]} Calibrant tries again within a minute.")
         return None
@@ -164,72 +149,3 @@ def status_of(run: Run, progress: Progress | None = None) -> Status:
     return Status(
         run, progress or progress_of(run), bool(held), in_flight, status_of(later) if later else None
     )
-
-
-def _no_worker() -> Holdup:
-    return Holdup(
-        "Waiting for a worker",
-        "No worker has this run yet. It needs one that is free, and has the endpoint's key."
-        if settings.EMBEDDED_WORKER
-        else "No worker has taken up this run. Check that Redis is up, and start one with `calibrant worker`.",
-    )
-
-
-def _failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
-    failed = (
-        f"No call has succeeded for {_duration(seconds)}, in {calls:,} {'try' if calls == 1 else 'tries'}."
-    )
-    if outcome == Outcome.RATE_LIMITED:
-        return Holdup(
-            "Held up by a rate limit",
-            f"{failed} The endpoint answers HTTP 429, too many requests. The run waits and tries again, and "
-            f"pauses after {REFUSED_FOR_SECONDS // 60} minutes of this. Check the account's rate limit and quota, "
-            f"and what else uses its key.{problem.removeprefix(without_quotation(problem))}",
-        )
-    if outcome == Outcome.LOST:
-        # Each try can take the whole timeout, and a test makes no second one.
-        return Holdup("Held up by errors", f"{failed} {problem} Check the endpoint's server and its timeout.")
-    return Holdup(
-        "Held up by errors",
-        f"{failed} {problem} The run keeps trying for up to six minutes, and then gives up or pauses. "
-        "Check the endpoint's server.",
-    )
-
-
-def _silent(seconds: float, in_flight: int) -> Holdup:
-    if not in_flight:
-        return Holdup(
-            "Waiting for its turn",
-            f"No call has been answered for {_duration(seconds)}, and none is in flight. The endpoint's limits are "
-            "shared with other runs. Wait, pause another run, or have the limits raised under Endpoints.",
-        )
-    return Holdup(
-        "Waiting for the endpoint",
-        f"No call has been answered for {_duration(seconds)}, with {in_flight:,} in flight. A call is given up "
-        "when it outlasts the endpoint's timeout. If the model is not usually this slow, check its server, or "
-        "pause the run.",
-    )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(1, round(seconds))} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
-def model_changes(runs: Iterable[Run]) -> list[str]:
-    """A warning for each model whose replies, over these runs, did not all name the same id and fingerprint.
-
-    Then one for each that several hosts served, or whose calls were not all made alike.
-    """
-    runs = list(runs)
-    seen: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for run in runs:
-        for asked, model, fingerprint in run.answered_by:
-            seen[asked, "model id"][model] = seen[asked, "fingerprint"][fingerprint] = None
-    return [
-        f"The {what} behind {asked} has changed: {listed(named)}. "
-        "Its replies may not all come from the same model."
-        for (asked, what), values in seen.items()
-        if len(named := list(filter(None, values))) > 1
-    ] + mix_warnings(runs)

@@ -18,8 +18,8 @@ from analytics.guidance.reading import awaiting_an_admin, readings_for
 from analytics.guidance.trial import best_candidate, decide
 from analytics.guidance.weak_items import weakest_items
 from judges.models import JudgeVersion
+from runs.mixes import model_changes
 from runs.models import Run
-from runs.status import model_changes
 from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.lifecycle import locked

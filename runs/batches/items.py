@@ -11,7 +11,8 @@ from pydantic import Field
 from runs.batches.models import BatchRequest
 from runs.endpoints import served_model
 from runs.engine import ledger
-from runs.engine.item_state import ItemState, history
+from runs.engine.call_log import history
+from runs.engine.item_state import ItemState
 from runs.estimates import BATCH_SHARE
 from runs.jobs import Job, Request
 from runs.models import Endpoint, ServedModel, WorkItem

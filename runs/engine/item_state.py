@@ -3,14 +3,14 @@
 import logging
 import random
 import uuid
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from runs.engine.call_log import record_of
 from runs.engine.restarts import MOST_RESTARTS, WORKER_STOPPED, may_be_sent_again, restart_seconds
 from runs.jobs import Job, Request, Settled, Unusable
 from runs.models import Call, WorkItem
-from runs.replies import Outcome, Reply, split_reasoning, storable
+from runs.replies import Outcome, Reply, storable
 
 logger = logging.getLogger(__name__)
 
@@ -21,39 +21,12 @@ OUTAGE_ATTEMPTS = 20
 FIRST_BACKOFF_SECONDS = 0.2
 _MOST_DOUBLINGS = 7
 SERVER_FAULTS = (Outcome.SERVER_ERROR, Outcome.LOST, Outcome.UNREACHABLE)
-_KEPT = (
-    *("content", "reasoning", "tool_calls", "problem", "model", "fingerprint", "cost", "seconds"),
-    *("prompt_tokens", "cached_tokens", "completion_tokens", "reasoning_tokens", "session"),
-    *("message", "cache_write_tokens", "host", "reply_format", "max_tokens", "questions"),
-)
 # The same request would end in the same way, and be paid for again.
 _ADVICE = {
     Outcome.BLOCKED: "Filters block high-risk text most, so the rest is no fair sample. "
     "Have the provider lift the filter for this use, or choose another endpoint.",
     Outcome.CUT_OFF: "Allow more tokens in a reply, or choose a lower reasoning level.",
 }
-# Version 1 stored these calls whole, and cut them at their last `</think>` each time that it read them.
-_CUT_WHEN_READ = ("patient", "model", "reasoning")
-
-
-def reply_of(call: Call) -> Reply:
-    """The reply as its job first read it."""
-    reply = Reply(outcome=Outcome(call.outcome), **{name: getattr(call, name) for name in _KEPT})
-    if call.is_split:
-        return reply
-    if call.label in _CUT_WHEN_READ:
-        return split_reasoning(reply, at_any_tag=True)
-    # Version 1 took fenced JSON from either side of the tag, and a verdict's reasons must come from the same.
-    return reply if "```" in reply.content else split_reasoning(reply)
-
-
-def history(accepted_calls: Iterable[Call]) -> list[Reply]:
-    """The replies that count, from an item's `replayed_calls`."""
-    replies: list[Reply] = []
-    for call in accepted_calls:
-        # A step is asked again only if its stored reply can no longer be read; what followed it goes too.
-        replies[call.step :] = [] if call.restarted else [reply_of(call)]
-    return replies
 
 
 def backoff_seconds(earlier_faults: int, reply: Reply) -> float:
@@ -102,7 +75,7 @@ class ItemState:
         if self.request and (row.in_doubt or (row.conversation and len(self.replies) < len(replies))):
             lost = Reply(problem=WORKER_STOPPED, outcome=Outcome.LOST, cost=0.0, status=0)
             self._restart(lost, lost.problem)
-            return self._record(lost, lost.problem, step=0, restarted=True)
+            return record_of(self.item_id, lost, lost.problem, step=0, restarted=True)
         return None
 
     def last_exchange(self, request: Request) -> tuple[Request, Reply] | None:
@@ -136,7 +109,8 @@ class ItemState:
         if restarted := restarted and not accepted:
             self._restart(reply, problem, outage)
             step = 0
-        return self._record(
+        return record_of(
+            self.item_id,
             reply,
             problem,
             step=step,
@@ -159,10 +133,6 @@ class ItemState:
         else:
             self.wait_seconds = restart_seconds(self.restarts, reply)
             self.restarts += 1
-
-    def _record(self, reply: Reply, problem: str, **more: Any) -> Call:
-        fields = {name: getattr(reply, name) for name in _KEPT} | {"problem": storable(problem[:300])}
-        return Call(item_id=self.item_id, is_split=True, outcome=reply.outcome.value, **fields, **more)
 
     def fail(self, cause: str) -> None:
         self.request, self.failure = None, storable(cause[:300]) or "No cause was given."

@@ -10,7 +10,8 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from runs.engine import rows
-from runs.engine.item_state import SERVER_FAULTS, ItemState, history
+from runs.engine.call_log import history
+from runs.engine.item_state import SERVER_FAULTS, ItemState
 from runs.engine.leases import lock_run
 from runs.engine.restarts import WORKER_STOPPED
 from runs.jobs import Job, job_for

@@ -7,14 +7,14 @@ the ledger before it is sent, and a crash repeats no more calls than there are s
 import threading
 import time
 from collections import defaultdict
-from dataclasses import replace
 
 from django.db import transaction
 
-from runs.endpoints import served_model
 from runs.engine import leases, ledger, rows
+from runs.engine.call_log import history
 from runs.engine.call_pool import CallPool
-from runs.engine.item_state import ItemState, history
+from runs.engine.call_queue import CallQueue
+from runs.engine.item_state import ItemState
 from runs.engine.ledger import Entries
 from runs.engine.limits import CallLimiter
 from runs.engine.outages import DATABASE_FAULTS, Outages, retry_database
@@ -23,7 +23,7 @@ from runs.engine.prompt_cuts import StuckCounts
 from runs.engine.sizing import Sizing
 from runs.jobs import job_for
 from runs.mixes import Made
-from runs.models import Lease, Run, ServedModel
+from runs.models import Lease, Run
 from runs.replies import Outcome, Reply
 
 TICK_SECONDS = 0.05
@@ -44,12 +44,10 @@ class Worker:
         self.lease, self.run_id, self.job = lease, run.pk, job_for(run)
         self.pool, self.outages, self.entries = CallPool(), Outages(), Entries()
         self.sizing, self.counts = Sizing(run.sizes), StuckCounts()
+        self.queue = CallQueue(self.sizing)
         self.made: set[Made] = set()
         self.claimed: set[int] = set()
-        # The calls to make next, in order.
-        self.waiting: list[PendingCall] = []
         self.refusals: list[tuple[PendingCall, Reply]] = []
-        self.served: dict[tuple[int, str], ServedModel] = {}
         self.is_running, self.more_to_claim, self.job_is_broken = True, True, False
         self.committed_at = self.reviewed_at = self.wanted_at = time.time()
 
@@ -76,7 +74,7 @@ class Worker:
             self.wanted_at = time.time()
         if self.pool.under_way:
             return time.time() - self.wanted_at < STOP_GRACE_SECONDS
-        return self._may_call() and bool(self.waiting or self.more_to_claim)
+        return self._may_call() and bool(self.queue.waiting or self.more_to_claim)
 
     def _may_call(self) -> bool:
         return self.is_running and self.lease.slots > 0 and not stopping.is_set()
@@ -103,7 +101,7 @@ class Worker:
 
     def _review(self) -> None:
         """Follows changes to the run's concurrency and to prices."""
-        self.served.clear()
+        self.queue.forget_prices()
         with transaction.atomic():
             slots = leases.free_slots(leases.lock_run(self.run_id), but_for=self.lease)
             Lease.objects.filter(pk=self.lease.pk).update(slots=slots)
@@ -154,42 +152,16 @@ class Worker:
             self.made.add(made)
             self.entries.made.append(made)
 
-    def _planned(self, item: ItemState, served: ServedModel) -> PendingCall:
-        assert item.request
-        request = self.sizing.fitted(item, item.request)
-        return PendingCall.plan(item, request, served, self.sizing.overrun(request))
-
     def _queue(self, item: ItemState, *, first: bool) -> None:
         """Items that have begun go first, so that few are ever half done."""
-        if request := item.request:
-            key = request.endpoint.pk, request.model
-            if key not in self.served:
-                self.served[key] = retry_database(lambda: served_model(request.endpoint, request.model))
-            call = self._planned(item, self.served[key])
-            if not call.overflows_context():
-                self.pool.prepare(request)
-                call.not_before = time.time() + item.wait_seconds
-                self.waiting.insert(0 if first else len(self.waiting), call)
-                return
-            item.fail(call.overflow_cause)
-        self.entries.ended.append(item)
+        if call := self.queue.add(item, first=first):
+            self.pool.prepare(call.request)
+        else:
+            self.entries.ended.append(item)
 
     def _next_calls(self) -> list[PendingCall]:
-        if not self._may_call() or len(self.pool.under_way) >= self.lease.slots:
-            return []
-        now = time.time()
-        due = [call for call in self.waiting if call.not_before <= now]
-        if not any(self.sizing.untried_model(call.request) for call in due):
-            return due
-        # A model that never stops reasoning would be paid for the whole of the new room, in every slot.
-        busy = {self.sizing.untried_model(call.request) for call in self.pool.under_way}
-        allowed = []
-        for call in due:
-            model = self.sizing.untried_model(call.request)
-            if model is None or model not in busy:
-                allowed.append(call)
-                busy.add(model)
-        return allowed
+        has_room = self._may_call() and len(self.pool.under_way) < self.lease.slots
+        return self.queue.due(self.pool.under_way) if has_room else []
 
     def _commit(self) -> None:
         if self.job_is_broken:
@@ -200,17 +172,14 @@ class Worker:
         self.claimed.difference_update(item.item_id for item in self.entries.ended)
         self.entries, self.refusals, self.sizing.is_changed = Entries(), [], False
         for call in admitted:
-            self.waiting.remove(call)
+            self.queue.waiting.remove(call)
             self.pool.send(call)
 
     def _share_sizes(self, run: Run) -> None:
         if (sizes := self.sizing.shared_with(run.sizes)) != run.sizes:
             Run.objects.filter(pk=run.pk).update(sizes=sizes)
         if self.sizing.is_changed:
-            self.waiting = [
-                replace(self._planned(call.item, call.served), not_before=call.not_before)
-                for call in self.waiting
-            ]
+            self.queue.resize()
 
     @transaction.atomic
     def _write(self) -> list[PendingCall]:

@@ -7,10 +7,10 @@ from runs import estimates
 from runs.engine.ledger import explained_failures
 from runs.extras_changes import in_words
 from runs.jobs import job_for
-from runs.mixes import FORMATS
+from runs.mixes import FORMATS, model_changes
 from runs.models import Run
 from runs.sizes import size_notes
-from runs.status import model_changes, status_of
+from runs.status import status_of
 from runs.views.runs import RunLimitsForm
 
 register = template.Library()

@@ -22,9 +22,10 @@ from runs.engine import leases
 from runs.engine.dispatch import Sweeper
 from runs.engine.ledger import Progress, explained_failures, progress_of
 from runs.jobs import job_for
+from runs.mixes import model_changes
 from runs.models import Call, Run
 from runs.providers.openai.batches import BatchClient
-from runs.status import model_changes, status_of
+from runs.status import status_of
 from tests.judges.test_providers import assert_all_judged
 from tests.leaderboard.boards import bearer
 from tests.support import providers

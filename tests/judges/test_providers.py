@@ -9,9 +9,9 @@ from runs.endpoints import describe_model
 from runs.engine.ledger import Progress, explained_failures, progress_of
 from runs.engine.worker import stopping
 from runs.jobs import job_for
+from runs.mixes import model_changes
 from runs.models import Call
 from runs.sizes import size_notes
-from runs.status import model_changes
 from studies.rubrics.codes import GATED_OFF, unpack
 from tests.support import providers
 from tests.support.endpoint import completion, error

@@ -4,8 +4,9 @@ import pytest
 from django.utils import timezone
 
 from runs.endpoints import describe_model, served_model
+from runs.mixes import model_changes
 from runs.models import Run
-from runs.status import model_changes, status_of
+from runs.status import status_of
 from studies.accounts.models import User
 from tests.runs.chat import echo
 from tests.support.endpoint import completion, with_usage

@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from runs.engine.item_state import reply_of
+from runs.engine.call_log import reply_of
 from runs.models import Call
 from runs.replies import Reply, split_reasoning
 
