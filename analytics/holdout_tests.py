@@ -7,7 +7,7 @@ from judges.models import Judge
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
 from studies.hashing import content_hash
-from studies.holdout import log_holdout_test, thresholds_of
+from studies.holdout import SHOWS_THE_HOLDOUT, log_holdout_test, thresholds_of
 from studies.lifecycle import locked
 from studies.models import HoldoutEvent, Split, Study
 from studies.transcripts.sealing import unseal
@@ -61,8 +61,8 @@ def open_holdout(study: Study, actor: User | None) -> int:
 def public_log(study: Study) -> list[Json]:
     """The holdout's log, oldest first. It names no person and no transcript, so it can be published.
 
-    Every entry has `at` (ISO 8601), `kind` (`look` for a holdout test, `thresholds` or `unseal`), `text` (a
-    sentence) and `late_change`, which is true for a change of thresholds made after the holdout was first seen.
+    Every entry has `at` (ISO 8601), `kind` (`look` for a holdout test, `thresholds`, `unseal` or `listing`),
+    `text` (a sentence) and `late_change`: a change of thresholds or listing made after the holdout was first seen.
     """
     return [entry for entry, _ in log_with_actors(study)]
 
@@ -72,7 +72,7 @@ def log_with_actors(study: Study) -> list[tuple[Json, User | None]]:
     for event in study.holdout_events.select_related("actor"):
         entry = {"at": event.at.isoformat(timespec="seconds"), "kind": event.kind, "late_change": False}
         entries.append((entry | _describe(event, seen), event.actor))
-        seen = seen or event.kind != HoldoutEvent.Kind.THRESHOLDS
+        seen = seen or event.kind in SHOWS_THE_HOLDOUT
     return entries
 
 
@@ -91,13 +91,20 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
                 "clusters": count,
             }
         return {"text": f"Unsealed the verdicts on {clusters}.", "clusters": count}
+    when = "after the holdout had been seen" if seen else "before any holdout test"
+    if event.kind == HoldoutEvent.Kind.LISTING:
+        count, verb = detail["transcripts"], "Unlisted" if detail["unlisted"] else "Listed"
+        text = (
+            f"{verb}, {when}: {count:,} holdout transcript{'s' * (count != 1)}, "
+            f"{detail['rated']:,} of them rated. Reason: {detail['reason']}"
+        )
+        return detail | {"text": text, "late_change": seen}
     changes, reason = detail.get("changes", {}), detail.get("reason", "")
     listed = "; ".join(
         f"{setting.title.lower()} {_change_in_words(changes[name])}"
         for name, setting in SETTINGS.items()
         if name in changes
     )
-    when = "after the holdout had been seen" if seen else "before any holdout test"
     text = f"Changed, {when}: {listed}." if changes else "Recorded the default thresholds."
     return {
         "text": f"{text} Reason: {reason}" if reason else text,

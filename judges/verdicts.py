@@ -38,9 +38,11 @@ def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None
     One that was erased before it had a verdict can never get one, and is left out.
     """
     verdicts = version.verdicts.filter(transcript__purpose=Purpose.BENCHMARK)
-    readable = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK, erased_at=None)
-    if among is not None:
-        verdicts, readable = version.verdicts.filter(transcript__in=among), among.filter(erased_at=None)
+    if among is None:
+        among = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK)
+    else:
+        verdicts = version.verdicts.filter(transcript__in=among)
+    readable = among.filter(erased_at=None)
     judged = verdicts.filter(counts=True).values("transcript")
     done = judged.count()
     failed = (

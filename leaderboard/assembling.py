@@ -19,6 +19,7 @@ from leaderboard.content import (
 )
 from leaderboard.limitations import limitations_of
 from leaderboard.models import Snapshot
+from leaderboard.omissions import omissions_in
 from leaderboard.statements import declaration_of
 from leaderboard.validation import Validation
 from studies.accounts.models import User
@@ -47,7 +48,7 @@ def assemble(
         panel=PublishedPanel(**describe_panel(study)),
         rubric=_describe_rubric(study),
         vignettes=rankings.vignettes,
-        limits=limitations_of(rankings, validation),
+        limits=[*omissions_in(study, rankings), *limitations_of(rankings, validation)],
         declaration=PublishedDeclaration(**declaration_of(study)),
         inputs=rankings.inputs | (validation.calibration.inputs if validation.calibration else {}),
         code_version=settings.VERSION,

@@ -57,7 +57,9 @@ class Row(ScoredRow):
 class _HoldoutLogEntry(BaseModel):
     at: Timestamp
     text: str
-    late_change: bool = Field(description="The thresholds were changed after the holdout was first seen.")
+    late_change: bool = Field(
+        description="A change of thresholds or listing, after the holdout was first seen."
+    )
 
 
 class LoggedHoldoutTest(_HoldoutLogEntry):
@@ -77,8 +79,16 @@ class LoggedThresholds(_HoldoutLogEntry):
     reason: str
 
 
+class LoggedListing(_HoldoutLogEntry):
+    kind: Literal["listing"]
+    unlisted: bool = Field(description="Whether the transcripts were taken out of the gate, or put in.")
+    transcripts: int
+    rated: int
+    reason: str
+
+
 HoldoutLogEntry = Annotated[
-    LoggedHoldoutTest | LoggedUnsealing | LoggedThresholds, Field(discriminator="kind")
+    LoggedHoldoutTest | LoggedUnsealing | LoggedThresholds | LoggedListing, Field(discriminator="kind")
 ]
 
 

@@ -17,6 +17,7 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
     incomplete = sum(row.coverage.value < MIN_COVERAGE for row in rankings.rows)
     lacking = sum(row.coverage.lacks_high_risk for row in rankings.rows)
     corrected = rankings if isinstance(rankings, CorrectedRankings) else None
+    log = scorer.holdout_log if isinstance(scorer, JudgeScorer) else []
     limitations = [
         (
             rankings.withheld and not corrected,
@@ -48,8 +49,13 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
             f"Transcripts left out because they are not of the frozen cohort: {rankings.outside_cohort:,}.",
         ),
         (
-            isinstance(scorer, JudgeScorer) and any(entry.late_change for entry in scorer.holdout_log),
+            any(entry.late_change and entry.kind == "thresholds" for entry in log),
             "The gate's thresholds were changed after the holdout was first seen.",
+        ),
+        (
+            any(entry.kind == "listing" for entry in log),
+            "The study's admins changed which holdout transcripts count, after these had been judged or rated. "
+            "The holdout's log gives the numbers and the reasons.",
         ),
         (validation.mixed_verdicts, validation.mixed_verdicts),
     ]

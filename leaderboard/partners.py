@@ -44,12 +44,14 @@ def make_public(configuration: Configuration) -> None:
     PrivateConfiguration.objects.filter(configuration=configuration).delete()
 
 
-def import_privately(study: Study, sources: list[Source], partner: User, model: str | None) -> ImportResult:
+def import_privately(
+    study: Study, sources: list[Source], partner: User, model: str | None, *, unlisted: bool = False
+) -> ImportResult:
     """One transaction, so that there is no moment at which a new configuration could be published."""
     with locked(study):
         known = set(study.configurations.values_list("pk", flat=True))
         last = study.transcripts.aggregate(last=Max("pk", default=0))["last"]
-        result = import_transcripts(study, sources, model=model)
+        result = import_transcripts(study, sources, model=model, unlisted=unlisted)
         added, owned = study.transcripts.filter(pk__gt=last), owners(study)
         if added.filter(configuration=None).exists():
             raise InputError("A private transcript must name its model.")

@@ -4,7 +4,7 @@ from typing import Any
 from django.urls import URLPattern, URLResolver, include, path
 
 from leaderboard.views import access, analyses, downloads, provenance, rankings
-from leaderboard.views.manage import correction, partners, publishing, tokens
+from leaderboard.views.manage import correction, listing, partners, publishing, tokens
 from studies.accounts.access import View
 
 OVERALL, RISK = {"score": "overall"}, {"score": "risk"}
@@ -49,6 +49,7 @@ urlpatterns = [
         "leaderboard/<slug:slug>/snapshots/<int:snapshot_id>/", include(pages("snapshot", access.for_anyone))
     ),
     path("studies/<slug:slug>/publish/", include(publishing_urls)),
+    path("studies/<slug:slug>/listing/", listing.listing, name="listing"),
     path("studies/<slug:slug>/partner/", partners.partner_home, name="partner"),
     path(
         "studies/<slug:slug>/partner/snapshots/<int:snapshot_id>/",

@@ -69,7 +69,9 @@ def start_candidate(
                 f"The run of {name} was cancelled. Start it on the Simulation page, or give another release."
             )
         if not is_simulated:
-            pipeline.start(study, [target], judge, actor, concurrency, budget)
+            # Once it has transcripts, whether it is listed is for an admin to change.
+            is_new = not target.configuration.transcripts.exists()
+            pipeline.start(study, [target], judge, actor, concurrency, budget, unlisted=is_new)
             return
         # The judge gets what the simulation left, and not the whole budget over again.
         pipeline.check_judge(study, judge, budget)

@@ -89,6 +89,10 @@ class SimulationJob(Job[Conversation | None, list[str]]):
                 unfinished.filter(pk=item.subject_id).update(failure=item.failure, failed_side=side)
         if records:
             study = self.protocol.study
+            # Read now, since an admin may have listed or unlisted the configuration while these were under way.
+            unlisted = set(unfinished.filter(target__unlisted=True).values_list("pk", flat=True))
+            for pk in unlisted & records.keys():
+                records[pk].unlisted = True
             store_transcripts(study, records.values())
             ids = dict(
                 study.transcripts.filter(key__in=[r.id for r in records.values()]).values_list("key", "pk")

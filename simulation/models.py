@@ -74,6 +74,7 @@ class Target(models.Model):
     max_tokens = models.PositiveIntegerField()
     repeats = models.PositiveIntegerField()
     extras = models.JSONField(null=True, default=dict, help_text="Those it was frozen with, if it is stored.")
+    unlisted = models.BooleanField(default=False, db_default=False, help_text="Its next transcripts will be.")
 
     class Meta:
         db_table = "simulation_entrant"

@@ -18,6 +18,7 @@ from simulation.conversations.launch import launch_conversations, work_for
 from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_locked
 from simulation.conversations.protocols import protocol_of
+from simulation.conversations.targets import keep_unlisted
 from simulation.models import Target
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -86,10 +87,16 @@ def start(
     actor: User | None = None,
     concurrency: int | None = None,
     budget: float | None = None,
+    unlisted: bool = False,
 ) -> Run | None:
-    """The run that has begun: a simulation, or the judge's if only that is left. None if nothing is."""
+    """The run that has begun: a simulation, or the judge's if only that is left. None if nothing is.
+
+    A configuration that was started `unlisted` stays so when it is resumed, until an admin lists it.
+    """
     ids = [target.pk for target in targets]
     with simulation_locked(study):
+        if unlisted:
+            keep_unlisted(targets)
         if run := launch_conversations(study, targets, actor, concurrency, budget):
             if judge:
                 check_judge(study, judge, run.budget)

@@ -12,6 +12,8 @@ from studies.accounts.models import User
 from studies.models import Cluster, HoldoutEvent, Split, Study
 from studies.thresholds import Thresholds
 
+SHOWS_THE_HOLDOUT = (HoldoutEvent.Kind.TEST, HoldoutEvent.Kind.UNSEAL)
+
 
 def thresholds_of(study: Study) -> Thresholds:
     return Thresholds.from_recorded(study.thresholds)
@@ -24,7 +26,7 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
     of holdout clusters by a run of coin tosses.
     """
     wanted = set(new_ids)
-    clusters = list(study.clusters.values_list("key", "pk", "split"))
+    clusters = list(study.clusters.filter(awaits_split=False).values_list("key", "pk", "split"))
     new = sorted((key, pk) for key, pk, _ in clusters if pk in wanted)
     draw = random.Random(f"{study.seed}:split:{len(clusters)}")
     shortfall = study.holdout_share * len(clusters) - sum(split == Split.HOLDOUT for *_, split in clusters)
@@ -32,6 +34,17 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
     chosen = [pk for _, pk in draw.sample(new, count)]
     for start in range(0, count, 900):
         Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
+
+
+def stop_waiting(clusters: QuerySet[Cluster]) -> dict[str, int]:
+    """For clusters that get a listed transcript. Returns, by key, those whose side is now to be drawn.
+
+    One that went to raters while it waited stays on the tuning side: its answers were open beside the verdicts.
+    """
+    waiting = clusters.filter(awaits_split=True)
+    unread = dict(waiting.exclude(transcripts__assignments__isnull=False).values_list("key", "pk"))
+    waiting.update(awaits_split=False)
+    return unread
 
 
 def log_holdout_test(
@@ -43,7 +56,7 @@ def log_holdout_test(
 
 
 def has_been_seen(study: Study) -> bool:
-    return study.holdout_events.exclude(kind=HoldoutEvent.Kind.THRESHOLDS).exists()
+    return study.holdout_events.filter(kind__in=SHOWS_THE_HOLDOUT).exists()
 
 
 @transaction.atomic

@@ -80,6 +80,11 @@ class Cluster(models.Model):
     key = models.CharField(max_length=220)
     split = models.CharField(max_length=10, choices=Split)
     unsealed_at = models.DateTimeField(null=True)
+    awaits_split = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="It has never had a listed transcript, so no side is drawn yet.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_cluster_per_key")]
@@ -92,6 +97,7 @@ class HoldoutEvent(models.Model):
         THRESHOLDS = "thresholds"
         TEST = "look", "Look"
         UNSEAL = "unseal"
+        LISTING = "listing"
 
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="holdout_events")
     kind = models.CharField(max_length=20, choices=Kind)

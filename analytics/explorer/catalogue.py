@@ -70,6 +70,10 @@ class Catalogue:
     def among(self, transcript_ids: Any) -> Mask:
         return np.isin(self.sample.ids, list(transcript_ids))
 
+    def of_import(self, key: str) -> Mask:
+        added, ids = self.imports[key], self.sample.ids
+        return np.asarray((ids >= added.first) & (ids <= added.last) & ~self.simulated)
+
     def position_of(self, transcript_id: int) -> int | None:
         found = np.flatnonzero(self.sample.ids == transcript_id)
         return int(found[0]) if len(found) else None
@@ -78,6 +82,11 @@ class Catalogue:
 def catalogue_of(study: Study) -> Catalogue | None:
     """None if the study has no transcript."""
     return _load(study, _fingerprint(study))
+
+
+def unlisted_in(study: Study, catalogue: Catalogue) -> Mask:
+    """Read afresh, since listing leaves the fingerprint as it was."""
+    return catalogue.among(study.transcripts.filter(unlisted=True).values_list("pk", flat=True))
 
 
 def _fingerprint(study: Study) -> tuple[object, ...]:

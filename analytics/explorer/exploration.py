@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from django.db.models import Count
 
-from analytics.explorer.catalogue import Catalogue, catalogue_of
+from analytics.explorer.catalogue import Catalogue, catalogue_of, unlisted_in
 from analytics.explorer.findings import Findings, findings_of
 from analytics.scoring.coverage import outside_cohort
 from analytics.stats.estimate import Mask
@@ -44,8 +44,12 @@ class Exploration:
         return self.scorers[self.scorer]
 
     @cached_property
-    def on_leaderboard(self) -> Mask:
-        return ~outside_cohort(self.catalogue.sample, cohort_vignette_ids(self.study))
+    def unlisted(self) -> Mask:
+        return unlisted_in(self.study, self.catalogue)
+
+    @cached_property
+    def in_cohort(self) -> Mask:
+        return ~outside_cohort(self.catalogue.sample, cohort_vignette_ids(self.study), self.unlisted)
 
 
 def explore(study: Study, scorer: str = "", reader: User | None = None) -> Exploration | None:

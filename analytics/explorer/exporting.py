@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from analytics.explorer.catalogue import catalogue_of
+from analytics.explorer.catalogue import catalogue_of, unlisted_in
 from analytics.explorer.findings import findings_of, score_titles
 from analytics.scoring.coverage import outside_cohort
 from analytics.stats.estimate import DECIMALS, plain
@@ -36,14 +36,15 @@ def score_rows(study: Study, version: JudgeVersion | None) -> dict[int, dict[str
     sealed = catalogue.among(sealed_transcripts(study).values_list("pk", flat=True) if version else ())
     titles = score_titles(version.rubric_version.rubric if version else study.rubric)
     names, vignettes = list(catalogue.configurations.values()), dict(study.vignettes.values_list("pk", "key"))
-    outside, scores = outside_cohort(sample, cohort_vignette_ids(study)), found.scores.round(DECIMALS)
+    unlisted, scores = unlisted_in(study, catalogue), found.scores.round(DECIMALS)
+    uncounted = unlisted | outside_cohort(sample, cohort_vignette_ids(study), unlisted)
     return {
         int(sample.ids[at]): {
             "transcript": catalogue.keys[at],
             "configuration": names[sample.owner[at]],
             "vignette": vignettes.get(sample.vignette_ids[at]),
             "critical_failure": {0: False, 1: True}.get(found.critical_failure[at]),
-            "counted": not outside[at],
+            "counted": not uncounted[at],
         }
         | dict(zip(titles, map(plain, scores[at]), strict=True))
         for at in np.flatnonzero(~np.isnan(scores[:, 0]) & ~sealed).tolist()

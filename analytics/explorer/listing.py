@@ -9,7 +9,15 @@ from django.utils.timezone import localtime
 from analytics.explorer.exploration import Exploration
 from analytics.explorer.findings import score_titles, scored_items
 from analytics.explorer.matching import SIMULATED, chosen_score, in_holdout, rating_states
-from analytics.explorer.selection import CRITICAL, RATING_STATES, SORTS, STATES, VARIABLE_PREFIX, Selection
+from analytics.explorer.selection import (
+    CRITICAL,
+    LISTINGS,
+    RATING_STATES,
+    SORTS,
+    STATES,
+    VARIABLE_PREFIX,
+    Selection,
+)
 from analytics.scoring.vignettes import severities
 from analytics.stats.estimate import Integers, plain
 from runs.models import WorkItem
@@ -24,6 +32,7 @@ class Row:
     configuration: str
     split: str
     rating: str
+    unlisted: bool
     sealed: bool
     answered: bool
     judge_failed: bool
@@ -67,6 +76,7 @@ def describe_rows(exploration: Exploration, selection: Selection, positions: Int
             configuration=names[catalogue.sample.owner[at]],
             split=str((Split.HOLDOUT if holdout[at] else Split.TUNING).label),
             rating=list(RATING_STATES.values())[rated[at]],
+            unlisted=bool(exploration.unlisted[at]),
             sealed=bool(exploration.sealed[at]),
             answered=bool(found.answered[at]),
             judge_failed=bool(found.judge_failed[at]),
@@ -115,6 +125,7 @@ def filters_of(exploration: Exploration, selection: Selection) -> dict[str, list
             choice("state", "Outcome", STATES),
             choice("split", "Split", {value: str(label) for value, label in Split.choices}),
             choice("rating", "Rating", RATING_STATES),
+            choice("listing", "Listing", LISTINGS),
             choice("added", "Import", added),
             choice("score", "Score", score_titles(rubric), blank=""),
         ],

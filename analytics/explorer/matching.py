@@ -31,7 +31,12 @@ def selected_transcripts(
     """Those that the explorer lists for this reader, in no particular order."""
     if (exploration := explore(study, selection.scorer, reader)) is None:
         return study.transcripts.none()
-    ids = exploration.catalogue.sample.ids[matching(exploration, selection)].tolist()
+    return transcripts_with_ids(
+        study, exploration.catalogue.sample.ids[matching(exploration, selection)].tolist()
+    )
+
+
+def transcripts_with_ids(study: Study, ids: list[int]) -> QuerySet[Transcript]:
     # As one parameter, since there may be more of them than a query can take.
     each = "SELECT value FROM json_each(%s)"
     if connection.vendor == "postgresql":
@@ -117,10 +122,11 @@ def _by_origin(exploration: Exploration, selection: Selection) -> Iterator[Mask]
         yield catalogue.simulated
     elif selection.added:
         _place("added", selection.added, catalogue.imports)
-        added = catalogue.imports[selection.added]
-        yield (sample.ids >= added.first) & (sample.ids <= added.last) & ~catalogue.simulated
+        yield catalogue.of_import(selection.added)
     if selection.counted:
-        yield exploration.on_leaderboard
+        yield exploration.in_cohort
+    if selection.listing:
+        yield exploration.unlisted == (selection.listing == "unlisted")
     if selection.text:
         yield catalogue.among(transcripts_saying(study, selection.text))
 

@@ -24,6 +24,7 @@ SORTS = {
     "id": "Id",
 }
 CRITICAL = {"yes": "Has one", "no": "Has none"}
+LISTINGS = {"listed": "Listed", "unlisted": "Unlisted"}
 STATES = {
     "scored": "Scored",
     "unscored": "Not scored",
@@ -61,7 +62,8 @@ class Selection(BaseModel):
     added: str = ""
     vignette: str = Field(default="", max_length=200, pattern=r"^[^\x00]*$")
     variables: dict[str, str] = {}
-    # Only those that a leaderboard counts, which with a frozen cohort are those within it.
+    listing: Literal["", "listed", "unlisted"] = ""
+    # Only those within the frozen cohort, as a leaderboard counts them.
     counted: bool = False
     sort: str = "worst"
 

@@ -79,6 +79,7 @@ def failure_rates(request: StudyRequest, exploration: Exploration, selection: Se
     return _filtering(exploration, selection, leave_out=("item", "critical", "sort")) | {
         "selection": selection,
         "page": page,
+        "unlisted": int((chosen & exploration.unlisted).sum()),
         "columns": [(named[owner][1], selection.but(configuration=named[owner][0])) for owner in page],
         "rows": heat_map(exploration, selection, chosen, list(page)),
         "bar": thresholds_of(exploration.study).failure_bar,
@@ -131,6 +132,6 @@ def _filtering(exploration: Exploration, selection: Selection, leave_out: tuple[
         "filters": filters,
         "has_more": selection.but(**plain).is_filtered,
         "sealed": int((exploration.sealed & ~exploration.to_rate).sum()),
-        "uncounted": int((~exploration.on_leaderboard).sum()) if selection.counted else 0,
+        "uncounted": int((~exploration.in_cohort).sum()) if selection.counted else 0,
         "to_rate": int(exploration.to_rate.sum()),
     }

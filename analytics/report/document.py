@@ -18,7 +18,8 @@ from annotate.panel_summary import describe_panel
 from judges.juries.describing import describe_jury
 from judges.models import JudgeVersion
 from judges.verdicts import calls_of, mixed_verdicts_warning
-from studies.models import HoldoutEvent, Study
+from studies.holdout import SHOWS_THE_HOLDOUT
+from studies.models import Study
 
 FORMAT = 1
 
@@ -121,7 +122,7 @@ def _raters(study: Study, user_ids: list[int]) -> list[Json]:
 
 def _exclusions(study: Study) -> list[Json]:
     """Dropping a rater once the holdout has been seen can buy a pass, so the report says when it was done."""
-    first_seen = study.holdout_events.exclude(kind=HoldoutEvent.Kind.THRESHOLDS).aggregate(at=Min("at"))["at"]
+    first_seen = study.holdout_events.filter(kind__in=SHOWS_THE_HOLDOUT).aggregate(at=Min("at"))["at"]
     return [
         {
             "reason": rater.exclusion_reason,

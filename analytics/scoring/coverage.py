@@ -14,15 +14,19 @@ MIN_COVERAGE = 0.95
 BY_CHANCE = 0.05
 
 
-def outside_cohort(sample: Sample, cohort: set[int] | None) -> Mask:
+def outside_cohort(sample: Sample, cohort: set[int] | None, unlisted: Mask | None = None) -> Mask:
     """Transcripts that do not count, lest a configuration add easy vignettes to its own test.
 
     One that has nothing in the cohort keeps its transcripts, and so a score, but never gets a rank.
+    Where the sample holds `unlisted` ones, they change nothing for the rest.
     """
     if not cohort:
         return np.zeros(len(sample.ids), dtype=bool)
     inside = np.isin(sample.vignette_ids, list(cohort))
-    return np.asarray(~inside & (sample.count(inside) > 0)[sample.owner])
+    has_some = (sample.count(inside) > 0)[sample.owner]
+    if unlisted is not None:
+        has_some = np.where(unlisted, has_some, (sample.count(inside & ~unlisted) > 0)[sample.owner])
+    return np.asarray(~inside & has_some)
 
 
 def coverage(

@@ -14,7 +14,12 @@ from studies.models import Role
 STAGES = {
     "Overview": {"Overview": "study"},
     "Setup": {"Rubric": "rubric", "Language": "language", "People": "people"},
-    "Data": {"Import and export": "data", "Simulation": "simulation", "Blind view": "blind-view"},
+    "Data": {
+        "Import and export": "data",
+        "Simulation": "simulation",
+        "Listing": "listing",
+        "Blind view": "blind-view",
+    },
     "Ratings": {"Panel": "panel", "Agreement": "agreement"},
     "Judging": {"Judges": "judges", "Calibration": "calibration", "Audits": "audits"},
     "Results": {"Explore": "explore", "Release check": "release-check", "Publish": "publish"},

@@ -30,6 +30,7 @@ _ACTIONS: dict[str, Action | None] = {
     ),
     "chatbot list": None,
     "chatbot test": Action.LAUNCHED,
+    "listing show": Action.VIEWED,
     "release check": Action.VIEWED,
     "publish": Action.PUBLISHED,
 }

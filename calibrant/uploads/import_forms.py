@@ -7,6 +7,10 @@ from studies.forms import SourcesField
 
 class TranscriptOptions(forms.Form):
     model = forms.CharField(required=False, max_length=200, help_text="For transcripts that do not name one.")
+    unlisted = forms.BooleanField(
+        required=False,
+        help_text="For a candidate, or production conversations: out of the gate and of every public figure.",
+    )
 
 
 class RatingOptions(forms.Form):

@@ -36,6 +36,7 @@ class ImportOptions(StoredDocument, extra="forbid"):
     kind: str
     model: str = ""
     practice: bool = False
+    unlisted: bool = False
     rater: str = ""
     judge: str = ""
     revise: bool = False
@@ -92,7 +93,7 @@ def run_import(
     purpose = Purpose.PRACTICE if options.practice else Purpose.BENCHMARK
     sides = Sides()
     records = read_transcripts(sources, result.notes, model=options.model, sides=sides)
-    with staged(study, _observed(records, observer), result.notes) as batches:
+    with staged(study, _observed(records, observer), result.notes, unlisted=options.unlisted) as batches:
         mapping.check_all_met(result.notes)
         if dry_run:
             check_staged(study, batches, purpose, sides, result)

@@ -84,6 +84,10 @@ class DraftQuery(RowQuery):
 class ImportOptions(Shape):
     model = _text("The model, for transcripts that do not name one.")
     private_to = _text("A partner's username. The configurations that this import adds are private to them.")
+    unlisted = serializers.BooleanField(
+        required=False,
+        help_text="Keep them out of the gate and of every snapshot, until an admin lists them.",
+    )
 
 
 class TranscriptList(ImportOptions):

@@ -63,7 +63,9 @@ class SimulationOptions(Shape):
         help_text="US dollars for simulating and judging, at which it pauses.",
     )
     concurrency = serializers.IntegerField(required=False, min_value=1, max_value=MAX_CONCURRENCY)
-    private_to = _name("A partner's username. The configuration is then in no public snapshot.")
+    private_to = _name(
+        "A partner's username. Even once listed, the configuration is then in no public snapshot."
+    )
 
     def validate(self, attrs: Any) -> Any:
         # Passing over `base_url`, or a misspelt `private_to`, would do something that was not asked for.
@@ -79,6 +81,7 @@ class SimulationResponse(BaseModel):
     id: int
     configuration: str = Field(description="Its name, for a release check.")
     private: bool
+    unlisted: bool = Field(description="Out of the gate and of every snapshot, until an admin lists it.")
     judge: str | None
     state: str = Field(
         description="`running`, `paused`, `cancelled`, `finished` or `not_started`, over both stages."
@@ -94,8 +97,8 @@ class SimulationResponse(BaseModel):
 class SimulationList(APIView):
     @operation("start_simulation", RELEASES, SimulationResponse, status=202, request=SimulationOptions)
     def post(self, request: Request, study: str) -> Response:
-        """Simulates one configuration and has it judged. Sent again, it takes up only what is left, under the same
-        budget. Needs the simulate scope."""
+        """Simulates one configuration, unlisted, and has it judged. Sent again, it takes up only what is left, under
+        the same budget. Needs the simulate scope."""
         found, actor = authorised(request, study, Token.Scope.SIMULATE)
         given = checked(SimulationOptions, request.data)
         judge, grid = find_judge(found, given["judge"]), _grid(found, given)
@@ -151,6 +154,7 @@ def _describe(study: Study, target: Target) -> SimulationResponse:
         id=target.pk,
         configuration=names[target.configuration_id],
         private=target.configuration_id in owners(study),
+        unlisted=target.unlisted,
         judge=status.judge.name if status.judge else None,
         state=status.state,
         stage=status.stage,

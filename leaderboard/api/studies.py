@@ -84,12 +84,12 @@ class TranscriptImport(APIView):
             source = Source.from_bytes(
                 "transcripts.jsonl", "\n".join(map(json.dumps, given["transcripts"])).encode()
             )
-        model = given.get("model") or None
+        model, unlisted = given.get("model") or None, bool(given.get("unlisted"))
         partner = find_partner(found, given["private_to"]) if given.get("private_to") else None
         if partner:
-            result = import_privately(found, [source], partner, model)
+            result = import_privately(found, [source], partner, model, unlisted=unlisted)
         else:
-            result = import_transcripts(found, [source], model=model)
+            result = import_transcripts(found, [source], model=model, unlisted=unlisted)
         what = f"transcripts through the API: {result.added:,} added, {result.unchanged:,} unchanged"
         describe_request(action=Action.IMPORTED, what=what, person=partner)
         return respond(

@@ -42,7 +42,11 @@ def explored(
         chosen = _FIGURES[figure] | ({"score": f"dimension.{dimension}"} if dimension else {})
     variables = {within.factor: within.label} if within else {}
     selection = Selection(
-        scorer=board.explorer_scorer, configuration=row.key, counted=True, variables=variables
+        scorer=board.explorer_scorer,
+        configuration=row.key,
+        counted=True,
+        listing="listed",
+        variables=variables,
     )
     address = reverse("explore", args=[board.snapshot.slug])
     return format_html(

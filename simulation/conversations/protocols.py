@@ -18,7 +18,7 @@ from simulation.models import Protocol
 from simulation.vignettes.cohorts import frozen_cohort
 from studies.errors import InputError
 from studies.hashing import content_hash
-from studies.holdout import split_new_clusters
+from studies.holdout import split_new_clusters, stop_waiting
 from studies.languages.codes import ENGLISH
 from studies.models import Cluster, Split, Study
 
@@ -119,4 +119,5 @@ def _split_cohort(study: Study) -> None:
     keys = {f"vignette:{key}" for key in study.cohort.members.values_list("vignette__key", flat=True)}
     new = sorted(keys - set(study.clusters.values_list("key", flat=True)))
     created = Cluster.objects.bulk_create(Cluster(study=study, key=key, split=Split.TUNING) for key in new)
-    split_new_clusters(study, [cluster.pk for cluster in created])
+    waited = stop_waiting(study.clusters.filter(key__in=keys))
+    split_new_clusters(study, [*waited.values(), *(cluster.pk for cluster in created)])

@@ -50,6 +50,20 @@ def enter_grid(study: Study, grid: Grid, notes: list[str], losses: list[str] | N
     return targets
 
 
+def keep_unlisted(targets: list[Target]) -> None:
+    """For a simulation that is to be unlisted. It unlists no transcript, since that must be accounted for."""
+    for target in targets:
+        configuration = target.configuration
+        if not configuration.transcripts.listed().exists():
+            target.unlisted = True
+            target.save(update_fields=["unlisted"])
+        elif not target.unlisted and target.conversations.filter(transcript=None).exists():
+            raise InputError(
+                f"{configuration.name} has listed transcripts, so the rest cannot be simulated unlisted. "
+                "Unlist the configuration first, or leave it out."
+            )
+
+
 def withdraw(study: Study, target: Target) -> list[str]:
     """Returns what was lost, in words."""
     with simulation_locked(study):

@@ -31,10 +31,14 @@ NO_JUDGE = "none"
 
 
 class StartForm(RunLimitsForm):
-    field_order = ["judge"]
+    field_order = ["judge", "unlisted"]
 
     judge = forms.ChoiceField(
         widget=forms.RadioSelect, error_messages={"required": "Choose a judge, or none."}
+    )
+    unlisted = forms.BooleanField(
+        required=False,
+        help_text="For a candidate: out of the gate and of every public figure, until you list it.",
     )
 
     def offer(self, priced: dict[str, tuple[Judge, pipeline.SimulationEstimate]]) -> None:
@@ -61,7 +65,7 @@ def overview(request: StudyRequest, study: Study) -> HttpResponse:
         "judge": judge,
         "outcome_counts": outcome_counts,
         "unfinished": unfinished,
-        "any_judged": any(counts.judged for counts in outcome_counts),
+        "any_judged": any(counts.judged and not counts.target.unlisted for counts in outcome_counts),
         "unscored": outcomes.unscored(study, judge),
         "patient_faults": outcomes.patient_faults(study),
         "reasoning_warnings": reasoning_warnings(study),
@@ -84,6 +88,9 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
     data = {"judge": preselected} | request.POST.dict() if request.method == "POST" else None
     limits = {"concurrency": work.run.concurrency, "budget": work.run.budget} if work.run else {}
     form = StartForm(data, initial={"judge": preselected} | limits)
+    if all(target.unlisted for target in targets):
+        # Clearing the box would not list them.
+        del form.fields["unlisted"]
     form.offer(
         {key: (each, pipeline.estimate_simulation(study, targets, each)) for key, each in judges.items()}
     )

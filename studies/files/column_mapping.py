@@ -25,6 +25,7 @@ TRANSCRIPT_COLUMNS = (
     "risks",
     "metadata",
     "split",
+    "unlisted",
 )
 ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision", "split")
 # Headings that the readers prefer to any other for the same purpose.

@@ -19,7 +19,7 @@ CONVERSATION_HEADINGS = (
     *("messages", "conversations", "fullconversation", "conversationtext", "transcripttext", "dialogue"),
     *("dialog", "turns", "conversation", "transcript", "chat", "text", "content"),
 )
-DETAIL_FIELDS = (*NAME_FIELDS, "risks", "metadata")
+DETAIL_FIELDS = (*NAME_FIELDS, "risks", "metadata", "unlisted")
 
 
 def has_conversation(fields: JsonObject) -> bool:
@@ -56,6 +56,7 @@ def read_conversation(
         metadata=_read_mapping(take("metadata"), "metadata", where) or {},
         where=where,
         side=read_side(take("split"), take("unsealed"), notes),
+        unlisted=_read_unlisted(take("unlisted"), where),
     )
     _check_metadata(record.metadata, where, depth=1)
     for key in left.values():
@@ -70,6 +71,13 @@ def _read_turns(turns: Any, where: str, notes: list[str], mapping: ColumnMapping
     if turns and not isinstance(turns, list):
         raise InputError(f"{where}: `messages` must be a list, not {quoted(cell_text(turns))}.")
     return read_messages(turns or [], where, notes, mapping)
+
+
+def _read_unlisted(value: Any, where: str) -> bool:
+    text = cell_text(value)
+    if (word := text.strip().casefold()) not in ("yes", "true", "1", "no", "false", "0", ""):
+        raise InputError(f"{where}: `unlisted` must be yes or no, not {quoted(text)}.")
+    return word in ("yes", "true", "1")
 
 
 def _read_mapping(value: Any, name: str, where: str) -> JsonObject | None:

@@ -27,6 +27,8 @@ class TranscriptRecord:
     # The study's doing, and no part of the transcript or of an id that is made from it.
     side: Side = field(default=Side.UNSTATED, compare=False)
     release: str = ""
+    # The study's doing too.
+    unlisted: bool = field(default=False, compare=False)
 
 
 @dataclass(slots=True)

@@ -18,10 +18,10 @@ from studies.files.records import NAME_FIELDS, TranscriptRecord
 from studies.files.sides import SIDE_FIELDS
 
 FORMATS = ("jsonl", "csv", "xlsx")
-# `release` is last, so that each released column keeps its place.
+# `release` and `unlisted` are last, so that each released column keeps its place.
 TURN_COLUMNS = (
     *("id", "turn", "role", "content", *(name for name in NAME_FIELDS if name != "release")),
-    *("risks", "metadata", *SIDE_FIELDS, "release"),
+    *("risks", "metadata", *SIDE_FIELDS, "release", "unlisted"),
 )
 
 MAX_SHEET_ROWS = 1_048_576
@@ -54,7 +54,7 @@ def write_transcripts(records: Iterable[TranscriptRecord], format: str, stream: 
 
 def _names(record: TranscriptRecord) -> dict[str, str]:
     names = {name: value for name in NAME_FIELDS if (value := getattr(record, name))}
-    return names | record.side.as_fields()
+    return names | record.side.as_fields() | ({"unlisted": "yes"} if record.unlisted else {})
 
 
 def _mappings(record: TranscriptRecord) -> dict[str, Any]:

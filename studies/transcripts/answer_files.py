@@ -112,9 +112,11 @@ def _note_lacking(lacking: list[AnswerRecord], notes: list[str]) -> None:
 def honour_split(study: Study, sheets: list[Sheet], notes: list[str]) -> None:
     """Version 1's exports of transcripts do not give the split, so its answers are all that can."""
     if any(sheet.side for sheet in sheets):
-        stated, cluster_of = StatedSplit(), dict(study.transcripts.values_list("pk", "cluster__key"))
+        stated = StatedSplit()
+        cluster_of = dict(study.transcripts.filter(unlisted=False).values_list("pk", "cluster__key"))
         for sheet in sheets:
-            stated.add(cluster_of[sheet.transcript_id], sheet.side)
+            if sheet.transcript_id in cluster_of:
+                stated.add(cluster_of[sheet.transcript_id], sheet.side)
         changes = stated.changes_to(study)
         notes += changes.notes()
         changes.store()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from studies.files.records import TranscriptRecord
+from studies.files.sides import Side
 from studies.models import Study
 from studies.transcripts.models import Configuration, Purpose
 from studies.transcripts.stated_split import side_of
@@ -15,6 +16,7 @@ def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
     )
     for transcript in transcripts.order_by("pk").iterator(chunk_size=500):
         configuration = transcript.configuration or Configuration()
+        cluster = transcript.cluster
         yield TranscriptRecord(
             id=transcript.key,
             messages=transcript.messages,
@@ -28,7 +30,8 @@ def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
             risks=transcript.risks,
             metadata=transcript.metadata,
             where="",
-            side=side_of(transcript.cluster.split, transcript.cluster.unsealed_at),
+            side=Side.UNSTATED if cluster.awaits_split else side_of(cluster.split, cluster.unsealed_at),
+            unlisted=transcript.unlisted,
         )
 
 

@@ -1,7 +1,7 @@
 """Stores transcripts: all of an import, or none of it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django.db import connection
@@ -9,16 +9,17 @@ from django.utils import timezone
 
 from studies.bulk import insert_like
 from studies.errors import InputError
+from studies.files.notes import add_note
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Side, Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
-from studies.holdout import split_new_clusters
+from studies.holdout import split_new_clusters, stop_waiting
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Cluster, Split, Study
 from studies.transcripts.models import Configuration, Purpose, Transcript, Vignette
-from studies.transcripts.staging import Staged, staged
+from studies.transcripts.staging import BATCH, Staged, staged
 from studies.transcripts.stated_split import StatedSplit
 
 # What must match for a known id to be the same transcript, by the name that a user knows it by.
@@ -36,16 +37,25 @@ _IDENTITY = {
 }
 _COLUMNS = (
     *("key", "hash", "turns", "shuffle", "protocol", "risks", "metadata", "messages"),
-    *("cluster_id", "configuration_id", "vignette_id", "created_at"),
+    *("cluster_id", "configuration_id", "vignette_id", "created_at", "unlisted"),
 )
+_ARE_UNLISTED = (
+    "Unlisted transcripts stay out of the gate and of every public figure until an admin lists them."
+)
+_STAY = "Some of these are in the study already, and stay {}. An import does not list or unlist a transcript."
 
 
 def import_transcripts(
-    study: Study, sources: list[Source], *, model: str | None = None, purpose: str = Purpose.BENCHMARK
+    study: Study,
+    sources: list[Source],
+    *,
+    model: str | None = None,
+    purpose: str = Purpose.BENCHMARK,
+    unlisted: bool = False,
 ) -> ImportResult:
     result, sides = ImportResult(), Sides()
     records = read_transcripts(sources, result.notes, model=model, sides=sides)
-    with staged(study, records, result.notes) as batches:
+    with staged(study, records, result.notes, unlisted=unlisted) as batches:
         store_staged(study, batches, purpose, sides, result)
     return result
 
@@ -63,11 +73,14 @@ def store_staged(
     study: Study, batches: Iterable[list[Staged]], purpose: str, sides: Sides, result: ImportResult
 ) -> None:
     with locked(study):
-        writer, stated = _Writer(study, purpose), StatedSplit()
+        writer, stated, of_unlisted = _Writer(study, purpose), StatedSplit(), StatedSplit()
         for batch in batches:
-            _state_sides(study, batch, sides, stated)
+            _state_sides(study, batch, sides, stated, of_unlisted)
             writer.store(_count_new(study, batch, purpose, result))
         if purpose == Purpose.BENCHMARK:
+            # An unlisted transcript can give a side to a cluster that it brings, as in an export, and moves no other.
+            for key in writer.settle(of_unlisted.sides):
+                stated.sides[key] |= of_unlisted.sides[key]
             changes = stated.changes_to(study, writer.created)
             result.notes += changes.notes()
             changes.store()
@@ -80,19 +93,24 @@ def check_staged(
     """What `store_staged` would report, without its lock."""
     stated = StatedSplit()
     for batch in batches:
-        _state_sides(study, batch, sides, stated)
+        _state_sides(study, batch, sides, stated, StatedSplit())
         _count_new(study, batch, purpose, result)
     if purpose == Purpose.BENCHMARK:
         result.notes += stated.changes_to(study).notes()
 
 
-def _state_sides(study: Study, batch: list[Staged], sides: Sides, stated: StatedSplit) -> None:
+def _state_sides(
+    study: Study, batch: list[Staged], sides: Sides, stated: StatedSplit, of_unlisted: StatedSplit
+) -> None:
     if sides:
         # The file may leave out the vignette of a transcript that the study has.
         stored = study.transcripts.filter(key__in=[row.id for row in batch])
-        cluster_of = dict(stored.values_list("key", "cluster__key"))
+        known = {row[0]: row[1:] for row in stored.values_list("key", "cluster__key", "unlisted")}
         for row in batch:
-            stated.add(cluster_of.get(row.id) or _benchmark_cluster(row), sides.get(row.id, Side.UNSTATED))
+            cluster, unlisted = known.get(row.id) or (_benchmark_cluster(row), row.unlisted)
+            (of_unlisted if unlisted or row.unlisted else stated).add(
+                cluster, sides.get(row.id, Side.UNSTATED)
+            )
 
 
 def _benchmark_cluster(row: Staged) -> str:
@@ -103,6 +121,7 @@ def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportRe
     """Those that the study lacks. One that it has must be the same."""
     stored = study.transcripts.filter(key__in=[row.id for row in batch])
     known = {key: values for key, *values in stored.values_list("key", *_IDENTITY.values())}
+    unlisted = set(stored.filter(unlisted=True).values_list("key", flat=True)) if known else set()
     new = []
     for row in batch:
         given: dict[str, Any] = {"text": row.hash, "purpose": purpose}
@@ -110,6 +129,9 @@ def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportRe
         if row.id not in known:
             known[row.id] = values
             new.append(row)
+            if row.unlisted and purpose == Purpose.BENCHMARK:
+                unlisted.add(row.id)
+                add_note(result.notes, _ARE_UNLISTED)
             continue
         for name, old, value in zip(_IDENTITY, known[row.id], values, strict=True):
             # A file that says less than the study knows contradicts nothing.
@@ -119,6 +141,8 @@ def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportRe
                     f"{name}. Transcripts cannot be changed, so give this one a new id."
                 )
         result.unchanged += 1
+        if row.unlisted != (row.id in unlisted) and purpose == Purpose.BENCHMARK:
+            add_note(result.notes, _STAY.format("listed" if row.unlisted else "unlisted"))
     result.added += len(new)
     return new
 
@@ -129,32 +153,55 @@ class _Writer:
         self.purpose = purpose
         # The same for every batch, which is what tells one import from another.
         self.at = connection.ops.adapt_datetimefield_value(timezone.now())
+        # The clusters that need a side, and those that it made for unlisted transcripts alone.
         self.created: dict[str, int] = {}
+        self.waiting: dict[str, int] = {}
         self.configurations: dict[tuple[str, ...], int] = {}
 
     def store(self, new: list[Staged]) -> None:
-        clusters = self._clusters({self._cluster_key(row) for row in new})
+        listed = {self._cluster_key(row) for row in new if not self._is_unlisted(row)}
+        clusters = self._clusters({self._cluster_key(row) for row in new}, listed)
         vignettes = self._vignettes([row for row in new if row.vignette])
         values = [
             (
                 *(row.id, row.hash, row.turns, row.shuffle, row.protocol),
                 *(None if row.risks is None else json.dumps(row.risks), row.metadata_json, row.messages_json),
                 *(clusters[self._cluster_key(row)], self._configuration(row), vignettes.get(row.vignette)),
-                self.at,
+                *(self.at, self._is_unlisted(row)),
             )
             for row in new
         ]
         insert_like(Transcript(study=self.study, purpose=self.purpose), _COLUMNS, values)
 
+    def settle(self, keys: Collection[str]) -> list[str]:
+        """Those of these clusters that the import made. None of them waits any longer."""
+        waiting = {key: pk for key, pk in self.waiting.items() if key in keys}
+        ids = list(waiting.values())
+        for start in range(0, len(ids), BATCH):
+            self.study.clusters.filter(pk__in=ids[start : start + BATCH]).update(awaits_split=False)
+        self.created |= waiting
+        return [key for key in keys if key in self.created]
+
+    def _is_unlisted(self, row: Staged) -> bool:
+        return row.unlisted and self.purpose == Purpose.BENCHMARK
+
     def _cluster_key(self, row: Staged) -> str:
         return _benchmark_cluster(row) if self.purpose == Purpose.BENCHMARK else self.purpose
 
-    def _clusters(self, keys: set[str]) -> dict[str, int]:
-        ids = dict(self.study.clusters.filter(key__in=keys).values_list("key", "pk"))
+    def _clusters(self, keys: set[str], listed: set[str]) -> dict[str, int]:
+        rows = list(self.study.clusters.filter(key__in=keys).values_list("key", "pk", "awaits_split"))
+        ids = {key: pk for key, pk, _ in rows}
+        if waited := [pk for key, pk, waits in rows if waits and key in listed]:
+            self.created |= stop_waiting(self.study.clusters.filter(pk__in=waited))
         missing = sorted(keys - ids.keys())
-        insert_like(Cluster(study=self.study, split=Split.TUNING), ["key"], ([key] for key in missing))
+        insert_like(
+            Cluster(study=self.study, split=Split.TUNING),
+            ["key", "awaits_split"],
+            ([key, key not in listed] for key in missing),
+        )
         created = dict(self.study.clusters.filter(key__in=missing).values_list("key", "pk"))
-        self.created |= created
+        for key, pk in created.items():
+            (self.created if key in listed else self.waiting)[key] = pk
         return ids | created
 
     def _vignettes(self, rows: list[Staged]) -> dict[str, int]:

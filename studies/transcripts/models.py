@@ -100,7 +100,19 @@ class Transcript(models.Model):
                 name="only_benchmark_is_unlisted",
             ),
         ]
-        indexes = [models.Index(fields=["study", "purpose", "shuffle"], name="transcripts_shuffled")]
+        indexes = [
+            models.Index(fields=["study", "purpose", "shuffle"], name="transcripts_shuffled"),
+            models.Index(fields=["study"], condition=models.Q(unlisted=True), name="transcripts_unlisted"),
+        ]
+
+
+class Omission(models.Model):
+    """An unlisted transcript that an admin chose to leave out, having been able to read it. Snapshots count these."""
+
+    transcript = models.OneToOneField(
+        Transcript, primary_key=True, on_delete=models.CASCADE, related_name="omission"
+    )
+    reason = models.TextField(help_text="For the public.")
 
 
 class Exposure(models.Model):

@@ -38,16 +38,17 @@ class Staged(NamedTuple):
     risks: dict[str, str] | None
     metadata_json: str
     messages_json: str
+    unlisted: bool
 
 
 @contextmanager
 def staged(
-    study: Study, records: Iterable[TranscriptRecord], notes: list[str]
+    study: Study, records: Iterable[TranscriptRecord], notes: list[str], *, unlisted: bool = False
 ) -> Iterator[Iterator[list[Staged]]]:
-    """Reads every record, and then gives them back in batches."""
+    """Reads every record, and then gives them back in batches. `unlisted` holds for all, whatever each says."""
     vocabulary = Vocabulary(study.rubric)
     with SpooledTemporaryFile(_BATCH_CHARACTERS) as spool:
-        rows, count = (_stage(study, record, vocabulary, notes) for record in records), 0
+        rows, count = (_stage(study, record, vocabulary, notes, unlisted) for record in records), 0
         while batch := _next_batch(rows):
             pickle.dump(batch, spool)
             count += 1
@@ -69,7 +70,9 @@ def _batches_in(spool: IO[bytes], count: int) -> Iterator[list[Staged]]:
         yield pickle.load(spool)
 
 
-def _stage(study: Study, record: TranscriptRecord, vocabulary: Vocabulary, notes: list[str]) -> Staged:
+def _stage(
+    study: Study, record: TranscriptRecord, vocabulary: Vocabulary, notes: list[str], unlisted: bool
+) -> Staged:
     if not record.model and (record.provider or record.prompt or record.reasoning):
         raise InputError(f"{record.where}: a provider, prompt or reasoning level is given, but no model.")
     if record.release and not record.model:
@@ -90,4 +93,5 @@ def _stage(study: Study, record: TranscriptRecord, vocabulary: Vocabulary, notes
         risks=record.risks and vocabulary.risks(record.risks, record.where, notes),
         metadata_json=json.dumps(record.metadata),
         messages_json=json.dumps(record.messages),
+        unlisted=unlisted or record.unlisted,
     )

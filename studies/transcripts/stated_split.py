@@ -35,7 +35,9 @@ class StatedSplit:
         stored = {
             key: side_of(split, unsealed_at)
             for clusters in _clusters(study, [key for key in self.sides if key not in created])
-            for key, split, unsealed_at in clusters.values_list("key", "split", "unsealed_at")
+            for key, split, unsealed_at in clusters.filter(awaits_split=False).values_list(
+                "key", "split", "unsealed_at"
+            )
         }
         return SplitChanges(study, self.sides, stored)
 

@@ -43,7 +43,7 @@ _ROUTES = {
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias
         tune proposal accept-proposal discard-proposal all-judges judge-scores
         judge-stability check-drift schedule-drift holdout-plan thresholds holdout-log unseal
-        publish declaration amend-snapshot private-configurations tokens draft release-check
+        publish declaration amend-snapshot private-configurations listing tokens draft release-check
         corrected-scores corrected-file sample-to-rate
         {_board("scorer-draft")} {_board("partner-draft")}
         simulation simulation-start simulation-run vignettes vignette-schema cohort cohort-freeze cohort-member

@@ -87,8 +87,10 @@ def test_the_manuals_ci_job(live_server, workers, endpoint, chatbot, tmp_path):
         return subprocess.run([sys.executable, "job.py", release], timeout=120, **options)
 
     with embedded_worker():
-        taken = job("2.3")
-        assert taken.returncode == 2 and "not private" in taken.stderr and not chatbot.requests
+        body = {"endpoint": baseline.endpoint_id, "model": "our-bot", "release": "2.3", "judge": "strict"}
+        body |= {"budget": 1, "private_to": "release-team"}
+        taken = api(secret).post(f"{ROUTES}/simulations/", body, "application/json")
+        assert taken.status_code == 409 and "not private" in taken.text and not chatbot.requests
         pipeline.start(study, [baseline], judge)
         wait_for(lambda: judge.version.verdicts.count() == 30)
         same = job("2.4")
@@ -102,6 +104,7 @@ def test_the_manuals_ci_job(live_server, workers, endpoint, chatbot, tmp_path):
     assert "# Release check: regressed" in written and "yoga" not in written and "subject" not in written
     assert len(chatbot.requests) == 90
     assert [row.release for row in draft(study, judge).results.rows] == ["2.3"]
+    assert study.transcripts.filter(unlisted=True).count() == 60
     refused = job("2.6", "cal_wrong")
     assert refused.returncode == 2 and "unknown or revoked" in refused.stderr
 
@@ -170,7 +173,7 @@ def test_a_request_that_is_sent_again_spends_one_budget_and_changes_nothing(work
 
     first = send()
     assert (first["state"], first["stage"], first["conversations"]["pending"]) == ("running", "simulating", 2)
-    assert send(budget=9) == first
+    assert first["unlisted"] and send(budget=9) == first
     assert "another endpoint" in send(409, endpoint=other.pk)["error"]
     assert "another temperature" in send(409, temperature=1)["error"]
     assert "not private" in send(409, private_to="release-team")["error"]

@@ -3,9 +3,11 @@ import time
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from judges.versions import define_judge
+from leaderboard.listing.changing import change_listing
 from runs.endpoints import amend_model, define_endpoint
 from runs.engine.leases import release_expired
 from runs.models import Lease, Run
@@ -54,6 +56,23 @@ def test_one_command_goes_from_a_grid_to_a_draft(study, judge, endpoint, workers
     endpoint.requests.clear()
     assert command("simulate", "pilot", "--json").json["estimate"]["calls"] == 0
     assert endpoint.requests == []
+
+
+def test_an_unlisted_simulation_stays_so_until_it_is_listed(study, judge, endpoint, work_through, lead):
+    targets = enter(study, endpoint.url, turns=1)
+    lead.post(reverse("simulation-start", args=["pilot"]), {"judge": "none", "unlisted": "on"})
+    work_through(study.runs.get())
+
+    def repeat(times, **options):
+        [target] = enter(study, endpoint.url, turns=1, models=[{"model": "bot", "repeats": times}])
+        work_through(pipeline.start(study, [target], None, **options))
+        return study.transcripts.listed().count(), study.transcripts.count()
+
+    assert repeat(2) == (0, 4)
+    change_listing(study, targets[0].configuration.transcripts.all(), unlisted=False)
+    assert repeat(3) == (6, 6)
+    with pytest.raises(InputError, match="has listed transcripts"):
+        repeat(4, unlisted=True)
 
 
 def test_the_judge_gets_what_is_left_of_the_budget(study, judge, endpoint, work_through):

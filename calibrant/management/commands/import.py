@@ -26,8 +26,10 @@ class Command(CalibrantCommand):
             add_encoding_flag(kind)
             add_json_flag(kind)
         transcripts.add_argument("--model", help="the model, for transcripts that do not name one")
-        transcripts.add_argument(
-            "--practice", action="store_true", help="for raters to practise on; never scored"
+        use = transcripts.add_mutually_exclusive_group()
+        use.add_argument("--practice", action="store_true", help="for raters to practise on; never scored")
+        use.add_argument(
+            "--unlisted", action="store_true", help="keep them out of the gate and of every public figure"
         )
         ratings.add_argument("--rater", help="the rater, for a file with no rater column")
         verdicts.add_argument(
@@ -41,7 +43,8 @@ class Command(CalibrantCommand):
     def run(self, args: Namespace) -> Report:
         study, sources = find_study(args.study), sources_from_paths(args.paths)
         given = {
-            name: getattr(args, name, None) for name in ("model", "practice", "rater", "judge", "revise")
+            name: getattr(args, name, None)
+            for name in ("model", "practice", "unlisted", "rater", "judge", "revise")
         }
         options = ImportOptions(
             args.kind,

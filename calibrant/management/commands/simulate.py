@@ -22,7 +22,7 @@ from simulation.conversations.parameters import SimulationParams
 from simulation.conversations.pending import KIND, simulation_runs, targets_of
 from simulation.conversations.reasoning_levels import reasoning_warnings
 from simulation.conversations.restarts import restarts_in
-from simulation.conversations.targets import enter_grid
+from simulation.conversations.targets import enter_grid, keep_unlisted
 from simulation.models import Target
 from studies.advice import prefixed
 from studies.errors import InputError, Refusal
@@ -55,6 +55,11 @@ class Command(CalibrantCommand):
         judging = parser.add_mutually_exclusive_group()
         judging.add_argument("--judge", help="default: the study's only judge")
         judging.add_argument("--no-judge", action="store_true", help="stop at the transcripts")
+        parser.add_argument(
+            "--unlisted",
+            action="store_true",
+            help="keep its transcripts out of the gate and of every public figure",
+        )
         parser.add_argument("--estimate", action="store_true", help="give the cost; call and store nothing")
         parser.add_argument("--yes", action="store_true", help="at a terminal, do not ask before starting")
         add_limit_arguments(parser)
@@ -68,6 +73,8 @@ class Command(CalibrantCommand):
         with transaction.atomic():
             losses: list[str] = []
             targets = _targets(study, grid, [], losses)
+            if args.unlisted:
+                keep_unlisted(targets)
             expected = pipeline.estimate_simulation(study, targets, judge)
             losses += work_for(study, targets).losses()
             transaction.set_rollback(True)
@@ -88,7 +95,7 @@ class Command(CalibrantCommand):
         notes: list[str] = []
         with transaction.atomic():
             targets = _targets(study, grid, notes, [])
-            run = pipeline.start(study, targets, judge, None, args.concurrency, args.budget)
+            run = pipeline.start(study, targets, judge, None, args.concurrency, args.budget, args.unlisted)
         for note in notes:
             self.note(note)
         if expected.elsewhere:
@@ -136,7 +143,7 @@ def _report(
     unscored, faults = outcomes.unscored(study, judge), outcomes.patient_faults(study)
     draft = (
         settings.PUBLIC_URL + reverse("draft", args=[study.slug])
-        if any(counts.judged for counts in outcome_counts)
+        if any(counts.judged and not counts.target.unlisted for counts in outcome_counts)
         else None
     )
     parts = [
@@ -152,6 +159,9 @@ def _report(
     parts += [f"Patient messages set aside, {count:,}: {cause}" for cause, count in faults]
     warnings = reasoning_warnings(study)
     parts += [f"Warning: {warning}" for warning in warnings]
+    unlisted = [counts.target.configuration.name for counts in outcome_counts if counts.target.unlisted]
+    if unlisted:
+        parts.append(f"Unlisted, and so on no leaderboard: {'; '.join(unlisted)}")
     if draft:
         parts.append(f"The draft leaderboard is on the site, at {draft}")
     return Report(
@@ -166,6 +176,7 @@ def _report(
             "patient_faults": dict(faults),
             "restarts": [asdict(row) for row in restarts],
             "reasoning_warnings": warnings,
+            "unlisted": unlisted,
             "draft": draft,
         },
         "\n\n".join(parts),

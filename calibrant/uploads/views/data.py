@@ -36,6 +36,7 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         .values("configuration")
         .annotate(
             transcripts=Count("pk"),
+            unlisted_count=Count("pk", filter=Q(unlisted=True)),
             vignettes=Count("vignette", distinct=True),
             holdout=Count("pk", filter=Q(cluster__split=Split.HOLDOUT)),
         )

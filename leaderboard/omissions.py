@@ -1,0 +1,37 @@
+"""What a snapshot says of the transcripts that admins chose to leave out of its configurations."""
+
+from collections import defaultdict
+
+from django.db.models import Count
+
+from analytics.scoring import Rankings
+from analytics.scoring.names import describe_configurations
+from annotate.effective_ratings import submitted_ratings
+from studies.models import Study
+from studies.transcripts.models import Omission
+
+
+def omissions_in(study: Study, rankings: Rankings) -> list[str]:
+    """A sentence for each configuration that is shown. One that is not shown must not be named."""
+    omissions = Omission.objects.filter(transcript__study=study)
+    counts: dict[int, dict[str, int]] = defaultdict(dict)
+    for pk, reason, count in omissions.values_list("transcript__configuration", "reason").annotate(
+        Count("pk")
+    ):
+        counts[pk or 0][reason] = count
+    if not counts:
+        return []
+    ids = rankings.sample.configuration_ids
+    sentences = [
+        f"The study's admins chose to leave out transcripts of {row['configuration']}, which they could read "
+        f"first: {sum(counts[pk].values()):,}. Reason: {' / '.join(sorted(counts[pk]))}"
+        for pk, row in zip(ids, describe_configurations(study, ids), strict=True)
+        if pk in counts
+    ]
+    # Taking out a whole configuration can still raise the clinicians' agreement.
+    rated = omissions.filter(transcript__in=submitted_ratings(study).values("assignment__transcript"))
+    if count := rated.count():
+        sentences.append(
+            f"Rated transcripts that the study's admins chose to leave out of every figure: {count:,}."
+        )
+    return sentences
