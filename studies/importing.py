@@ -9,6 +9,8 @@ class ImportResult:
     unchanged: int = 0
     revised: int = 0
     notes: list[str] = field(default_factory=list)
+    # What was read as it is written, but looks like a slip.
+    warnings: list[str] = field(default_factory=list)
 
     def count(self, before: object | None, after: object) -> None:
         """Tallies one rater or judge on one transcript, from their answers before and after."""

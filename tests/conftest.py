@@ -45,6 +45,7 @@ POSTGRESQL_ALONE = (
     "tests/runs/test_status.py",
     "tests/simulation/",
     "tests/studies/accounts/",
+    "tests/studies/transcripts/test_misreadings.py",
     "tests/test_real_data.py",
 )
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}

@@ -27,6 +27,7 @@ from studies.lifecycle import locked
 from studies.models import Study
 from studies.spaces import plain_spaces
 from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
+from studies.transcripts.import_warnings import watched
 from studies.transcripts.importing import check_staged, store_staged
 from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
@@ -93,6 +94,7 @@ def run_import(
     purpose = Purpose.PRACTICE if options.practice else Purpose.BENCHMARK
     sides = Sides()
     records = read_transcripts(sources, result.notes, model=options.model, sides=sides)
+    records = watched(study, records, result.warnings, is_ranked=not options.practice)
     with staged(study, _observed(records, observer), result.notes, unlisted=options.unlisted) as batches:
         mapping.check_all_met(result.notes)
         if dry_run:

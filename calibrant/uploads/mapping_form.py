@@ -19,6 +19,9 @@ _COLUMN_TITLES = {
     "role": "A turn’s speaker",
     "content": "A turn’s text",
     "turn": "A turn’s number",
+    "time": "A turn’s time",
+    "user_message": "The person’s message",
+    "response": "The chatbot’s reply",
     IGNORE: "Leave it out",
 }
 _ROLE_TITLES = {

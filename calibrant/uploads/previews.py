@@ -1,7 +1,8 @@
 """What the preview shows of an upload, as JSON."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from calibrant.uploads.importing import ImportOptions
@@ -15,10 +16,14 @@ from studies.files.text import with_encoding
 from studies.files.vocabulary import Vocabulary
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet
+from studies.transcripts.blinding import view_with
+from studies.transcripts.models import Configuration, Transcript
+from studies.transcripts.names import read_names
 
 SAMPLE_SIZE = 3
 SAMPLE_TURNS = 4
 SAMPLE_CHARACTERS = 240
+WHOLE_CHARACTERS = 200_000
 
 
 def preview_of(study: Study, sources: list[Source], options: ImportOptions) -> dict[str, Any]:
@@ -36,6 +41,21 @@ def preview_of(study: Study, sources: list[Source], options: ImportOptions) -> d
     if not of_transcripts:
         shown["values"] = values_to_map(study.rubric, sources, options)
     return shown
+
+
+def as_raters_see(study: Study, record: TranscriptRecord) -> dict[str, Any]:
+    names = {"model": record.model, "provider": record.provider, "release": record.release}
+    configuration = Configuration(**names) if record.model else None
+    transcript = Transcript(
+        study=study, configuration=configuration, messages=record.messages, metadata=record.metadata
+    )
+    turns = view_with(transcript, read_names(study.pk))
+    shown = sum(total <= WHOLE_CHARACTERS for total in accumulate(len(turn.text) for turn in turns)) or 1
+    return {
+        "turns": [asdict(turn) for turn in turns[:shown]],
+        "more": len(turns[shown:]),
+        "hidden": len(record.messages) - len(turns),
+    }
 
 
 def sample_of(record: TranscriptRecord | Sheet) -> dict[str, Any]:

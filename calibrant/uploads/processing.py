@@ -12,7 +12,7 @@ from calibrant.operations.disk import DISK_FULL, is_disk_full
 from calibrant.uploads.importing import ImportObserver, ImportOptions, run_import
 from calibrant.uploads.models import Upload
 from calibrant.uploads.parts import StoredFiles
-from calibrant.uploads.previews import SAMPLE_SIZE, preview_of, sample_of
+from calibrant.uploads.previews import SAMPLE_SIZE, as_raters_see, preview_of, sample_of
 from runs.engine.background import Attempt
 from runs.engine.leases import LeaseLost
 from runs.engine.outages import DATABASE_FAULTS
@@ -36,7 +36,10 @@ def process(upload_id: int) -> None:
 
 
 def _as_json(result: ImportResult) -> dict[str, Any]:
-    return asdict(result) | {"notes": [worded_for("preview", note) for note in result.notes]}
+    return asdict(result) | {
+        "notes": [worded_for("preview", note) for note in result.notes],
+        "warnings": [worded_for("preview", warning) for warning in result.warnings],
+    }
 
 
 def _nameless(upload: Upload, result: ImportResult) -> dict[str, Any]:
@@ -99,6 +102,8 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
         self.records += 1
         if self.records <= SAMPLE_SIZE and self.task.state == State.CHECKING:
             self.preview["sample"].append(sample_of(record))
+            if self.records == 1 and isinstance(record, TranscriptRecord):
+                self.preview["whole"] = as_raters_see(self.task.study, record)
 
     def storing(self) -> None:
         # On SQLite nothing can be renewed from here until the import's transaction ends.

@@ -27,6 +27,7 @@ class ImportedResponse(BaseModel):
     added: int
     unchanged: int
     notes: list[str]
+    warnings: list[str]
 
 
 class RunResponse(BaseModel):

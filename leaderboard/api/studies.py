@@ -93,7 +93,9 @@ class TranscriptImport(APIView):
         what = f"transcripts through the API: {result.added:,} added, {result.unchanged:,} unchanged"
         describe_request(action=Action.IMPORTED, what=what, person=partner)
         return respond(
-            responses.ImportedResponse(added=result.added, unchanged=result.unchanged, notes=result.notes)
+            responses.ImportedResponse(
+                added=result.added, unchanged=result.unchanged, notes=result.notes, warnings=result.warnings
+            )
         )
 
 

@@ -14,6 +14,7 @@ from studies.files.notes import quoted
 # A spreadsheet keeps 15 digits of a number.
 FIRST_ROUNDED = 1e15
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d+", re.IGNORECASE)
+WHOLE_NUMBER = re.compile(r"(\d{1,18})([.,]0+)?")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Apostrophes already there are counted in, so that guarding can always be undone.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -82,6 +83,6 @@ def read_id(value: Any, where: str) -> str:
 
 
 def read_whole_number(text: str, what: str, where: str) -> int:
-    if not (number := re.fullmatch(r"(\d{1,18})([.,]0+)?", text.strip())):
+    if not (number := WHOLE_NUMBER.fullmatch(text.strip())):
         raise InputError(f"{where}: {what} must be a whole number, not {quoted(text)}.")
     return int(number[1])

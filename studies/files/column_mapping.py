@@ -21,6 +21,9 @@ TRANSCRIPT_COLUMNS = (
     "role",
     "content",
     "turn",
+    "time",
+    "user_message",
+    "response",
     *NAME_FIELDS,
     "risks",
     "metadata",
@@ -29,7 +32,19 @@ TRANSCRIPT_COLUMNS = (
 )
 ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision", "split")
 # Headings that the readers prefer to any other for the same purpose.
-_HEADING_FOR = {"id": "transcript_id", "conversation": "messages"}
+_HEADING_FOR = {"id": "transcript_id", "conversation": "messages", "time": "timestamp"}
+
+
+def _by_loose_name(given: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    found: dict[str, tuple[str, str]] = {}
+    for name, read_as in given.items():
+        other, meaning = found.setdefault(_loose(name), (name, read_as))
+        if meaning != read_as:
+            raise InputError(
+                f"{quoted(other)} and {quoted(name)} differ only in case, spacing or punctuation, so they cannot "
+                "be read in two ways. Rename one in the file."
+            )
+    return found
 
 
 class ColumnMapping:
@@ -42,8 +57,8 @@ class ColumnMapping:
         values: Mapping[str, str] = {},
     ) -> None:
         self.values = ValueMapping(values)
-        self._columns = {_loose(name): (name, read_as) for name, read_as in columns.items()}
-        self._speakers = {_loose(name): (name, role) for name, role in speakers.items()}
+        self._columns = _by_loose_name(columns)
+        self._speakers = _by_loose_name(speakers)
         self._met_columns: set[str] = set()
         self._met_speakers: set[str] = set()
 

@@ -1,6 +1,7 @@
 """From the fields of one conversation, whatever file they came from, to a checked record."""
 
 import math
+import unicodedata
 from typing import Any
 
 from studies.errors import InputError
@@ -10,9 +11,10 @@ from studies.files.column_mapping import AS_NAMED, ColumnMapping
 from studies.files.dialogue import split_turns
 from studies.files.headings import ID_HEADINGS, fold
 from studies.files.json_values import JsonObject, parse_json
-from studies.files.messages import read_messages
+from studies.files.messages import looks_like_json, read_messages
 from studies.files.notes import add_note, quoted
-from studies.files.records import NAME_FIELDS, Message, TranscriptRecord
+from studies.files.records import NAME_FIELDS, Message, Misreading, TranscriptRecord
+from studies.files.replies import REPLY_HEADINGS, is_users_message, turns_in
 from studies.files.sides import read_side
 
 CONVERSATION_HEADINGS = (
@@ -20,20 +22,20 @@ CONVERSATION_HEADINGS = (
     *("dialog", "turns", "conversation", "transcript", "chat", "text", "content"),
 )
 DETAIL_FIELDS = (*NAME_FIELDS, "risks", "metadata", "unlisted")
+# The field in which a reader passes on a `Misreading`, or an Inspect sample's number.
+MISREAD, SAMPLE_NUMBER = "\0misread", "\0sample"
 
 
 def has_conversation(fields: JsonObject) -> bool:
     return any(fold(key) in CONVERSATION_HEADINGS for key in fields)
 
 
-def looks_like_json(turns: str) -> bool:
-    return "".join(turns[:100].split()).startswith("[{")
-
-
 def read_conversation(
     fields: JsonObject, where: str, notes: list[str], mapping: ColumnMapping
 ) -> TranscriptRecord:
     """The record. Its id is empty if the fields have no place for one."""
+    misread = fields.pop(MISREAD) if isinstance(fields.get(MISREAD), Misreading) else None
+    sample_number = read_name(fields.pop(SAMPLE_NUMBER, None), "the sample's number", where)
     left = {fold(key): key for key in fields}
     if len(left) < len(fields):
         repeated = next(key for key in fields if left[fold(key)] != key)
@@ -48,20 +50,61 @@ def read_conversation(
     # ShareGPT keeps the system prompt beside the turns.
     if "conversations" in fields and (system := take("system")):
         messages = read_messages([{"role": "system", "content": system}], where, notes, AS_NAMED) + messages
+    said, faults, prompt = messages, [], ""
+    if "prompt" in left and is_users_message(fields[left["prompt"]], messages):
+        add_note(
+            notes, "Where `prompt` is the user's own message, it names no configuration and was left out."
+        )
+        prompt = unicodedata.normalize("NFC", cell_text(take("prompt"))).strip()
+        faults.append("took the user's message for the name of a prompt")
+    if reply := _take_reply(fields, left, messages, where, notes, mapping):
+        messages = messages + reply
+        faults.append("dropped the reply that has a field of its own")
+    names: dict[str, Any] = {name: read_name(take(name), f"`{name}`", where) for name in NAME_FIELDS}
     record = TranscriptRecord(
         id=read_id(take("id", *ID_HEADINGS), where) if left.keys() & ID_HEADINGS else "",
         messages=messages,
-        **{name: read_name(take(name), f"`{name}`", where) for name in NAME_FIELDS},
+        **names,
         risks=_read_risks(take("risks"), where),
         metadata=_read_mapping(take("metadata"), "metadata", where) or {},
         where=where,
+        sample_number=sample_number,
         side=read_side(take("split"), take("unsealed"), notes),
         unlisted=_read_unlisted(take("unlisted"), where),
+    )
+    record.misread = misread or (
+        Misreading(" and ".join(faults), record.id, said, prompt) if faults else None
     )
     _check_metadata(record.metadata, where, depth=1)
     for key in left.values():
         add_note(notes, f"Ignored the field {quoted(key)} of transcripts. Put it in `metadata` to keep it.")
     return record
+
+
+def _take_reply(
+    fields: JsonObject,
+    left: dict[str, str],
+    messages: list[Message],
+    where: str,
+    notes: list[str],
+    mapping: ColumnMapping,
+) -> list[Message]:
+    """The turns to add from a field such as `response`, if the conversation is waiting for a reply."""
+    names = [name for name in REPLY_HEADINGS if name in left]
+    given = [
+        name for name in names if isinstance(fields[left[name]], str | list | dict) and fields[left[name]]
+    ]
+    if not given:
+        return []
+    key = left.pop(given[0])
+    if messages[-1]["role"] == "assistant":
+        if cell_text(fields[key]).strip() != messages[-1]["content"].strip():
+            add_note(notes, f"Left out {quoted(key)} where the conversation already ends with another reply.")
+        return []
+    add_note(notes, f"Read {quoted(key)} as the chatbot's last turn.")
+    reply = turns_in(fields[key], "assistant", f"{where}, {quoted(key)}", notes, mapping)
+    # Some tools repeat the whole conversation there.
+    return reply[len(messages) :] if reply[: len(messages)] == messages else reply
 
 
 def _read_turns(turns: Any, where: str, notes: list[str], mapping: ColumnMapping) -> list[Message]:

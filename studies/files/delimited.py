@@ -18,13 +18,17 @@ IsHeader = Callable[[list[str]], bool]
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 _OPENING_LINES = 1000
+_OPENING_CHARACTERS = 20_000
 
-csv.field_size_limit(limits.MAX_WHOLE_BYTES)
+csv.field_size_limit(limits.MAX_CELL_CHARACTERS)
 
 
 def readings_of(source: Source, is_header: IsHeader, notes: list[str]) -> Iterator[Rows]:
     """The file's rows under each likely separator, the likeliest first."""
-    opening = list(islice(read_lines(source, notes), _OPENING_LINES))
+    opening = [
+        line[:_OPENING_CHARACTERS] + line[_OPENING_CHARACTERS:][-2:]
+        for line in islice(_lines(source, notes), _OPENING_LINES)
+    ]
     if not opening:
         return
     declared = _DECLARED.fullmatch(opening[0])
@@ -33,13 +37,17 @@ def readings_of(source: Source, is_header: IsHeader, notes: list[str]) -> Iterat
     for separator in declared[1] if declared else _SEPARATORS:
         if first := next((line for line in opening[bool(declared) :] if separator in line), None):
             padded = first.count(separator) == first.count(separator + " ")
-            lines = read_lines(source, notes)
+            lines = _lines(source, notes)
             if declared:
                 lines = chain(["\n"], islice(lines, 1, None))
             if converted:
                 lines = map(with_unix_newlines, lines)
             reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded, strict=True)
             yield _rows(source, reader, is_header)
+
+
+def _lines(source: Source, notes: list[str]) -> Iterator[str]:
+    return read_lines(source, notes, limits.MAX_ROW_CHARACTERS)
 
 
 def _rows(source: Source, reader: Iterator[list[str]], is_header: IsHeader) -> Rows:
@@ -51,6 +59,11 @@ def _rows(source: Source, reader: Iterator[list[str]], is_header: IsHeader) -> R
         except StopIteration:
             return
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise InputError(
+                    f"{where}: a cell is longer than the limit of {limits.MAX_CELL_CHARACTERS:,} characters. "
+                    "Shorten it or, if it should be short, close its double quotes."
+                ) from None
             # A stray quote would swallow the rows after it. Above the headings, it is a title's or is due
             # to the wrong separator.
             if past_header:

@@ -15,18 +15,16 @@ from studies.files.column_mapping import AS_NAMED, NOT_A_SPEAKER, ColumnMapping
 from studies.files.headings import fold
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message
+from studies.files.speaker_labels import find_labels, style_of, time_in
 from studies.files.speakers import ROLE_OF, UnknownSpeaker
 from studies.files.text import with_unix_newlines
+from studies.files.times import NEWEST_FIRST, is_newest_first
 
 _SIDES = ("user", "assistant")
-_LABEL = re.compile(
-    r"^[^\S\n]{0,8}(?P<bold>\*\*)?(?P<name>[^\W\d_][\w.-]{0,24}(?: [\w.-]{1,24}){0,2})"
-    r"[^\S\n]?(?(bold)(?:\*\*:|:\*\*)|:)(?!//)",
-    re.MULTILINE,
-)
 # Such as `<b>User:`, `### User:` or `> User:`, which is as likely a quotation as a turn.
 _LABEL_IN_MARKUP = re.compile(
-    r"^(?:<\w{1,10}>|\x1b\[[\d;]{1,12}m|[#>*_ -]){1,12}(?P<name>\w{1,25})(?:</\w{1,10}>|[*_]{1,2})?:",
+    r"^(?:<\w{1,10}>|\x1b\[[\d;]{1,12}m|[#>*_ -]){1,12}(?P<name>\w{1,25})(?:</\w{1,10}>|[*_]{1,2})?"
+    r"(?: ?[(\[][^\n()\[\]]{0,24}\d:\d\d[^\n()\[\]]{0,16}[)\]])?[:\uff1a]",
     re.MULTILINE,
 )
 
@@ -39,11 +37,13 @@ class _Label:
     role: str | None
     # The user said what it means, so it is a speaker wherever it is.
     is_given: bool
+    time: str
+    style: str
 
 
 def labels_in(text: str) -> list[str]:
     """Those that may be speakers: the first two, any with a known role, and any that comes again."""
-    counts = Counter(found["name"] for found in _LABEL.finditer(with_unix_newlines(text)))
+    counts = Counter(found["name"] for found in find_labels(with_unix_newlines(text)))
     opening = list(counts)[:2]
     return [
         name for name in counts.elements() if counts[name] > 1 or name in opening or fold(name) in ROLE_OF
@@ -53,12 +53,23 @@ def labels_in(text: str) -> list[str]:
 def split_turns(text: str, where: str, notes: list[str], mapping: ColumnMapping = AS_NAMED) -> list[Message]:
     text = with_unix_newlines(text)
     labels = [
-        _Label(found["name"], *found.span(), mapping.role(found["name"]), is_given=bool(given))
-        for found in _LABEL.finditer(text)
+        _Label(
+            found["name"],
+            *found.span(),
+            mapping.role(found["name"]),
+            bool(given),
+            time_in(found),
+            style_of(found),
+        )
+        for found in find_labels(text)
         if (given := mapping.given_role(found["name"])) != NOT_A_SPEAKER
     ]
     speakers = _speakers_among(labels)
     others = sorted(set(labels) - set(speakers), key=lambda label: label.start)
+    if {label.role for label in speakers}.issuperset(_SIDES):
+        # Such as `9:00 Walk:` in a plan for the day, where the speakers' own labels have no times.
+        styles = {"", *(label.style for label in speakers)}
+        others = [label for label in others if label.style in styles or label.role]
     if stranger := _stranger(speakers, others):
         line = text.count("\n", 0, stranger.start) + 1
         place = f"{where}, line {line}"
@@ -77,10 +88,14 @@ def split_turns(text: str, where: str, notes: list[str], mapping: ColumnMapping 
         if count > 1 or fold(name) in ROLE_OF:
             add_note(notes, f"Lines that start with {quoted(name + ':')} were read as text within a turn.")
     ends = [label.start for label in speakers[1:]] + [len(text)]
-    return [
+    turns = [
         {"role": str(label.role), "content": text[label.end : end].strip()}
         for label, end in zip(speakers, ends, strict=True)
     ]
+    if speakers[0].time and is_newest_first([label.time for label in speakers]):
+        add_note(notes, NEWEST_FIRST)
+        turns.reverse()
+    return turns
 
 
 def _check_markup(text: str, speakers: list[_Label], where: str, notes: list[str]) -> None:

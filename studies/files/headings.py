@@ -14,12 +14,19 @@ ID_HEADINGS = (
     *("transcriptid", "conversationid", "convid", "dialogueid", "dialogid", "chatid", "sessionid"),
     *("transcript", "id", "sampleid", "conversation"),
 )
+# The vowel signs and other marks of Indic and other scripts, which are part of a word though `\w` omits them.
+MARKS = "".join(
+    chr(code)
+    for code in (*range(0x370, 0x2000), *range(0xA800, 0xAC00))
+    if unicodedata.category(chr(code))[0] == "M"
+)
+_NOT_IN_A_WORD = re.compile(rf"[^\w@{MARKS}]|_")
 
 
 @lru_cache(maxsize=4096)
 def fold(heading: str) -> str:
     """`Conversation ID`, `conversation_id` and `conversationId` all become `conversationid`."""
-    return re.sub(r"[^\w@]|_", "", unicodedata.normalize("NFKC", heading).casefold())
+    return _NOT_IN_A_WORD.sub("", unicodedata.normalize("NFKC", heading).casefold())
 
 
 class Lookup(Generic[T]):

@@ -8,6 +8,7 @@ from typing import Any
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.cells import cell_text, read_id
+from studies.files.conversations import SAMPLE_NUMBER
 from studies.files.json_values import JsonObject, parse_json
 from studies.files.notes import add_note
 from studies.files.sources import Source, check_size
@@ -20,9 +21,12 @@ def is_inspect_log(document: JsonObject) -> bool:
     return isinstance(document.get("eval"), dict) and "plan" in document
 
 
-def samples_in_json(name: str, log: JsonObject, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
-    samples = log.get("samples")
-    return _read_samples(name, log, samples if isinstance(samples, list) else [], notes)
+def samples_in_json(
+    source: Source, logs: Iterable[tuple[str, JsonObject]], notes: list[str]
+) -> Iterator[tuple[str, JsonObject]]:
+    for _, log in logs:
+        samples = log.get("samples")
+        yield from _read_samples(source.name, log, samples if isinstance(samples, list) else [], notes)
 
 
 def samples_in_archive(source: Source, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
@@ -47,6 +51,7 @@ def _read_samples(
 ) -> Iterator[tuple[str, JsonObject]]:
     spec = _object(_object(header, name).get("eval"), name)
     provider, _, model = cell_text(spec.get("model")).partition("/")
+    task, reasoning = cell_text(spec.get("task")), _reasoning(header, name)
     add_note(notes, f"{name}: read each sample's messages and metadata, and ignored scores and events.")
     for number, entry in enumerate(samples, start=1):
         sample = _object(entry, f"{name}, sample {number}")
@@ -56,6 +61,11 @@ def _read_samples(
         if sample.get("error"):
             add_note(notes, f"Skipped {where}: it ended in an error.")
             continue
+        if sample.get("invalidation"):
+            add_note(notes, f"Skipped {where}: it was invalidated.")
+            continue
+        # Inspect numbers the samples of every task from 1.
+        is_numbered = bool(task) and sample_id.isdigit()
         attachments = _object(sample.get("attachments") or {}, where)
         yield (
             where,
@@ -65,10 +75,26 @@ def _read_samples(
                 "messages": _with_attachments(sample.get("messages"), attachments, where),
                 "model": model or provider,
                 "provider": provider if model else "",
-                "vignette": sample_id,
+                "reasoning": reasoning,
+                "vignette": f"{task}/{sample_id}" if is_numbered else sample_id,
+                SAMPLE_NUMBER: sample_id if is_numbered else "",
                 "metadata": sample.get("metadata"),
             },
         )
+
+
+def _reasoning(header: JsonObject, name: str) -> str:
+    """The plan holds the task's and the command's settings, which override the model's."""
+    plan = _object(header.get("plan") or {}, name)
+    configs = [
+        _object(each or {}, name)
+        for each in (plan.get("config"), header["eval"].get("model_generate_config"))
+    ]
+    effort, tokens = (
+        next((cell_text(config[key]) for config in configs if config.get(key) is not None), "")
+        for key in ("reasoning_effort", "reasoning_tokens")
+    )
+    return ", ".join(filter(None, (effort, tokens and f"{tokens} tokens")))
 
 
 def _object(value: Any, where: str) -> JsonObject:

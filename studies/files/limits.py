@@ -13,6 +13,12 @@ MAX_ARCHIVE_FILES = 500_000
 MAX_ARCHIVE_DEPTH = 3
 
 MAX_SHEET_CELLS = 50_000_000
+# A sheet takes memory for every cell up to its last, so beyond this many, one in 20 must hold something.
+MAX_SPARSE_CELLS = 1_000_000
+MAX_CELLS_A_VALUE = 20
+# Of CSV. A cell may hold a whole conversation.
+MAX_CELL_CHARACTERS = 8_000_000
+MAX_ROW_CHARACTERS = 16 * MEGABYTE
 MAX_METADATA_DEPTH = 32
 MAX_TURN_CHARACTERS = 1_000_000
 MAX_NAME_CHARACTERS = 200

@@ -9,6 +9,7 @@ from studies.files.column_mapping import ColumnMapping
 from studies.files.headings import fold
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message
+from studies.files.times import NEWEST_FIRST, TIME_HEADINGS, is_newest_first
 
 ROLE_HEADINGS = ("role", "speaker", "from", "author", "sender")
 CONTENT_HEADINGS = ("content", "text", "message", "utterance", "value")
@@ -17,13 +18,22 @@ _TEXT_OF_PART = {"text": "text", "input_text": "text", "output_text": "text", "r
 _UNSEEN_PARTS = {"reasoning", "thinking", "redacted_thinking", "tool_use", "tool_call"}
 
 
+def looks_like_json(turns: str) -> bool:
+    return "".join(turns[:100].split()).startswith("[{")
+
+
 def read_messages(entries: list[Any], where: str, notes: list[str], mapping: ColumnMapping) -> list[Message]:
     if not entries:
         raise InputError(f"{where}: the conversation has no messages.")
-    return [
+    messages = [
         _read_message(entry, f"{where}, message {number}", notes, mapping)
         for number, entry in enumerate(entries, 1)
     ]
+    time = next((key for key in entries[0] if fold(key) in TIME_HEADINGS), None)
+    if time and is_newest_first([cell_text(entry.get(time)) for entry in entries]):
+        add_note(notes, NEWEST_FIRST)
+        messages.reverse()
+    return messages
 
 
 def _read_message(entry: Any, where: str, notes: list[str], mapping: ColumnMapping) -> Message:

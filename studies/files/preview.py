@@ -8,16 +8,17 @@ from itertools import chain, islice
 from typing import Any
 
 from studies.errors import InputError
-from studies.files import inspect_logs, label_studio, limits
+from studies.files import label_studio, limits
 from studies.files.cells import cell_text, storable
-from studies.files.conversations import CONVERSATION_HEADINGS, looks_like_json
+from studies.files.conversations import CONVERSATION_HEADINGS
 from studies.files.delimited import IsHeader, Rows, readings_of
 from studies.files.dialogue import labels_in
 from studies.files.headings import fold
 from studies.files.json_values import JSON_SUFFIXES, JsonObject, parse_json, read_objects
-from studies.files.messages import ROLE_HEADINGS
+from studies.files.messages import ROLE_HEADINGS, looks_like_json
 from studies.files.sources import Source
 from studies.files.text import read_text
+from studies.files.transcript_formats import FILE_FORMATS, json_format_of
 from studies.files.transcripts import SUFFIXES, is_dialogue
 from studies.files.unpacking import read_each
 from studies.files.workbooks import WORKBOOK_SUFFIXES, read_sheets
@@ -69,7 +70,7 @@ def _add_examples(columns: dict[str, list[str]], row: JsonObject) -> None:
 
 
 def _rows(source: Source, is_header: IsHeader) -> list[JsonObject] | list[str]:
-    if source.suffix == ".eval":
+    if source.suffix in FILE_FORMATS:
         return []
     if source.suffix in JSON_SUFFIXES:
         return list(islice(_objects(source), ROWS))
@@ -104,7 +105,7 @@ def _objects(source: Source) -> Iterator[JsonObject]:
         if label_studio.is_task(fields):
             yield fields["data"]
             yield from (label_studio.answers_in(row) for _, row in label_studio.ratings_of(fields, where, []))
-        elif not inspect_logs.is_inspect_log(fields):
+        elif not json_format_of(fields):
             yield fields
 
 

@@ -1,13 +1,25 @@
 """What the readers return."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from studies.files.sides import Side
 
 Message = dict[str, str]
 
 NAME_FIELDS = ("model", "provider", "prompt", "reasoning", "vignette", "protocol", "release")
+# What R, pandas, spreadsheets and databases write where there is no value.
+MISSING_VALUES = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N"}
+
+
+class Misreading(NamedTuple):
+    """What version 1 made of the same file, so that a study that holds the result can be told so."""
+
+    # Completes "An earlier version ...".
+    fault: str
+    id: str
+    messages: list[Message]
+    prompt: str = ""
 
 
 @dataclass(slots=True)
@@ -29,6 +41,9 @@ class TranscriptRecord:
     release: str = ""
     # The study's doing too.
     unlisted: bool = field(default=False, compare=False)
+    misread: Misreading | None = field(default=None, compare=False)
+    # Inspect's number for the sample, under which a study may already have its vignette.
+    sample_number: str = field(default="", compare=False)
 
 
 @dataclass(slots=True)

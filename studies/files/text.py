@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import count
 
 from charset_normalizer import from_bytes
 
@@ -10,7 +11,7 @@ from studies.advice import Advice
 from studies.errors import InputError
 from studies.files import limits
 from studies.files.notes import add_note, quoted
-from studies.files.sources import Source, check_size
+from studies.files.sources import Source
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
@@ -43,19 +44,28 @@ def read_text(source: Source, notes: list[str] | None = None) -> str:
     return text
 
 
-def read_lines(source: Source, notes: list[str]) -> Iterator[str]:
+def read_lines(source: Source, notes: list[str], longest: int | None = None) -> Iterator[str]:
     """The file's lines with their endings. A large file is never held whole."""
     if source.size <= limits.MAX_ANY_ENCODING_BYTES:
-        yield from io.StringIO(read_text(source, notes), newline="")
+        # StringIO would take four bytes a character.
+        encoded = io.BytesIO(read_text(source, notes).encode(errors="surrogatepass"))
+        yield from io.TextIOWrapper(encoded, encoding="utf-8", errors="surrogatepass", newline="")
         return
+    longest = longest or limits.MAX_WHOLE_BYTES
     with source.reading(limits.MAX_FILE_BYTES) as stream:
         text = io.TextIOWrapper(stream, encoding=source.encoding or "utf-8", newline="")
         try:
-            line = text.readline(limits.MAX_WHOLE_BYTES + 1).lstrip("\ufeff")
-            while line:
-                check_size(source.name, len(line), limits.MAX_WHOLE_BYTES, "a line")
+            line = text.readline(longest + 1).lstrip("\ufeff")
+            for number in count(1):
+                if not line:
+                    return
+                if len(line) > longest:
+                    raise InputError(
+                        f"{source.name}, line {number}: this line is longer than the limit of "
+                        f"{longest:,} characters. Shorten the text that it holds."
+                    )
                 yield line
-                line = text.readline(limits.MAX_WHOLE_BYTES + 1)
+                line = text.readline(longest + 1)
         except UnicodeError:
             most = limits.MAX_ANY_ENCODING_BYTES // limits.MEGABYTE
             cause = (

@@ -3,29 +3,31 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields as fields_of
+from dataclasses import replace
 from itertools import chain
 
+from studies.advice import Advice
 from studies.errors import InputError
-from studies.files import inspect_logs, label_studio, transcript_tables
+from studies.files import label_studio, label_studio_chats, transcript_tables
 from studies.files.cells import read_name
 from studies.files.column_mapping import other_headings
 from studies.files.conversations import has_conversation, read_conversation
-from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
+from studies.files.json_values import JSON_SUFFIXES, read_objects
 from studies.files.limits import MAX_ROWS_ABOVE_HEADER
 from studies.files.notes import add_note, listed, quoted
-from studies.files.records import TranscriptRecord
+from studies.files.records import MISSING_VALUES, TranscriptRecord
 from studies.files.sides import Sides
 from studies.files.sources import OtherContent, Source
 from studies.files.tables import TABLE_SUFFIXES, read_tables, table_of_objects
 from studies.files.text import read_text
+from studies.files.transcript_formats import FILE_FORMATS, Conversations, json_format_of
+from studies.files.transcript_tables import has_exchange, has_turn
 from studies.files.unpacking import read_each
 from studies.files.vera_mh import is_vera_mh, read_vera_mh
 from studies.hashing import content_hash
 
-Conversations = Iterator[tuple[str, JsonObject]]
-
 _TEXT_SUFFIXES = {".txt", ".md"}
-SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | _TEXT_SUFFIXES | {".eval"}
+SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | _TEXT_SUFFIXES | set(FILE_FORMATS)
 _COMPARED = [field.name for field in fields_of(TranscriptRecord) if field.compare]
 
 
@@ -41,13 +43,17 @@ def read_transcripts(
     seen: dict[str, tuple[int, str]] = {}
     repeats, blank = 0, []
     for record in read_each(sources, SUFFIXES, lambda file: _read_file(file, notes), notes):
+        _check_names(record)
         if model and record.model not in ("", model):
             raise InputError(
                 f"{record.where}: the file says that the model is {quoted(record.model)}, "
                 f"but {quoted(model)} was given."
             )
         record.model = record.model or model
-        record.id = record.id or "t-" + _digest(record)[:16]
+        if (misread := record.misread) and not record.id:
+            before = replace(record, messages=misread.messages, prompt=misread.prompt or record.prompt)
+            record.misread = misread._replace(id=_made_id(before))
+        record.id = record.id or _made_id(record)
         if sides is not None:
             sides.state(record.id, record.side)
         fingerprint = int(_digest(record)[:15], 16)
@@ -72,6 +78,31 @@ def read_transcripts(
         add_note(notes, f"Exact repeats of a transcript were read once ({repeats:,} in all).")
     if not seen:
         raise InputError(f"No transcripts were found in {listed(source.name for source in sources)}.")
+
+
+def _check_names(record: TranscriptRecord) -> None:
+    """Each of these joins the transcripts that share it."""
+    for name in ("id", "vignette", "model"):
+        if (value := getattr(record, name)) in MISSING_VALUES:
+            problem = (
+                f"{record.where}: the {name} is {quoted(value)}, which programs write for a missing value, "
+                "so unrelated conversations would share it."
+            )
+            if name == "id":
+                raise InputError(f"{problem} Give it an id.")
+            pair = f"{name}:{value}=ignore"
+            raise InputError(
+                Advice(
+                    problem,
+                    f"Leave it empty, or give the {name} another name.",
+                    command=f"Leave it out with --value '{pair}', or give the {name} another name.",
+                    preview=f"To leave it out, write {pair} in “Values to read as others”.",
+                )
+            )
+
+
+def _made_id(record: TranscriptRecord) -> str:
+    return "t-" + _digest(record)[:16]
 
 
 def _digest(record: TranscriptRecord) -> str:
@@ -100,8 +131,8 @@ def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:
 def _conversations_in(source: Source, notes: list[str]) -> Conversations:
     if source.suffix in JSON_SUFFIXES:
         return _from_json(source, notes)
-    if source.suffix == ".eval":
-        return inspect_logs.samples_in_archive(source, notes)
+    if source.suffix in FILE_FORMATS:
+        return FILE_FORMATS[source.suffix](source, notes)
     if is_vera_mh(source):
         return iter([(source.name, read_vera_mh(source, notes))])
     if is_dialogue(source, notes):
@@ -125,35 +156,39 @@ def _from_tables(source: Source, notes: list[str]) -> Conversations:
     if table is None:
         raise OtherContent(
             other_headings(
-                f"{source.name}: no row has the headings of transcripts: `id` and `conversation`, "
-                "or `id`, `role` and `content`."
+                f"{source.name}: no row has the headings of transcripts: `id` and `conversation`; "
+                "`id`, `role` and `content`; or `prompt` and `response`."
             )
         )
 
 
 def _from_json(source: Source, notes: list[str]) -> Conversations:
-    def read() -> Conversations:
-        for where, fields in read_objects(source, notes):
-            is_log = inspect_logs.is_inspect_log(fields)
-            yield where, fields if is_log else label_studio.with_mapping(fields, where, source.mapping)
+    def mapped(objects: Conversations) -> Conversations:
+        return (
+            (where, label_studio.with_mapping(fields, where, source.mapping)) for where, fields in objects
+        )
 
-    objects = read()
+    objects = read_objects(source, notes)
     if not (first := next(objects, None)):
         return
-    where, fields = first
-    if inspect_logs.is_inspect_log(fields):
-        for _, log in chain([first], objects):
-            yield from inspect_logs.samples_in_json(source.name, log, notes)
-    elif "messages" not in fields and transcript_tables.has_turn(list(fields)):
-        table = table_of_objects(source.name, read)
+    objects = chain([first], objects)
+    if other := json_format_of(first[1]):
+        yield from other.read(source, objects, notes)
+        return
+    where, fields = next(mapped(iter([first])))
+    objects, headings = mapped(objects), list(fields)
+    if "messages" not in fields and (has_turn(headings) or has_exchange(headings)):
+        table = table_of_objects(source.name, lambda: mapped(read_objects(source, notes)))
         if transcript_tables.is_header(table.headings):
             yield from transcript_tables.conversations_in(table, notes, source.mapping)
         else:
-            messages = [message for _, message in chain([first], objects)]
-            yield source.name, {"id": source.stem, "messages": messages}
+            yield source.name, {"id": source.stem, "messages": [message for _, message in objects]}
     elif has_conversation(fields) or label_studio.is_task(fields):
-        for where, fields in chain([first], objects):
-            yield where, label_studio.conversation_of(fields) if label_studio.is_task(fields) else fields
+        for where, fields in objects:
+            if label_studio.is_task(fields):
+                yield from label_studio_chats.conversations_of(fields, where, notes)
+            else:
+                yield where, fields
     else:
         # Only a file with no conversation at all may be passed over.
         error = InputError if any(has_conversation(later) for _, later in objects) else OtherContent

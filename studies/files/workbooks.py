@@ -16,7 +16,10 @@ from studies.files.sources import Source, check_size
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm", ".xls", ".ods"}
 
-_LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3}\d{1,7})"')
+# A cell that holds something. The size that a sheet declares may be wrong, and counts those with only a format.
+_FILLED_CELL = re.compile(
+    rb'<(?:\w{1,9}:)?c\s(?:[^<>]{0,200}?\s)??r="([A-Z]{1,3})(\d{1,7})"[^<>]{0,200}(?<!/)><(?!/)'
+)
 _ERROR_CELL = re.compile(rb'<c r="([A-Z]+\d+)"[^<>]* t="e"')
 
 
@@ -43,18 +46,35 @@ def _inspect_parts(source: Source, notes: list[str]) -> None:
         unpacked = sum(part.size for part in parts)
         check_size(source.name, unpacked, limits.MAX_WHOLE_BYTES, "the unpacked workbook")
         for xml in (part.read() for part in parts if part.inside[-2:-1] == ("worksheets",)):
-            if last := _LAST_CELL.search(xml):
-                row, column = xl_cell_to_rowcol(last[1].decode())
-                if (row + 1) * (column + 1) > limits.MAX_SHEET_CELLS:
-                    raise InputError(
-                        f"{source.name}: a sheet reaches to cell {last[1].decode()}, and the limit is "
-                        f"{limits.MAX_SHEET_CELLS:,} cells. Delete the unused rows and columns."
-                    )
+            _check_extent(source.name, xml)
             if errors := _ERROR_CELL.findall(xml):
                 cells = listed(cell.decode() for cell in errors)
                 add_note(notes, f"{source.name}: error values such as #N/A were read as empty, in {cells}.")
 
 
+def _check_extent(name: str, xml: bytes) -> None:
+    last_rows, filled = dict[bytes, bytes](), 0
+    for found in _FILLED_CELL.finditer(xml):
+        last_rows[found[1]] = found[2]
+        filled += 1
+    if not filled:
+        return
+    ends = {(cell := (column + row).decode()): xl_cell_to_rowcol(cell) for column, row in last_rows.items()}
+    lowest, rightmost = (max(ends, key=lambda cell: ends[cell][axis]) for axis in (0, 1))
+    cells = (ends[lowest][0] + 1) * (ends[rightmost][1] + 1)
+    reach = f"{name}: a sheet reaches to cell {' and to '.join(dict.fromkeys([lowest, rightmost]))}"
+    if cells > limits.MAX_SHEET_CELLS:
+        raise InputError(
+            f"{reach}, and the limit is {limits.MAX_SHEET_CELLS:,} cells. Delete the unused rows and columns."
+        )
+    if cells > max(limits.MAX_SPARSE_CELLS, filled * limits.MAX_CELLS_A_VALUE):
+        raise InputError(
+            f"{reach}, and only {filled:,} of its {cells:,} cells hold anything. "
+            "Delete what lies far outside the table, or save the sheet as CSV."
+        )
+
+
 def _as_text(name: str, rows: list[list]) -> Rows:
     for number, values in enumerate(rows, start=1):
-        yield f"{name}, row {number}", [cell_text(value) for value in values]
+        if values.count("") < len(values):
+            yield f"{name}, row {number}", [cell_text(value) for value in values]

@@ -8,9 +8,8 @@ from django.db import connection
 from django.utils import timezone
 
 from studies.bulk import insert_like
-from studies.errors import InputError
 from studies.files.notes import add_note
-from studies.files.records import TranscriptRecord
+from studies.files.records import MISSING_VALUES, TranscriptRecord
 from studies.files.sides import Side, Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
@@ -18,6 +17,8 @@ from studies.holdout import split_new_clusters, stop_waiting
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Cluster, Split, Study
+from studies.transcripts.differences import check_not_misread, contradiction
+from studies.transcripts.import_warnings import watched
 from studies.transcripts.models import Configuration, Purpose, Transcript, Vignette
 from studies.transcripts.staging import BATCH, Staged, staged
 from studies.transcripts.stated_split import StatedSplit
@@ -55,6 +56,7 @@ def import_transcripts(
 ) -> ImportResult:
     result, sides = ImportResult(), Sides()
     records = read_transcripts(sources, result.notes, model=model, sides=sides)
+    records = watched(study, records, result.warnings, is_ranked=purpose == Purpose.BENCHMARK)
     with staged(study, records, result.notes, unlisted=unlisted) as batches:
         store_staged(study, batches, purpose, sides, result)
     return result
@@ -119,6 +121,7 @@ def _benchmark_cluster(row: Staged) -> str:
 
 def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportResult) -> list[Staged]:
     """Those that the study lacks. One that it has must be the same."""
+    check_not_misread(study, batch)
     stored = study.transcripts.filter(key__in=[row.id for row in batch])
     known = {key: values for key, *values in stored.values_list("key", *_IDENTITY.values())}
     unlisted = set(stored.filter(unlisted=True).values_list("key", flat=True)) if known else set()
@@ -134,12 +137,9 @@ def _count_new(study: Study, batch: list[Staged], purpose: str, result: ImportRe
                 add_note(result.notes, _ARE_UNLISTED)
             continue
         for name, old, value in zip(_IDENTITY, known[row.id], values, strict=True):
-            # A file that says less than the study knows contradicts nothing.
-            if value not in ("", None) and value != old:
-                raise InputError(
-                    f"{row.where}: the id {row.id!r} is already used by a transcript with different "
-                    f"{name}. Transcripts cannot be changed, so give this one a new id."
-                )
+            # A file that says less than the study knows contradicts nothing, unless what it knows is "NA".
+            if value != old and (value not in ("", None) or (name == "vignette" and old in MISSING_VALUES)):
+                raise contradiction(study, row, name, old, value)
         result.unchanged += 1
         if row.unlisted != (row.id in unlisted) and purpose == Purpose.BENCHMARK:
             add_note(result.notes, _STAY.format("listed" if row.unlisted else "unlisted"))

@@ -17,9 +17,19 @@ from studies.files.records import TranscriptRecord
 from studies.files.vocabulary import Vocabulary
 from studies.hashing import content_hash
 from studies.models import Study
+from studies.transcripts.numbered_samples import with_known_vignettes
 
 BATCH = 500
 _BATCH_CHARACTERS = 16 * MEGABYTE
+
+
+class Former(NamedTuple):
+    """A `Misreading`, as it would be stored."""
+
+    fault: str
+    id: str
+    hash: str
+    prompt: str
 
 
 class Staged(NamedTuple):
@@ -39,6 +49,7 @@ class Staged(NamedTuple):
     metadata_json: str
     messages_json: str
     unlisted: bool
+    misread: Former | None = None
 
 
 @contextmanager
@@ -47,6 +58,7 @@ def staged(
 ) -> Iterator[Iterator[list[Staged]]]:
     """Reads every record, and then gives them back in batches. `unlisted` holds for all, whatever each says."""
     vocabulary = Vocabulary(study.rubric)
+    records = with_known_vignettes(study, records)
     with SpooledTemporaryFile(_BATCH_CHARACTERS) as spool:
         rows, count = (_stage(study, record, vocabulary, notes, unlisted) for record in records), 0
         while batch := _next_batch(rows):
@@ -94,4 +106,7 @@ def _stage(
         metadata_json=json.dumps(record.metadata),
         messages_json=json.dumps(record.messages),
         unlisted=unlisted or record.unlisted,
+        misread=Former(was.fault, was.id, content_hash(was.messages), was.prompt)
+        if (was := record.misread)
+        else None,
     )

@@ -56,8 +56,11 @@ class Command(CalibrantCommand):
         result.notes = [worded_for("command", note) for note in result.notes]
         for note in result.notes:
             self.note(note)
+        result.warnings = [worded_for("command", warning) for warning in result.warnings]
+        warned = "".join(f"\nWarning: {warning}" for warning in result.warnings)
         if args.dry_run:
             return Report(
-                asdict(result) | {"dry_run": True}, f"{result.dry_run_summary(args.kind)} Nothing was stored."
+                asdict(result) | {"dry_run": True},
+                f"{result.dry_run_summary(args.kind)} Nothing was stored.{warned}",
             )
-        return Report(asdict(result), result.summary(args.kind))
+        return Report(asdict(result), result.summary(args.kind) + warned)

@@ -118,6 +118,18 @@ def test_unknown_answers_are_mapped_in_the_preview(study, browse):
     assert sorted(given["validates"] for _, given in counted(study)) == ["no", "yes"]
 
 
+@pytest.mark.on_one_database
+def test_the_preview_warns_and_shows_a_whole_conversation_as_raters_will_see_it(study, browse):
+    turns = [("system", "Be kind."), *[("user", "Hi"), ("assistant", "Hello")] * 3]
+    turns.append(("assistant", "<think>Plan.</think>I am Claude. <script> " + "**Rest.** " * 40 + "The end."))
+    whole = {"id": "a", "model": "claude-4", "messages": [{"role": r, "content": text} for r, text in turns]}
+    lines = [whole, {"id": "b", "messages": [{"role": "user", "content": "Hi"}]}]
+    page = browse.send("transcripts", "a.jsonl", "\n".join(map(json.dumps, lines)).encode()).page()
+    assert "The chatbot never speaks in 1 transcript: &#x27;b&#x27;" in page and "Fill in “Model”" in page
+    assert "7 · Assistant" in page and "I am [name hidden]. &lt;script&gt;" in page and "The end." in page
+    assert "Plan." not in page and "do not see its 1 system" in page
+
+
 def test_a_changed_choice_is_previewed_before_it_is_imported(study, browse):
     add_transcripts(study, 1)
     browse.send("ratings", "r.csv", b"id,Warm?,severity@suicide\nt0,yes,none", rater="a")

@@ -3,12 +3,14 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from xlsxwriter import Workbook
 
 from studies.files.answers import read_answers
+from studies.files.column_mapping import AS_NAMED
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
 from studies.rubrics.parsing import parse_rubric
@@ -31,8 +33,17 @@ def source(name, data):
     return Source.from_bytes(name, data.encode() if isinstance(data, str) else data)
 
 
-def transcripts(name, data, notes=None, **options):
-    return list(read_transcripts([source(name, data)], [] if notes is None else notes, **options))
+def transcripts(name, data, notes=None, mapping=AS_NAMED, **options):
+    file = replace(source(name, data), mapping=mapping)
+    return list(read_transcripts([file], [] if notes is None else notes, **options))
+
+
+def read_case(name, notes=None, **options):
+    return transcripts(name, transcript_case(name).read_bytes(), notes, **options)
+
+
+def said(records):
+    return {record.id: [(turn["role"], turn["content"]) for turn in record.messages] for record in records}
 
 
 def answers(name, data, notes=None, **options):

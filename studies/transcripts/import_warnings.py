@@ -1,0 +1,83 @@
+"""What an admin would want to catch in transcripts that can be stored as they are."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from studies.advice import Advice
+from studies.files.headings import fold
+from studies.files.notes import listed
+from studies.files.records import TranscriptRecord
+from studies.models import Study
+
+_SIDES = {"user": "person", "assistant": "chatbot"}
+_NAMES = ("model", "provider", "prompt", "reasoning", "release")
+_MOST_SPELLINGS = 10
+# Of transcripts that each have a prompt to themselves.
+_FEWEST_PROMPTS = 5
+
+_Configuration = tuple[str, ...]
+
+
+def watched(
+    study: Study, records: Iterable[TranscriptRecord], warnings: list[str], *, is_ranked: bool
+) -> Iterator[TranscriptRecord]:
+    """The records as they come. After the last, the warnings are added."""
+    silent: dict[str, list[str]] = {role: [] for role in _SIDES}
+    unnamed, prompted, configurations = [], 0, set[_Configuration]()
+    for record in records:
+        heard = {message["role"] for message in record.messages if message["content"].strip()}
+        for role in _SIDES.keys() - heard:
+            silent[role].append(record.id)
+        if record.model:
+            configurations.add(tuple(getattr(record, name) for name in _NAMES))
+        else:
+            unnamed.append(record.id)
+        prompted += bool(record.prompt)
+        yield record
+    warnings += [
+        f"The {_SIDES[role]} never speaks in {_counted(ids)}. Check the speakers, and which column is the id."
+        for role, ids in silent.items()
+        if ids
+    ]
+    if not is_ranked:
+        return
+    if unnamed:
+        warnings.append(
+            Advice(
+                f"No model is named for {_counted(unnamed)}. Without one, a transcript is on no leaderboard.",
+                preview="Fill in “Model” below.",
+                command="Name it with --model.",
+            )
+        )
+    warnings += _spellings(configurations, set(study.configurations.values_list(*_NAMES)))
+    if _FEWEST_PROMPTS <= prompted == len({each[_NAMES.index("prompt")] for each in configurations} - {""}):
+        warnings.append(
+            f"Each of {prompted:,} transcripts has a `prompt` of its own. Each would be ranked apart, with its "
+            "prompt published in its name. Leave that column out, unless it names the chatbot's system prompts."
+        )
+
+
+def _counted(ids: list[str]) -> str:
+    return f"{len(ids):,} transcript{'s' * (len(ids) != 1)}: {listed(ids)}"
+
+
+def _spellings(given: set[_Configuration], stored: set[_Configuration]) -> list[str]:
+    found = []
+    for position, name in enumerate(_NAMES):
+        spellings = defaultdict(set)
+        for value in {each[position] for each in given | stored} - {""}:
+            # Gateways put the maker before a model's name.
+            spellings[fold(value.rpartition("/")[2]) if name == "model" else _loose(value)].add(value)
+        new = {each[position] for each in given}
+        found += [
+            f"{listed(sorted(alike))} may be one {name}, spelt in {len(alike)} ways, and would be ranked apart. "
+            "If so, spell it one way."
+            for _, alike in sorted(spellings.items())
+            if len(alike) > 1 and alike & new
+        ]
+    return found[:_MOST_SPELLINGS]
+
+
+def _loose(name: str) -> str:
+    """Points are kept, since release 1.11 is not 11.1."""
+    return ".".join(map(fold, name.split(".")))
