@@ -23,6 +23,7 @@ _OWN_COLUMNS = {
     *("externalreference", "locationlatitude", "locationlongitude", "distributionchannel", "userlanguage"),
 }
 _IMPORT_ID = re.compile(r"\{\W*ImportId\W+(\w+)")
+_DEFAULT_NAME = re.compile(r"Q[\d_.]+")
 _REAL = {"", "0", "4", "16", "32", "36", "ipaddress", "imported", "offline", "ex"}
 _LEFT_OUT = {
     "previews": {"1", "9", "17", "preview", "surveypreview", "previewspam", "offlinepreview"}
@@ -67,6 +68,7 @@ def read_export(table: Table, vocabulary: Vocabulary, mapping: ColumnMapping, no
         # One column to a choice is a question with several answers, or the order in which they were shown.
         if not (import_ids and "choiceId" in import_ids[at])
     }
+    _check_default_names(export, questions, vocabulary, mapping, notes)
     export.name_columns(names, vocabulary, mapping, notes)
     rows = list(_real(table.name, rows, own, notes))
     if _is_coded(rows, own):
@@ -100,6 +102,26 @@ def _names_of(question: str, vocabulary: Vocabulary) -> list[str]:
     return [next(filter(vocabulary.heading_for, endings), " - ".join(parts))]
 
 
+def _check_default_names(
+    export: Export, questions: list[str], vocabulary: Vocabulary, mapping: ColumnMapping, notes: list[str]
+) -> None:
+    """Qualtrics numbers its questions as they are made, so its Q1 need not be the rubric's q1."""
+    for at, (name, question) in enumerate(zip(export.written, questions, strict=False)):
+        if (
+            not _DEFAULT_NAME.fullmatch(name)
+            or mapping.has_column(name)
+            or not (key := vocabulary.heading_for(name))
+        ):
+            continue
+        if re.findall(r"\d+", name) != re.findall(r"\d+", key):
+            export.headings[at] = f"{name} (not {key})"
+        elif not any(map(vocabulary.heading_for, _names_of(question, vocabulary))):
+            add_note(
+                notes,
+                f"{export.name}: read {quoted(name)} as {key} by its name alone. It asks {quoted(question)}.",
+            )
+
+
 def _real(name: str, rows: list[Row], own: dict[str, int], notes: list[str]) -> Iterator[Row]:
     left_out: dict[str, list[str]] = {kind: [] for kind in _LEFT_OUT}
     for where, cells in rows:
@@ -127,7 +149,7 @@ def _mark_codes(export: Export, rows: list[Row], import_ids: list[str], own: dic
         if found := _IMPORT_ID.match(import_ids[at]) if import_ids else None:
             is_choice = "QID" in found[1] and not found[1].endswith("_TEXT")
         else:
-            is_choice = at not in identities or bool(re.fullmatch(r"Q[\d_.]+", written))
+            is_choice = at not in identities or bool(_DEFAULT_NAME.fullmatch(written))
         if not is_choice or at in own.values():
             continue
         export.codes[at] = Codes(doubt=f"{_CODES} An export of the choices' text needs no mapping.")

@@ -30,10 +30,11 @@ _NO_DICTIONARY = (
 
 
 def has_own_columns(headings: list[str], dictionary: Dictionary) -> bool:
-    is_own = any(
-        fold(name) in _OWN_COLUMNS - {"eventname"} or _STATUS.fullmatch(name.strip()) for name in headings
-    )
-    return is_own or dictionary.starts(headings)
+    if "record_id" in headings[:1] or dictionary.starts(headings):
+        return True
+    # Other tables have an `event name` too.
+    marks = _OWN_COLUMNS - {"eventname"}
+    return any(fold(name) in marks or box_of(name) or _STATUS.fullmatch(name.strip()) for name in headings)
 
 
 def is_export(table: Table, vocabulary: Vocabulary, dictionary: Dictionary) -> bool:
@@ -61,14 +62,16 @@ def read_export(
 
     def is_incomplete(cells: list[str], at: int) -> bool:
         """A form's status is the last of its columns."""
-        status_at = next((status for status in statuses if status > at), None)
+        status_at = next((status for status in statuses if status > at), max(statuses, default=None))
         return loosen_answer(cell_at(cells, status_at)) in _INCOMPLETE
 
     names = {at: [each.name, each.label] for at, each in fields.items()}
     boxes = read_checkboxes(export, rows, vocabulary, dictionary, mapping, is_incomplete, notes)
     export.name_columns(names, vocabulary, mapping, notes)
+    # The record's id comes first, whatever it is called, unless the columns were rearranged.
+    record_at = next((at for at, name in enumerate(export.written) if fold(name) == "recordid"), 0)
     if export.position(*ID_HEADINGS) is None:
-        _take_records_as_transcripts(export, rows)
+        _take_records_as_transcripts(export, rows, record_at)
     identities = export.positions(ID_HEADINGS, RATER_HEADINGS, DOMAIN_HEADINGS)
     answers = [at for at, heading in export.untaken() if vocabulary.names_cell(heading)]
     for at, heading in export.untaken():
@@ -79,7 +82,7 @@ def read_export(
             elif field:
                 for _, cells in rows:
                     cells[at] = Codes(field.choices).label(cells[at]) or cells[at]
-    _fill_in(export, rows, identities)
+    _fill_in(export, rows, identities, record_at)
     if answers:
         export.rows = [row for row in rows if any(row[1][at].strip() for at in answers)]
     unsure = [where for where, cells in rows if any(cells[at] and is_incomplete(cells, at) for at in answers)]
@@ -100,7 +103,7 @@ def _status_columns(table: Table, vocabulary: Vocabulary) -> list[int]:
 def _is_raw(export: Export, rows: list[Row], statuses: list[int], fields: dict[int, Field]) -> bool:
     if status := next((cells[at] for _, cells in rows for at in statuses if cells[at].strip()), None):
         return is_number(status)
-    if {"repeatinstance", "eventname"} & set(map(fold, export.written)) or export.written[0] == "Record ID":
+    if {"repeatinstance", "eventname"} & set(map(fold, export.written)) or "Record ID" in export.written:
         return False
     return not any(
         cells[at].strip() in field.choices.values() and cells[at].strip() not in field.choices
@@ -109,11 +112,11 @@ def _is_raw(export: Export, rows: list[Row], statuses: list[int], fields: dict[i
     )
 
 
-def _take_records_as_transcripts(export: Export, rows: list[Row]) -> None:
-    record = export.written[0]
-    if record != export.headings[0] or fold(record) in _OWN_COLUMNS:
+def _take_records_as_transcripts(export: Export, rows: list[Row], at: int) -> None:
+    record = export.written[at]
+    if record != export.headings[at] or fold(record) in _OWN_COLUMNS:
         return
-    if any(is_number(cells[0]) for _, cells in rows):
+    if any(is_number(cells[at]) for _, cells in rows):
         raise InputError(
             Advice(
                 f"{export.name}: no column names the transcript. {quoted(record)} holds numbers, which REDCap "
@@ -123,7 +126,7 @@ def _take_records_as_transcripts(export: Export, rows: list[Row]) -> None:
                 preview="Say under Columns which holds the transcript’s id.",
             )
         )
-    export.headings[0] = "transcript_id"
+    export.headings[at] = "transcript_id"
 
 
 def _codes(export: Export, rows: list[Row], at: int, field: Field | None, notes: list[str]) -> Codes:
@@ -140,7 +143,7 @@ def _codes(export: Export, rows: list[Row], at: int, field: Field | None, notes:
     return Codes(doubt=_NO_DICTIONARY, first=0 if "0" in given else 1)
 
 
-def _fill_in(export: Export, rows: list[Row], identities: list[int]) -> None:
+def _fill_in(export: Export, rows: list[Row], identities: list[int], record_at: int) -> None:
     """A repeating form's rows lack the fields of the forms that do not repeat, and an event's those of others."""
     instance_at, event_at = export.position(*_INSTANCE), export.position(*_EVENT)
     id_at = export.position(*ID_HEADINGS)
@@ -149,9 +152,11 @@ def _fill_in(export: Export, rows: list[Row], identities: list[int]) -> None:
         for _, cells in rows:
             if cells[at].strip() and not cell_at(cells, instance_at).strip():
                 for event in (cell_at(cells, event_at), None):
-                    known[cells[0], event].add(cells[at])
+                    known[cells[record_at], event].add(cells[at])
         for _, cells in rows:
             # Each event may be another rater's.
-            values = known[cells[0], cell_at(cells, event_at)] or (at == id_at and known[cells[0], None])
+            values = known[cells[record_at], cell_at(cells, event_at)] or (
+                at == id_at and known[cells[record_at], None]
+            )
             if not cells[at].strip() and values and len(values) == 1:
                 [cells[at]] = values

@@ -13,14 +13,15 @@ from studies.files.survey_exports import Export
 from studies.files.value_mapping import loosen_answer
 from studies.files.vocabulary import Vocabulary
 
-_RAW, _LABELLED = re.compile(r"(\w+?)___(\w+)"), re.compile(r"(.*?)\s*\(choice=(.*)\)", re.DOTALL)
+_RAW = re.compile(r"(\w+?)___(\w+)")
+_LABELLED = re.compile(r"(.*?)[(（]choice=(.*)[)）]", re.DOTALL | re.IGNORECASE)
 _UNTICKED = {"", "0", "unchecked"}
 
 
 def box_of(heading: str) -> tuple[str, str] | None:
     """The field, and the box's code or label."""
     found = _RAW.fullmatch(heading) or _LABELLED.fullmatch(heading)
-    return (found[1], found[2]) if found else None
+    return (found[1].strip(), found[2]) if found else None
 
 
 def read_checkboxes(

@@ -92,11 +92,12 @@ def _fields_in(file: Source) -> Iterator[tuple[str, Field]]:
         positions = [table.take(*spellings) for spellings in _COLUMNS]
         for _, cells in table.rows:
             name, kind, label, choices = (cell_at(cells, at).strip() for at in positions)
-            yield table.name, Field(name.casefold(), _plain(label), _choices(kind.casefold(), choices))
+            yield table.name, Field(name.casefold(), _plain(label), _choices(fold(kind), choices))
 
 
 def _choices(kind: str, text: str) -> dict[str, str]:
-    if kind not in ("radio", "dropdown", "checkbox"):
+    # These keep a formula, a query or the like in the choices' column.
+    if kind in ("calc", "slider", "sql", "text", *_FIXED_CHOICES):
         return _FIXED_CHOICES.get(kind, {})
     choices = (choice.partition(",") for choice in text.split("|"))
     return {code.strip(): _plain(label) for code, comma, label in choices if comma}

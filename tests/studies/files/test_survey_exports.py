@@ -137,6 +137,16 @@ class TestRedcap:
         found = read(self.RAW, FROM_ZERO, fields='listens,radio,Listens,"1, Never | 2, Rarely | 3, Often"')
         assert found == {("t1", "a"): {"listens": "0"}, ("t2", "a"): {"listens": "1"}}
 
+    def test_a_report_without_statuses_has_codes_too(self):
+        with pytest.raises(InputError, match="'1' is a code"):
+            read("record_id,transcript,rater,listens\n1,t1,a,1", FROM_ZERO)
+
+    def test_columns_may_be_rearranged_and_a_field_s_type_retyped(self):
+        data = "form_complete,listens,rater,record_id\n2,1,a,t1"
+        assert read(data, FROM_ZERO, fields='listens,Radio buttons,L,"1, Never"') == {
+            ("t1", "a"): {"listens": "0"}
+        }
+
     def test_a_zero_shows_that_the_codes_start_there(self):
         assert read(self.RAW + "t3,a,0,2", FROM_ZERO, notes := [])["t1", "a"] == {"listens": "1"}
         assert any("with no dictionary" in note for note in notes)
@@ -190,7 +200,7 @@ class TestRedcap:
 
     def test_a_checkbox_field_gives_the_one_box_that_is_ticked(self):
         data = "record_id,rater,warmth___1,warmth___4,form_complete\nt1,a,0,1,2\nt2,a,0,0,0\n"
-        labelled = f"Record ID,Rater,{WARMTH} (choice=Poor),{WARMTH} (choice=Good),Complete?\nt1,a,Unchecked,Checked,"
+        labelled = f"Record ID,Rater,{WARMTH} (choice=Poor),{WARMTH} (Choice=Good),Complete?\nt1,a,Unchecked,Checked,"
         assert read(data) == read(labelled) == {("t1", "a"): {"warmth": "4"}}
         assert read(data, fields='warmth,checkbox,W,"1, Good|4, Poor"') == {("t1", "a"): {"warmth": "2"}}
         with pytest.raises(InputError, match="row 4: 'warmth' takes one answer, and '1', '4' are ticked"):
@@ -249,6 +259,13 @@ class TestQualtrics:
         assert read(data, notes=(notes := [])) == {("t1", "a"): {"warmth": "4"}, ("t2", "a"): {"warmth": "2"}}
         for note in ("previews: 'row 8'", "spam: 'row 9'", "or rater: 'row 7'", "another: 'row 5', 'row 6'"):
             assert note in " ".join(notes)
+
+    def test_a_default_name_that_is_like_an_item_s_key(self):
+        data = qualtrics(["id", "rater", "Is it brief?"], ["IP Address", True, "t1", "a", "2"])
+        assert read(data.replace(",Q3", ",Q11"), FROM_ZERO, notes := []) == {("t1", "a"): {"q11": "2"}}
+        assert "a.csv: read 'Q11' as q11 by its name alone. It asks 'Is it brief?'." in notes
+        with pytest.raises(InputError, match="no row has the headings"):
+            read(data.replace(",Q3", ",Q1_1"), FROM_ZERO)
 
     def test_a_name_and_a_question_that_disagree_are_refused(self):
         data = qualtrics(self.QUESTIONS, ["IP Address", True, "t1", "a", "Good"]).replace(",Q3", ",asks")
