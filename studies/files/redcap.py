@@ -79,9 +79,8 @@ def read_export(
             field = dictionary.find(box[0]) if (box := box_of(export.written[at])) else fields.get(at)
             if at in answers or fold(heading) == "answer":
                 export.codes[at] = _codes(export, rows, at, field, notes)
-            elif field:
-                for _, cells in rows:
-                    cells[at] = Codes(field.choices).label(cells[at]) or cells[at]
+            elif field and field.choices:
+                _label(rows, at, field, is_required=at in identities)
     _fill_in(export, rows, identities, record_at)
     if answers:
         export.rows = [row for row in rows if any(row[1][at].strip() for at in answers)]
@@ -141,6 +140,17 @@ def _codes(export: Export, rows: list[Row], at: int, field: Field | None, notes:
             "unless they were mapped. Add the project's data dictionary to the files to have them checked.",
         )
     return Codes(doubt=_NO_DICTIONARY, first=0 if "0" in given else 1)
+
+
+def _label(rows: list[Row], at: int, field: Field, *, is_required: bool) -> None:
+    codes = Codes(field.choices)
+    for where, cells in rows:
+        label = codes.label(cells[at])
+        if label is None and is_required and cells[at].strip():
+            raise InputError(
+                f"{where}: the dictionary has no code {quoted(cells[at])} for {quoted(field.name)}."
+            )
+        cells[at] = label or cells[at]
 
 
 def _fill_in(export: Export, rows: list[Row], identities: list[int], record_at: int) -> None:

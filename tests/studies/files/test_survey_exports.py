@@ -163,6 +163,8 @@ class TestRedcap:
         ):
             read(data + "2,1,2,2,2", fields=fields)
         assert read(data + "2,1,2,2,2", fields=fields, values={"Good, mostly": "4"})["7", "Jon"] == YES_4
+        with pytest.raises(InputError, match="no code '7' for 'transcript'"):
+            read(data + "2,7,2,2,1", fields=fields)
         with pytest.raises(InputError, match="no such code for 'v2'"):
             read(data + "2,1,2,2,3", fields=fields)
 
