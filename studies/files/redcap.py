@@ -104,11 +104,10 @@ def _is_raw(export: Export, rows: list[Row], statuses: list[int], fields: dict[i
         return is_number(status)
     if {"repeatinstance", "eventname"} & set(map(fold, export.written)) or "Record ID" in export.written:
         return False
-    return not any(
-        cells[at].strip() in field.choices.values() and cells[at].strip() not in field.choices
-        for at, field in fields.items()
-        for _, cells in rows
-    )
+    given = {(at, cells[at].strip()) for at in fields for _, cells in rows}
+    codes = {(at, code) for at, field in fields.items() for code in field.choices}
+    labels = {(at, label) for at, field in fields.items() for label in field.choices.values()}
+    return bool(given & (codes - labels)) or not given & (labels - codes)
 
 
 def _take_records_as_transcripts(export: Export, rows: list[Row], at: int) -> None:

@@ -14,7 +14,7 @@ from studies.files.value_mapping import loosen_answer
 from studies.files.vocabulary import Vocabulary
 
 _RAW = re.compile(r"(\w+?)___(\w+)")
-_LABELLED = re.compile(r"(.*?)[(（]choice=(.*)[)）]", re.DOTALL | re.IGNORECASE)
+_LABELLED = re.compile(r"(.*?)[(\uff08]choice=(.*)[)\uff09]", re.DOTALL | re.IGNORECASE)
 _UNTICKED = {"", "0", "unchecked"}
 
 
