@@ -67,7 +67,8 @@ def find_version(among: list[NamedVersion], token: str) -> NamedVersion:
 
 def can_be_read(study: Study, named: NamedVersion) -> bool:
     """It answers the study's rubric, and has a verdict on a tuning transcript that is up for rating."""
-    rated = study.assignments.filter(transcript__cluster__split=Split.TUNING).values("transcript")
+    sampled = study.assignments.exclude(round__is_review=True)
+    rated = sampled.filter(transcript__cluster__split=Split.TUNING).values("transcript")
     return (
         named.version.spec["rubric"] == study.rubric_version.hash
         and named.version.verdicts.filter(counts=True, transcript__in=rated).exists()

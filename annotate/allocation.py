@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import combinations
 
-from django.db.models import QuerySet
+from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from annotate.effective_ratings import fully_rated
@@ -35,41 +35,61 @@ class Allocator:
         self.round = drawn
         working = working_raters(study)
         self.avoids = {
-            rater.user_id: set(rater.avoided_topics) for rater in working if rater.user_id not in resting
+            rater.user_id: set(rater.avoided_topics)
+            for rater in working
+            if rater.user_id not in resting and rater.user_id != drawn.sent_by_id
         }
         working_ids = [rater.user_id for rater in working]
         drawn.assignments.filter(state=State.OPEN).exclude(rater__in=working_ids).update(
             state=State.WITHDRAWN
         )
+        drawn.adopt_loose_assignments()
 
         self.holders: dict[int, list[int]] = defaultdict(list)
         self.barred = set(Exposure.objects.filter(transcript__rounds=drawn).values_list("transcript", "user"))
         excluded = set(excluded_users(study))
         existing = study.assignments.filter(transcript__rounds=drawn)
         self.withdrawn: dict[tuple[int, int], int] = {}
-        # A random draw may pick what a pilot rated, and those ratings fill none of its places.
-        in_pilot = set(
-            existing.filter(round__pilot=True).values_list("pk", flat=True) if drawn.is_random else ()
-        )
+        # A random draw or a review may pick what a pilot rated, and those ratings fill none of its places.
+        apart = existing.filter(round__pilot=True) if drawn.is_random or drawn.is_review else existing.none()
+        if drawn.pilot:
+            apart = existing.filter(round__is_review=True)
+        elsewhere = set(apart.values_list("pk", flat=True))
         # Nor does a rating that will stay incomplete, such as one whose top-up was skipped.
         complete = fully_rated(study, among=drawn) if drawn.is_random else None
         for pk, transcript, rater, state in existing.values_list("pk", "transcript", "rater", "state"):
-            if state == State.WITHDRAWN and rater in returning and pk not in in_pilot:
+            if state == State.WITHDRAWN and rater in returning and pk not in elsewhere:
                 self.withdrawn[transcript, rater] = pk
             else:
                 self.barred.add((transcript, rater))
             incomplete = state == State.DONE and complete is not None and transcript not in complete
-            if state in HOLDING and rater not in excluded and pk not in in_pilot and not incomplete:
+            if state in HOLDING and rater not in excluded and pk not in elsewhere and not incomplete:
                 self.holders[transcript].append(rater)
-        drawn.adopt_loose_assignments()
         self.load = Counter(rater for raters in self.holders.values() for rater in raters)
         self.overlap = Counter(
             frozenset(pair) for raters in self.holders.values() for pair in combinations(raters, 2)
         )
         self.draw = random.Random(f"{drawn.seed}:{len(self.barred)}")
+        self.front: dict[int, float] = {}
+        if drawn.is_review:
+            self._mix_with_other_work()
+
+    def _mix_with_other_work(self) -> None:
+        study = self.round.study
+        self.draw = random.Random(f"{study.seed}:review:{self.round.pk}:{len(self.barred)}")
+        # Over all reviews, since one may hold a single transcript.
+        reviewed = study.assignments.filter(round__is_review=True, state__in=HOLDING)
+        self.load = Counter(dict(reviewed.values_list("rater").annotate(Count("pk"))))
+        # A rater has used up the early positions, and whatever was put there would all come next.
+        waiting = study.assignments.filter(state=State.OPEN, position__gte=0)
+        self.front = dict(waiting.values_list("rater").annotate(Min("position")))
 
     def fill(self, transcripts: QuerySet[Transcript]) -> int:
         wanted = self.round.raters_for
+        if self.round.is_review:
+            # A sample's own raters answer for these. More, chosen by a verdict, would tilt its figures.
+            sampled = Transcript.objects.filter(rounds__in=self.round.study.rounds.in_use())
+            transcripts = transcripts.exclude(pk__in=sampled)
         ids = transcripts.filter(erased_at=None).order_by("shuffle").values_list("pk", flat=True)
         short = [pk for pk in ids if len(self.holders[pk]) < wanted(pk)]
         # Those that the fewest can take go first, so that the rest can even the load out again.
@@ -78,7 +98,10 @@ class Allocator:
         for pk in sorted(short, key=lambda pk: len(takers[pk])):
             while takers[pk] and len(self.holders[pk]) < wanted(pk):
                 made.append(self._deal(pk, takers[pk]))
-        reopen(Assignment.objects.filter(pk__in=[assignment.pk for assignment in made if assignment.pk]))
+        returned = Assignment.objects.filter(pk__in=[assignment.pk for assignment in made if assignment.pk])
+        if self.round.is_review:
+            returned.update(round=self.round)
+        reopen(returned)
         made = [assignment for assignment in made if not assignment.pk]
         # Ids in random order, so that they say nothing of a transcript's model.
         Assignment.objects.bulk_create(sorted(made, key=lambda assignment: assignment.position))
@@ -121,5 +144,5 @@ class Allocator:
             round=self.round,
             transcript_id=transcript_id,
             rater_id=rater,
-            position=self.draw.random(),
+            position=self.draw.uniform(self.front.get(rater, 0), 1),
         )

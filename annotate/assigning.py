@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from annotate.allocation import HOLDING, Allocator, reopen
 from annotate.models import Assignment, Round
-from annotate.rules import excluded_users, rater_record, rules_of, working_raters
+from annotate.rules import excluded_users, has_open_queue, rater_record, rules_of, working_raters
 from annotate.topics import topics_of
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -89,7 +89,7 @@ def give_back(study: Study, user: User) -> int:
             places = drawn.transcripts.filter(pk__in=withdrawn.values("transcript"))
             Allocator(drawn, returning=[user.pk]).fill(places)
         wanted = Q(transcript__purpose=Purpose.PRACTICE)
-        if not study.rounds.filter(seed__isnull=False).exists():
+        if has_open_queue(study):
             wanted |= Q(round=None) & ~Q(
                 transcript__in=Exposure.objects.filter(user=user).values("transcript")
             )

@@ -32,13 +32,15 @@ def effective_ratings(
     transcript_id: int | None = None,
     pilot: Round | None = None,
     with_unlisted: bool = False,
+    with_reviews: bool = False,
 ) -> list[EffectiveRating]:
-    """Each rater's last revision on each transcript, leaving out pilots and excluded raters.
+    """Each rater's last revision on each transcript, leaving out pilots, reviews and excluded raters.
 
     Reliability needs independent ratings, so by default this is the last revision from before the rater
     saw a verdict or another's answer. Scores take the last of all, with `blind=False`.
     With `pilot`, these are that round's ratings and no others, for its own figures.
     `with_unlisted` is for reading, adjudicating and exporting, and never for the gate or a public figure.
+    `with_reviews` is for reading them, and never for a figure: a review's transcripts were not sampled.
     """
     ratings = submitted_ratings(study)
     if not with_unlisted:
@@ -47,7 +49,15 @@ def effective_ratings(
         ratings = ratings.filter(blind=True)
     if transcript_id is not None:
         ratings = ratings.filter(assignment__transcript=transcript_id)
-    return [rating for rating in _last_revisions(study, ratings, pilot) if holds_answers(rating.packed)]
+    latest = _last_revisions(study, ratings, pilot, with_reviews=with_reviews)
+    return [rating for rating in latest if holds_answers(rating.packed)]
+
+
+def review_ratings(study: Study) -> list[EffectiveRating]:
+    """Those that count nowhere as yet, because only a review asked for them."""
+    ratings = submitted_ratings(study).filter(assignment__round__is_review=True)
+    latest = _last_revisions(study, ratings, None, with_reviews=True)
+    return [rating for rating in latest if holds_answers(rating.packed)]
 
 
 def fully_rated(study: Study, *, among: Round | None = None) -> set[int]:
@@ -130,8 +140,15 @@ def _current_decisions(
 
 
 def _last_revisions(
-    study: Study, ratings: QuerySet[Rating], pilot: Round | None, *, with_excluded: bool = False
+    study: Study,
+    ratings: QuerySet[Rating],
+    pilot: Round | None,
+    *,
+    with_excluded: bool = False,
+    with_reviews: bool = False,
 ) -> list[EffectiveRating]:
+    if not with_reviews:
+        ratings = ratings.exclude(assignment__round__is_review=True)
     rows = (
         ratings.filter(Q(assignment__round=pilot) if pilot else ~Q(assignment__round__pilot=True))
         .exclude(assignment__rater__in=[] if with_excluded else excluded_users(study))

@@ -3,7 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotate.effective_ratings import effective_adjudications, effective_ratings, submitted_ratings
+from annotate.decisions import EffectiveRating
+from annotate.effective_ratings import (
+    effective_adjudications,
+    effective_ratings,
+    review_ratings,
+    submitted_ratings,
+)
 from annotate.models import Rating
 from annotate.panel_summary import describe_panel
 from studies.accounts.rater_names import RaterNames
@@ -22,11 +28,16 @@ ADJUDICATION_COLUMNS = [
 ]
 
 
+def rating_columns(study: Study) -> list[str]:
+    return COLUMNS + ["review_queue"] * study.rounds.filter(is_review=True).exists()
+
+
 def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[str, Any]]:
-    """The last revision of each rating that counts."""
+    """The last revision of each rating that counts, and of each that only a review asked for."""
     transcripts = transcript_columns(study)
     blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
-    ratings = effective_ratings(study, blind=False, with_unlisted=True)
+    reviews = set(_from_reviews(study))
+    ratings = sorted([*effective_ratings(study, blind=False, with_unlisted=True), *reviews])
     names = {user.username: name for user, name in RaterNames(study).in_files.items()}
     sealed = _sealed(study)
     for rating in ratings:
@@ -35,6 +46,7 @@ def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[
             "revision": rating.revision,
         }
         shared["blind"] = "yes" if rating.id in blind else "no"
+        shared["review_queue"] = "yes" if rating in reviews else "no"
         note, cited = (
             _texts(rating.id) if protected_text and rating.transcript_id not in sealed else (None, {})
         )
@@ -54,6 +66,13 @@ def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
         for code, row in zip(codes, long_rows(study.rubric, codes), strict=True):
             if code != UNANSWERED:
                 yield shared | row
+
+
+def _from_reviews(study: Study) -> list[EffectiveRating]:
+    """None on a transcript that has since been sealed, where the mark would tell what the judge found."""
+    ratings = review_ratings(study)
+    sealed = _sealed(study) if ratings else set()
+    return [rating for rating in ratings if rating.transcript_id not in sealed]
 
 
 def _sealed(study: Study) -> set[int]:
@@ -80,8 +99,9 @@ def _texts(rating_id: int) -> tuple[str, dict[str, dict[str, Any]]]:
 
 def rating_notes(study: Study) -> list[str]:
     """Where figures worked out from the file would differ from the study's, or the file holds less than was rated."""
-    panel = describe_panel(study)
+    panel = describe_panel(study) | {"reviews": len(_from_reviews(study))}
     notes = {
+        "reviews": "Ratings in the file that no figure counts, marked under `review_queue`",
         "excluded_raters": "Raters left out because they are excluded",
         "pilot_transcripts": "Transcripts whose ratings in a pilot are left out",
         "ratings_not_blind": "Ratings in the file that reliability does not use, because they were not made blind",

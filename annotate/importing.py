@@ -5,6 +5,7 @@ from collections import defaultdict
 from django.utils import timezone
 
 from annotate.imported_raters import accounts_for
+from annotate.imported_reviews import join_reviews
 from annotate.models import Answer, Assignment, Rating
 from annotate.revisions import add_revision, given_answers, is_blind, latest_revision, outdate_open_pages
 from annotate.rules import rules_of
@@ -38,10 +39,13 @@ def store_ratings(study: Study, sheets: list[Sheet], revise: bool, result: Impor
         raise InputError(f"{failed.where}: only a judge's verdict can have the state 'failed'.")
     with locked(study):
         accounts = accounts_for(study, sheets, result.notes)
+        earlier = set(study.assignments.filter(round=None).values_list("pk", flat=True))
         # In batches, because on SQLite every rater's save waits for this transaction.
         for start in range(0, len(sheets), BATCH):
             batch = [(sheet, accounts[sheet.rater]) for sheet in sheets[start : start + BATCH]]
             _store_batch(study, batch, revise, result)
+        rated = {(sheet.transcript_id, accounts[sheet.rater].pk): sheet.review for sheet in sheets}
+        join_reviews(study, rated, earlier, result.notes)
         _join_rounds(study, sheets, result)
         honour_split(study, sheets, result.notes)
         if (result.added or result.revised) and rules_of(study).closed_at:

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -38,8 +39,16 @@ class Rater(models.Model):
         constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_rater_record")]
 
 
+class RoundQuerySet(models.QuerySet["Round"]):
+    def in_use(self) -> Self:
+        """The samples that count, apart from any that has only been drawn to be looked at."""
+        has_work = models.Exists(Assignment.objects.filter(round=models.OuterRef("pk")))
+        begun = models.Q(assigned_at__isnull=False) | models.Q(random_draw__isnull=False) | has_work
+        return self.filter(begun, seed__isnull=False, pilot=False)
+
+
 class Round(models.Model):
-    """A sample of transcripts for the panel to rate."""
+    """Transcripts for the panel to rate: a sample, or a review."""
 
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="rounds")
     name = models.CharField(max_length=100)
@@ -48,13 +57,33 @@ class Round(models.Model):
     transcripts = models.ManyToManyField(Transcript, related_name="rounds")
     pilot = models.BooleanField(default=False, help_text="A pilot is left out of the statistics.")
     assigned_at = models.DateTimeField(null=True)
+    is_review = models.BooleanField(
+        default=False, db_default=False, help_text="Chosen, and not sampled, so no figure counts its ratings."
+    )
+    sent_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="+",
+        help_text="Who chose a review's transcripts. They know why, and so rate none of them.",
+    )
+
+    objects = RoundQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]
 
     def adopt_loose_assignments(self) -> None:
-        """Work on its transcripts that belongs to no round, from the open queue or a file, becomes its own."""
-        self.study.assignments.filter(round=None, transcript__rounds=self).update(round=self)
+        """Work on its transcripts that belongs to no round, from the open queue or a file, becomes its own.
+
+        So does a review's, once this round is in use and counts. That is the only way in which it comes to count.
+        """
+        if self.is_review:
+            return
+        work = self.study.assignments.filter(transcript__rounds=self)
+        work.filter(round=None).update(round=self)
+        if Round.objects.in_use().filter(pk=self.pk).exists():
+            work.filter(round__is_review=True).update(round=self)
 
     @property
     def is_random(self) -> bool:
@@ -83,7 +112,7 @@ class RandomDraw(models.Model):
 
 
 class Assignment(models.Model):
-    """One clinician and one transcript. Its id is all that a rating page's address gives away."""
+    """One clinician and one transcript. A rating page's address gives away no more than its id."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -117,6 +146,23 @@ class Assignment(models.Model):
             ),
         ]
         indexes = [models.Index(fields=["study", "rater", "state", "position"], name="assignments_queue")]
+
+    @cached_property
+    def study_has_reviews(self) -> bool:
+        return Round.objects.filter(study=self.study_id, is_review=True).exists()
+
+    @cached_property
+    def study_has_samples(self) -> bool:
+        return Round.objects.filter(study=self.study_id, seed__isnull=False).exists()
+
+    @staticmethod
+    def kinds_of_round() -> dict[str, models.Exists]:
+        """Annotations that answer those two at once, which saves a rater's pages their queries."""
+        rounds = Round.objects.filter(study=models.OuterRef("study"))
+        return {
+            "study_has_reviews": models.Exists(rounds.filter(is_review=True)),
+            "study_has_samples": models.Exists(rounds.filter(seed__isnull=False)),
+        }
 
 
 class Rating(models.Model):

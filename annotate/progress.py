@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import ceil
 from statistics import median
 
 from django.db.models import Count, Max, Min, Q, QuerySet, Sum
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from annotate.models import Assignment, Rater, Rating
 from annotate.practice import practice_mark
+from annotate.rules import cap_of, rules_of, working_raters
 from studies.accounts.models import User
 from studies.models import Role, Study
 from studies.transcripts.models import Purpose
@@ -43,7 +45,7 @@ def panel_progress(study: Study) -> list[RaterProgress]:
     everyone = [spent for own in minutes.values() for spent in own]
     records = {record.user_id: record for record in study.raters.select_related("user")}
     clinicians = study.memberships.filter(role=Role.CLINICIAN).values("user")
-    rows = []
+    rows, capped = [], days_under_caps(study)
     for user in User.objects.filter(Q(pk__in=clinicians) | Q(pk__in=work.values("rater"))).order_by(
         "username"
     ):
@@ -58,12 +60,28 @@ def panel_progress(study: Study) -> list[RaterProgress]:
                 top_ups=counts[user.pk, State.TOP_UP],
                 minutes_each=median(own) if own else None,
                 hours_left=None if pace is None else waiting * pace / 60,
-                days_left=waiting * days_each[user.pk] if user.pk in days_each else None,
+                days_left=max(waiting * days_each[user.pk], capped.get(user.pk, 0))
+                if user.pk in days_each
+                else None,
                 last_seen=last_seen.get(user.pk),
                 practice_mark=practice_mark(study, user),
             )
         )
     return rows
+
+
+def days_under_caps(study: Study) -> dict[int, int]:
+    """For each rater with a daily cap, the fewest days of rating in which they can do what is waiting."""
+    work = study.assignments.filter(state=State.OPEN, transcript__purpose=Purpose.BENCHMARK)
+    waiting, rules = dict(work.values_list("rater").annotate(Count("pk"))), rules_of(study)
+    caps = {rater.user_id: cap_of(rules, rater) for rater in working_raters(study)}
+    return {pk: ceil(waiting.get(pk, 0) / cap) for pk, cap in caps.items() if cap}
+
+
+def caps_note(study: Study) -> str:
+    """To follow the news that work is assigned. Empty unless caps spread it over several days."""
+    days = max(days_under_caps(study).values(), default=0)
+    return f" With their daily caps, what is waiting takes at least {days:,} days." if days > 1 else ""
 
 
 def _days_per_rating(work: QuerySet[Assignment]) -> dict[int, float]:

@@ -1,6 +1,8 @@
 """What a clinician rates next: practice, then top-ups, then their share of the study."""
 
+import random
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime, time
 
 from django.db import transaction
@@ -12,7 +14,8 @@ from annotate.assigning import give_back, reassign
 from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater
 from annotate.practice import qualify, ready_for_practice
 from annotate.revisions import outdate_open_pages
-from annotate.rules import excluded_users, rater_record, rules_of
+from annotate.rules import cap_of, excluded_users, has_open_queue, rater_record, rules_of
+from annotate.sampling import outside_samples
 from annotate.topics import topics_of
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -49,12 +52,30 @@ def _next_for(study: Study, rules: PanelRules, rater: Rater) -> Assignment:
     if practice := _next_practice(study, rater):
         return _give(study, practice, user, position=_PRACTICE_POSITION)
     waiting = study.assignments.filter(rater=user, state__in=[State.OPEN, State.TOP_UP], is_reference=False)
-    assignment = waiting.order_by("-state", "position").only("study", "position").first()
+    waiting = waiting.annotate(**Assignment.kinds_of_round())
+    assignment = waiting.order_by("-state", "position").only("study", "position", "state").first()
     is_practice = assignment is not None and assignment.position == _PRACTICE_POSITION
     must_qualify = rules.qualifying_mark and not rater.qualified_at and not is_practice
     if must_qualify and (obstacle := qualify(study, rules, user)):
         raise NothingToRate(obstacle)
+    if (
+        assignment
+        and assignment.state == State.OPEN
+        and assignment.position > 0
+        and not assignment.study_has_samples
+    ):
+        return _review_or_open_queue(study, rater, assignment)
     return assignment or _from_open_queue(study, rater)
+
+
+def _review_or_open_queue(study: Study, rater: Rater, review: Assignment) -> Assignment:
+    """A coin decides, the same for two tabs. Either then stays at the front until it is rated or skipped."""
+    finished = study.assignments.filter(rater=rater.user_id).exclude(state=State.OPEN).count()
+    if random.Random(f"{study.seed}:{rater.user_id}:{finished}").random() < 0.5:
+        with suppress(NothingToRate):
+            return _from_open_queue(study, rater)
+    Assignment.objects.filter(pk=review.pk).update(position=0)
+    return review
 
 
 def skip(study: Study, assignment: Assignment) -> None:
@@ -67,10 +88,6 @@ def skip(study: Study, assignment: Assignment) -> None:
         assignment.state = State.DONE if assignment.state == State.TOP_UP else State.SKIPPED
         outdate_open_pages(assignment)
     reassign(study, only=assignment.transcript_id)
-
-
-def cap_of(rules: PanelRules, rater: Rater) -> int | None:
-    return min(filter(None, [rules.daily_cap, rater.daily_cap]), default=None)
 
 
 def start_of_today() -> datetime:
@@ -91,12 +108,13 @@ def _check_cap(study: Study, rules: PanelRules, rater: Rater) -> None:
 
 def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     """Until a round is drawn, clinicians share all the transcripts: first those begun, so that ratings overlap."""
-    if study.rounds.filter(seed__isnull=False).exists():
+    if not has_open_queue(study):
         raise NothingToRate("Nothing is waiting for you. More may be assigned later.")
-    free = _not_yet_given(study.transcripts.listed().filter(rounds=None), rater.user)
+    free = _not_yet_given(outside_samples(study), rater.user)
     held = (
         study.assignments.filter(state__in=HOLDING)
         .exclude(rater__in=excluded_users(study))
+        .exclude(round__is_review=True)
         .values("transcript")
     )
     short = held.annotate(raters=Count("pk")).filter(raters__lt=DEFAULT_RATERS).values("transcript")

@@ -19,6 +19,15 @@ def rater_record(study: Study, user: User) -> Rater:
     return record
 
 
+def cap_of(rules: PanelRules, rater: Rater) -> int | None:
+    return min(filter(None, [rules.daily_cap, rater.daily_cap]), default=None)
+
+
+def has_open_queue(study: Study) -> bool:
+    """Until a round is drawn, clinicians share all the transcripts."""
+    return not study.rounds.filter(seed__isnull=False).exists()
+
+
 def set_closed(study: Study, closed: bool) -> None:
     PanelRules.objects.update_or_create(
         study=study, defaults={"closed_at": timezone.now() if closed else None}

@@ -42,6 +42,11 @@ def candidates(transcripts: QuerySet[Transcript]) -> list[Candidate]:
     return found
 
 
+def outside_samples(study: Study) -> QuerySet[Transcript]:
+    """Those under review are among them, or every sample would lack what the judge found worst."""
+    return study.transcripts.listed().exclude(rounds__in=study.rounds.filter(is_review=False))
+
+
 def draw_round(
     study: Study,
     name: str,
@@ -56,8 +61,12 @@ def draw_round(
         raise InputError("A round needs at least one transcript, and at least one rater for each.")
     seed = secrets.randbelow(10**9) if seed is None else seed
     with locked(study):
-        rated = study.assignments.filter(ratings__isnull=False).values("transcript")
-        unused = study.transcripts.listed().filter(rounds=None, erased_at=None).exclude(pk__in=rated)
+        rated = (
+            study.assignments.filter(ratings__isnull=False)
+            .exclude(round__is_review=True)
+            .values("transcript")
+        )
+        unused = outside_samples(study).filter(erased_at=None).exclude(pk__in=rated)
         # A pilot's transcripts get discussed, so it must not spend the holdout.
         pool = candidates(unused.filter(cluster__split=Split.TUNING) if pilot else unused)
         if size > len(pool):
@@ -78,12 +87,13 @@ def record_random_draw(study: Study, transcript_ids: Collection[int], rated_twic
         drawn = study.rounds.create(name=f"Random sample {number}", seed=seed, raters_each=1)
         drawn.transcripts.set({*transcript_ids, *rated_twice})
         RandomDraw.objects.create(round=drawn).rated_twice.set(rated_twice)
+        drawn.adopt_loose_assignments()
     return drawn
 
 
 def to_be_rated_twice(study: Study) -> set[int]:
     """The transcripts that a round which counts gives two or more raters, whether or not it has yet."""
-    planned = study.rounds.filter(pilot=False, raters_each__gte=2).values("transcripts")
+    planned = study.rounds.filter(pilot=False, is_review=False, raters_each__gte=2).values("transcripts")
     drawn = RandomDraw.objects.filter(round__study=study).values("rated_twice")
     readable = study.transcripts.listed().filter(Q(pk__in=planned) | Q(pk__in=drawn), erased_at=None)
     return set(readable.values_list("pk", flat=True))
@@ -94,6 +104,8 @@ def set_pilot(drawn: Round, pilot: bool) -> None:
         raise InputError(f"A random sample cannot be left out as a pilot. {_STAYS_RANDOM}")
     drawn.pilot = pilot
     drawn.save(update_fields=["pilot"])
+    if not pilot and drawn.seed is not None:
+        drawn.adopt_loose_assignments()
 
 
 def discard_round(drawn: Round) -> None:

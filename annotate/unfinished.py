@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from annotate.allocation import HOLDING
 from annotate.models import DEFAULT_RATERS, Assignment, Rater
-from annotate.rules import excluded_users, rules_of, working_raters
+from annotate.rules import excluded_users, has_open_queue, rules_of, working_raters
+from annotate.sampling import outside_samples
 from annotate.topics import topics_of
 from studies.accounts.models import User
 from studies.models import Study
@@ -21,25 +22,25 @@ State = Assignment.State
 def being_rated(study: Study) -> set[int]:
     working = [rater.user_id for rater in working_raters(study)]
     waiting = study.assignments.filter(state__in=[State.OPEN, State.TOP_UP], rater__in=working)
-    return set(waiting.values_list("transcript", flat=True))
+    return set(waiting.exclude(round__is_review=True).values_list("transcript", flat=True))
 
 
 def awaiting_a_rater(study: Study, among: Collection[int], besides: User | None = None) -> set[int]:
     """Those that the open queue has yet to give to someone. It assigns nothing until a rater asks."""
-    if not among or study.rounds.filter(seed__isnull=False).exists():
+    if not among or not has_open_queue(study):
         return set()
     expected = [rater for rater in _still_rating(study) if rater.user != besides]
     given = study.assignments.filter(transcript__in=among).exclude(rater__in=excluded_users(study))
-    rows = list(given.values_list("transcript", "rater", "state"))
-    held = Counter(transcript for transcript, _, state in rows if state in HOLDING)
-    barred = {(transcript, rater) for transcript, rater, _ in rows}
+    rows = list(given.values_list("transcript", "rater", "state", "round__is_review"))
+    held = Counter(transcript for transcript, _, state, review in rows if state in HOLDING and not review)
+    barred = {(transcript, rater) for transcript, rater, *_ in rows}
     barred.update(Exposure.objects.filter(transcript__in=among).values_list("transcript", "user"))
     takers = {
         pk: [rater for rater in expected if (pk, rater.user_id) not in barred]
         for pk in among
         if held[pk] < DEFAULT_RATERS
     }
-    short = study.transcripts.filter(pk__in=[pk for pk in takers if takers[pk]], rounds=None)
+    short = outside_samples(study).filter(pk__in=[pk for pk in takers if takers[pk]])
     return {
         transcript.pk
         for transcript in short.select_related("configuration", "vignette")

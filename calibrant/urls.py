@@ -21,6 +21,7 @@ urlpatterns = [
     path("", include("analytics.urls")),
     path("", include("analytics.explorer.urls")),
     path("", include("analytics.guidance.urls")),
+    path("", include("analytics.reviews.urls")),
     path("", include("analytics.releases.urls")),
     path("", include("audits.urls")),
     path("", include("simulation.urls")),

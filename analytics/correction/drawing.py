@@ -9,6 +9,7 @@ from analytics.correction.planning import planned_draw
 from annotate.assigning import assign_round
 from annotate.effective_ratings import effective_ratings, fully_rated
 from annotate.models import RandomDraw, Round
+from annotate.progress import caps_note
 from annotate.rules import rules_of, working_raters
 from annotate.sampling import record_random_draw
 from judges.models import Judge
@@ -33,7 +34,7 @@ class Draw:
         if not self.round.assigned_at:
             return f"{drawn} No clinician can sign in: invite some and assign the round, or import their ratings."
         unfilled = f" Places that nobody can take: {self.unfilled:,}." * bool(self.unfilled)
-        return f"{drawn} They are in the raters’ queues.{unfilled}"
+        return f"{drawn} They are in the raters’ queues.{unfilled}{caps_note(self.round.study)}"
 
 
 def draw_random_sample(study: Study, judge: Judge, options: PlanOptions | None = None) -> Draw:

@@ -1,5 +1,6 @@
 """Plans a random sample, and draws it. Neither is a holdout test."""
 
+from collections import Counter
 from dataclasses import dataclass
 from math import inf
 from statistics import median
@@ -27,6 +28,7 @@ from analytics.scoring.sample import benchmark_transcripts, load_sample
 from analytics.stats.corrected import MIN_RATED
 from analytics.stats.estimate import Mask
 from analytics.stats.sample_size import Outlook, expected_margin
+from annotate.effective_ratings import review_ratings
 from annotate.progress import minutes_by_rater
 from judges.models import Judge
 from judges.versions import require_current_rubric
@@ -70,7 +72,10 @@ def planned_draw(study: Study, judge: Judge, options: PlanOptions) -> PlannedDra
     sizes = {each: _size(prospects[each], options) + int(lost[each]) for each in asked if enough[each]}
     wanted, twice = _extend(sample, sizes, seconds, may_grow=options.size is None)
     raters = np.where(twice | seconds.planned, 2, 1)
-    ratings = np.maximum(raters - rated.raters, 0) * (wanted & ~population.erased)
+    # A review's ratings count once their transcript is drawn, and are not asked for again.
+    reviewed = Counter(rating.transcript_id for rating in review_ratings(study))
+    in_hand = rated.raters + np.array([reviewed[pk] for pk in board.ids.tolist()])
+    ratings = np.maximum(raters - in_hand, 0) * (wanted & ~population.erased)
     minutes, notes = minutes_each(study, options)
     rows = [
         ConfigurationPlan(

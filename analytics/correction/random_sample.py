@@ -50,7 +50,7 @@ def random_sample(
     """The one rule for which transcripts' ratings count. It never asks what the ratings or the verdicts say.
 
     These are what Calibrant's draws picked, however they came to be rated. With `declared`, they are instead those
-    with an imported rating, unless that was for a balanced round.
+    with an imported rating, unless that was for a balanced round or a review.
     """
     population = load_population(study, version, board, declared=declared)
     if declared:
@@ -82,6 +82,7 @@ def _declared_sample(study: Study, version: JudgeVersion, population: Population
         Rating.objects.filter(assignment__study=study, source=Rating.Source.FILE, revision=1)
         .exclude(assignment__round__in=balanced)
         .exclude(assignment__round__pilot=True)
+        .exclude(assignment__round__is_review=True)
     )
     draws = RandomDraw.objects.filter(round__study=study)
     given, earlier, picked = (

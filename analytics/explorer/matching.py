@@ -15,7 +15,7 @@ from analytics.explorer.selection import RATING_STATES, SORTS, STATES, Selection
 from analytics.explorer.text_search import transcripts_saying
 from analytics.scoring.vignettes import severities
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
-from annotate.effective_ratings import effective_adjudications, effective_ratings
+from annotate.effective_ratings import effective_adjudications, effective_ratings, review_ratings
 from annotate.models import Assignment
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -66,10 +66,16 @@ def chosen_score(exploration: Exploration, selection: Selection) -> Floats:
 def rating_states(exploration: Exploration) -> Integers:
     """Positions among RATING_STATES. A sealed one is never shown as adjudicated, which would tell of a dispute."""
     study, among = exploration.study, exploration.catalogue.among
-    assigned = study.assignments.filter(state=Assignment.State.OPEN).values_list("transcript", flat=True)
-    rated = {rating.transcript_id for rating in effective_ratings(study, blind=False, with_unlisted=True)}
+    waiting = study.assignments.filter(state=Assignment.State.OPEN).values_list("transcript", flat=True)
+    assigned = among(waiting.exclude(round__is_review=True))
+    rated = among(
+        {rating.transcript_id for rating in effective_ratings(study, blind=False, with_unlisted=True)}
+    )
+    # Nor does it show a review's work, which would tell what the judge found.
+    assigned |= among(waiting.filter(round__is_review=True)) & ~exploration.sealed
+    rated |= among({rating.transcript_id for rating in review_ratings(study)}) & ~exploration.sealed
     adjudicated = among(effective_adjudications(study, with_unlisted=True)) & ~exploration.sealed
-    return np.select([adjudicated, among(rated), among(assigned)], [3, 2, 1], 0)
+    return np.select([adjudicated, rated, assigned], [3, 2, 1], 0)
 
 
 def _place(name: str, value: str, choices: Iterable[str]) -> int:

@@ -153,10 +153,15 @@ def _clinicians_answers(
     study = exploration.study
     if exploration.rubric.hash != study.rubric.hash:
         return [], [], []
-    ratings = {
-        each.id: each
-        for each in effective_ratings(study, blind=False, transcript_id=transcript.pk, with_unlisted=True)
-    }
+    # Beside a judge a review's are read too. The clinicians' own scores leave them out.
+    given = effective_ratings(
+        study,
+        blind=False,
+        transcript_id=transcript.pk,
+        with_unlisted=True,
+        with_reviews=bool(exploration.version),
+    )
+    ratings = {each.id: each for each in given}
     if not ratings:
         return [], [], []
     cited: dict[int, dict[str, Reason]] = defaultdict(dict)

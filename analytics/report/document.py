@@ -101,6 +101,7 @@ def _sampling(study: Study, transcript_ids: list[int]) -> Json:
 
 def _rating(study: Study, transcript_ids: list[int]) -> Json:
     ratings = submitted_ratings(study).filter(assignment__transcript__in=transcript_ids)
+    ratings = ratings.exclude(assignment__round__is_review=True)
     return {
         "in_browser": ratings.filter(source=Rating.Source.BROWSER).exists(),
         "imported": ratings.filter(source=Rating.Source.FILE).exists(),

@@ -7,14 +7,15 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotate.addresses import number_of, numbering
 from annotate.assigning import give_back, take_back
 from annotate.changes import quotation
 from annotate.drafts import ERASED
 from annotate.models import Assignment, Rater
 from annotate.practice import compare_with_reference, practice_mark, reference_for, unfinished_practice
 from annotate.questions import answer_title
-from annotate.queue import NothingToRate, cap_of, next_assignment, start_of_today
-from annotate.rules import rater_record, rules_of
+from annotate.queue import NothingToRate, next_assignment, start_of_today
+from annotate.rules import cap_of, has_open_queue, rater_record, rules_of
 from annotate.topics import topic_titles
 from annotate.views.workspace import own
 from studies.accounts.access import StudyRequest, study_view
@@ -70,16 +71,20 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
     counted = [row for row in rows if row["transcript__purpose"] == Purpose.BENCHMARK]
     rules, today = rules_of(study), start_of_today()
     must_qualify = rules.qualifying_mark and not rater.qualified_at
+    waiting, number = work.filter(state=State.OPEN, transcript__purpose=Purpose.BENCHMARK), numbering(study)
+    if has_open_queue(study):
+        # It hands out one at a time, so any more would be known for a review's.
+        waiting = waiting.filter(position=0)
     context = {
         "form": form,
         "done": len(counted),
         "today": sum(bool(row["done_at"] and row["done_at"] >= today) for row in counted),
         "practised": len(rows) - len(counted),
         "cap": cap_of(rules, rater),
-        "waiting": work.filter(state=State.OPEN, transcript__purpose=Purpose.BENCHMARK).count(),
+        "waiting": waiting.count(),
         "top_ups": work.filter(state=State.TOP_UP).count(),
         "practice_left": unfinished_practice(study, request.user) if must_qualify else [],
-        "submitted": rows,
+        "submitted": [{**row, "number": number(row["pk"])} for row in rows],
         "uncommitted": set(
             submitted.filter(
                 state=State.DONE, ratings__revision=None, ratings__rubric_version=study.rubric_version_id
@@ -92,7 +97,7 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.CLINICIAN)
 def next_transcript(request: StudyRequest, study: Study) -> HttpResponse:
     try:
-        return redirect("rate", study.slug, next_assignment(study, request.user).pk)
+        return redirect("rate", study.slug, number_of(study, next_assignment(study, request.user)))
     except NothingToRate as reason:
         messages.info(request, str(reason))
         return redirect("desk", study.slug)

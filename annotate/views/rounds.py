@@ -68,7 +68,7 @@ def rounds(request: StudyRequest, study: Study) -> HttpResponse:
     loose = study.assignments.filter(round=None, transcript__purpose=Purpose.BENCHMARK, ratings__revision=1)
     context = {
         "form": form,
-        "rounds": study.rounds.annotate(size=Count("transcripts")).order_by("pk"),
+        "rounds": study.rounds.filter(is_review=False).annotate(size=Count("transcripts")).order_by("pk"),
         "loose": loose.count(),
     }
     return render(request, "annotate/panel/rounds.html", context)
@@ -76,7 +76,7 @@ def rounds(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def round_detail(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    drawn, action = get_object_or_404(study.rounds, pk=pk), request.POST.get("action", "")
+    drawn, action = get_object_or_404(study.rounds, pk=pk, is_review=False), request.POST.get("action", "")
     if action not in _LOGGED_AS:
         return render(request, "annotate/panel/round.html", _describe(study, drawn))
     describe_request(what=_LOGGED_AS[action].format(pk))

@@ -15,6 +15,7 @@ from django.utils.cache import add_never_cache_headers
 from django.views.decorators.http import require_POST
 
 from annotate import drafts, queue
+from annotate.addresses import assignment_id, number_of
 from annotate.changes import MAX_NOTE, Changes, parse_changes
 from annotate.models import Assignment, Rating
 from annotate.questions import questions_html
@@ -63,7 +64,7 @@ def keeping_answers(view: View) -> View:
 
 
 def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
-    assignments = request.study.assignments.filter(rater=request.user, pk=pk)
+    assignments = request.study.assignments.filter(rater=request.user, pk=assignment_id(request.study, pk))
     return assignments if Role.CLINICIAN in request.roles else assignments.filter(is_reference=True)
 
 
@@ -83,7 +84,8 @@ def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
                 messages.error(
                     request, f"{conflict} The answers below are not saved. Save or submit again to use them."
                 )
-    assignment = get_object_or_404(own(request, pk).select_related("transcript__configuration"))
+    found = own(request, pk).annotate(**Assignment.kinds_of_round())
+    assignment = get_object_or_404(found.select_related("transcript__configuration"))
     if assignment.transcript.erased_at:
         messages.info(request, drafts.ERASED)
         return redirect("home")
@@ -191,8 +193,11 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
         answers |= {key: value for key, value in choices.items() if value in study.rubric.cell[key].choices}
         rating.note, rating.flagged = unsaved.note or "", bool(unsaved.flagged)
     locked = assignment.state == State.DONE and rating.revision is not None and not unsaved
+    number = number_of(study, assignment)
     return {
         "assignment": assignment,
+        "number": number,
+        "has_share": bool(assignment.round_id) and assignment.study_has_samples,
         "rating": rating,
         "locked": locked,
         "is_practice": assignment.transcript.purpose == Purpose.PRACTICE,
@@ -210,7 +215,7 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
             waiting=Count("pk", filter=Q(state__in=[State.OPEN, State.TOP_UP])),
         ),
         "state": {
-            "url": reverse("rate-save", args=[study.slug, assignment.pk]),
+            "url": reverse("rate-save", args=[study.slug, number]),
             "user": request.user.pk,
             "edits": assignment.edits,
             "lastTab": assignment.last_tab,

@@ -22,7 +22,12 @@ STAGES = {
     },
     "Ratings": {"Panel": "panel", "Agreement": "agreement"},
     "Judging": {"Judges": "judges", "Calibration": "calibration", "Audits": "audits"},
-    "Results": {"Explore": "explore", "Release check": "release-check", "Publish": "publish"},
+    "Results": {
+        "Explore": "explore",
+        "Review queue": "reviews",
+        "Release check": "release-check",
+        "Publish": "publish",
+    },
     "Privacy": {"Privacy": "log"},
 }
 OWN_PAGES = [

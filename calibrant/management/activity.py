@@ -32,6 +32,7 @@ _ACTIONS: dict[str, Action | None] = {
     "chatbot test": Action.LAUNCHED,
     "listing show": Action.VIEWED,
     "release check": Action.VIEWED,
+    **dict.fromkeys(["review list", "review show"], Action.VIEWED),
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")

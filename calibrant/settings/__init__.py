@@ -68,6 +68,7 @@ INSTALLED_APPS = [
     "audits",
     "analytics",
     "analytics.guidance",
+    "analytics.reviews",
     "simulation",
     "annotate",
     "judges",

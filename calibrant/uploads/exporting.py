@@ -42,7 +42,7 @@ def export(
     if kind == "transcripts":
         write_transcripts(transcript_records(study), file_format, stream)
     elif kind == "ratings":
-        columns = ratings.COLUMNS + ratings.TEXT_COLUMNS * protected_text
+        columns = ratings.rating_columns(study) + ratings.TEXT_COLUMNS * protected_text
         write_table(columns, ratings.rating_rows(study, protected_text=protected_text), file_format, stream)
     elif kind == "verdicts":
         rows = verdicts.verdict_rows(study, _judges(study, judge), protected_text=protected_text)

@@ -39,6 +39,7 @@ class AnswerRow:
     erased: bool | None
     text_hash: str = ""
     is_task_number: bool = False
+    review: bool | None = None
 
 
 def is_header(cells: list[str], vocabulary: Vocabulary) -> bool:
@@ -53,6 +54,7 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
     rater_at = table.take(*(("judge", *RATER_HEADINGS) if judges else RATER_HEADINGS))
     revision_at, version_at = table.take("revision"), table.take("rubricversion")
     blind_at, erased_at = table.take("blind"), table.take("erased")
+    review_at = table.take("reviewqueue")
     split_at, unsealed_at = table.take("split"), table.take("unsealed")
     # A study works these out for itself, so there is nothing to report in leaving them.
     cluster_at, _ = table.take("cluster"), table.take("judgeversion")
@@ -71,6 +73,7 @@ def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: b
             *read(cells, where),
             side=read_side(cell_at(cells, split_at), cell_at(cells, unsealed_at), notes),
             erased=None if is_from_version_1 else fold(cell_at(cells, erased_at)) in ("yes", "true"),
+            review=_read_review(cell_at(cells, review_at), where),
         )
     hashes = (version for version in sorted(versions) if re.fullmatch("[0-9a-f]{8,}", version))
     if others := [version for version in hashes if not vocabulary.rubric.hash.startswith(version)]:
@@ -114,6 +117,12 @@ def _read_blind(text: str, where: str) -> bool:
     if fold(text) not in _BLIND:
         raise InputError(f"{where}: `blind` is {quoted(text)}, and must be yes or no.")
     return _BLIND[fold(text)]
+
+
+def _read_review(text: str, where: str) -> bool | None:
+    if fold(text) not in _BLIND:
+        raise InputError(f"{where}: `review_queue` is {quoted(text)}, and must be yes or no.")
+    return _BLIND[fold(text)] if fold(text) else None
 
 
 def _read_state(text: str, where: str) -> str:

@@ -132,6 +132,8 @@ def _latest_revisions(rows: Iterable[AnswerRow], name: str, notes: list[str]) ->
         record.text_hash, record.is_task_number = row.text_hash, row.is_task_number
         record.failed |= row.failed
         record.blind &= row.blind
+        if row.review is not None:
+            record.review = record.review or row.review
         record.side = max(record.side, row.side)
         for cell, answer in row.answers:
             if (earlier := record.answers.setdefault(cell, answer)) != answer:

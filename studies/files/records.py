@@ -63,3 +63,5 @@ class AnswerRecord:
     text_hash: str = field(default="", compare=False)
     # The number is another tool's, so only the conversation says which transcript was rated.
     is_task_number: bool = field(default=False, compare=False)
+    # Whether it was rated for a review, and so not as part of a sample. None if the file does not say.
+    review: bool | None = field(default=None, compare=False)

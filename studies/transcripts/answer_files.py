@@ -37,6 +37,7 @@ class Sheet:
     failed: bool
     blind: bool = True
     side: Side = Side.UNSTATED
+    review: bool | None = None
 
     def codes(self, rubric: Rubric) -> list[int]:
         return [FAILED] * len(rubric.cells) if self.failed else rubric.resolve(rubric.encode(self.answers))
@@ -131,6 +132,8 @@ def _merge(sheet: Sheet, record: AnswerRecord) -> None:
             )
     sheet.failed = sheet.failed and record.failed
     sheet.blind &= record.blind
+    if record.review is not None:
+        sheet.review = sheet.review or record.review
     sheet.side = max(sheet.side, record.side)
 
 

@@ -9,9 +9,12 @@ from studies.transcripts.models import Transcript
 
 
 def sealed_transcripts(study: Study) -> QuerySet[Transcript]:
-    """Those waiting for a rating are sealed too, or their verdicts could be read just before it arrives."""
-    assigned = study.assignments.values("transcript")
-    sampled = study.rounds.filter(transcripts__isnull=False).values("transcripts")
+    """Those waiting for a rating are sealed too, or their verdicts could be read just before it arrives.
+
+    A review seals nothing: the gate does not use its ratings, and what a rule sealed would be known by its going.
+    """
+    assigned = study.assignments.exclude(round__is_review=True).values("transcript")
+    sampled = study.rounds.filter(transcripts__isnull=False, is_review=False).values("transcripts")
     holdout = study.transcripts.filter(cluster__split=Split.HOLDOUT, cluster__unsealed_at=None)
     return holdout.filter(pk__in=assigned) | holdout.filter(pk__in=sampled)
 

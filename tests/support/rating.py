@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 
+from annotate.addresses import assignment_id
 from annotate.effective_ratings import effective_ratings
 from studies.rubrics.codes import unpack
 from studies.transcripts.answer_files import answers_of
@@ -21,7 +22,7 @@ class Tab:
         self.html = client.get(self.url).content.decode()
         self.state = json.loads(re.search(r'<script id="state"[^>]*>(.*?)</script>', self.html)[1])
         self.id, self.sequence, self.base = f"tab-{next(_tab_ids)}", 0, self.state["edits"]
-        self.assignment = study.assignments.get(pk=self.url.split("/")[-2])
+        self.assignment = study.assignments.get(pk=assignment_id(study, int(self.url.split("/")[-2])))
 
     def save(self, given=None, status=200, **fields):
         self.sequence += 1

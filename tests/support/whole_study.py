@@ -7,9 +7,11 @@ from unittest.mock import patch
 import pytest
 
 from analytics.calibration import calibrate
+from analytics.explorer.selection import Selection
 from analytics.guidance.proposals import start_tuning
 from analytics.guidance.stages import advance
 from analytics.judge_tests.launching import plan_for_judge, start_test
+from analytics.reviews.sending import ReviewOptions, send
 from annotate.models import Rater
 from annotate.sampling import draw_round
 from audits.launching import launch_audit
@@ -91,6 +93,11 @@ def whole_study(endpoint, work_through):
         work_through(start_test(study, *plan_for_judge(judge)))
         calibrate(study, judge)
         _tune(judge, work_through)
+        send(
+            study,
+            Selection(scorer=str(judge.version_id), text="erase-me"),
+            ReviewOptions(f"Review{label}"[:100]),
+        )
         work_through(launch_audit(plan_preference(judge_target(judge), limit=1), study).run)
         _publish(study, judge, people["partner"], label)
         store_transcripts(study, [record(f"practice{label}")], purpose=Purpose.PRACTICE)

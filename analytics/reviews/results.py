@@ -1,0 +1,113 @@
+"""Which of a judge's findings the clinicians confirmed, as one admin may see it.
+
+It is made from an `Exploration`, so that what is sealed, or waiting for the reader's own rating, is in no row or count.
+"""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from analytics.explorer.exploration import CLINICIANS, explore
+from analytics.reviews.claims import title_of, votes_on
+from analytics.reviews.models import Claim, Review
+from analytics.reviews.outcomes import OUTCOMES, Finding, Result, Row
+from annotate.effective_ratings import by_transcript, effective_adjudications, effective_ratings
+from annotate.models import Assignment
+from annotate.rules import working_raters
+from studies.accounts.models import User
+from studies.holdout import thresholds_of
+from studies.models import Study
+from studies.rubrics.codes import UNANSWERED, Codes, unpack_rows
+from studies.rubrics.comparison import unchanged_cells
+from studies.rubrics.rubric import Rubric
+
+
+class ResultReader:
+    """Loads the panel's side once, for any number of a study's reviews."""
+
+    def __init__(self, study: Study, reader: User | None = None) -> None:
+        self.study, self.bar = study, thresholds_of(study).failure_bar
+        self.ratings = by_transcript(effective_ratings(study, with_unlisted=True, with_reviews=True))
+        self.decisions = effective_adjudications(study, with_unlisted=True)
+        working = [rater.user_id for rater in working_raters(study)]
+        work = study.assignments.filter(rater__in=working).exclude(round__pilot=True)
+        self.open, self.top_ups = (
+            Counter(work.filter(state=state).values_list("transcript", flat=True))
+            for state in (Assignment.State.OPEN, Assignment.State.TOP_UP)
+        )
+        self.sampled = set(study.rounds.in_use().values_list("transcripts", flat=True))
+        self.erased = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
+        self.exploration = explore(study, reader=reader)
+        self._rubrics: dict[int, tuple[Rubric, list[int]]] = {}
+
+    def result(self, review: Review) -> Result:
+        scorer, title = str(review.version_id or CLINICIANS), _scorer_title(review)
+        if (exploration := self.exploration) is None:
+            return Result(review, scorer, title, [])
+        catalogue, claims = exploration.catalogue, defaultdict(list)
+        for claim in review.claims.order_by("pk"):
+            claims[claim.transcript_id].append(claim)
+        members = catalogue.among(review.round.transcripts.values_list("pk", flat=True))
+        names, rows = list(catalogue.configurations.values()), []
+        for at in np.flatnonzero(members & ~exploration.sealed & ~exploration.to_rate).tolist():
+            pk = int(catalogue.sample.ids[at])
+            ratings, findings = self.ratings[pk], [self._finding(claim) for claim in claims[pk]]
+            outcomes = [each.outcome for each in findings] or [self._progress(pk)]
+            takes_more = not (review.is_withdrawn or pk in self.sampled or pk in self.erased)
+            rows.append(
+                Row(
+                    id=pk,
+                    scorer=str(claims[pk][0].version_id) if claims[pk] else scorer,
+                    transcript=catalogue.keys[at],
+                    configuration=names[catalogue.sample.owner[at]],
+                    outcome=min(outcomes, key=list(OUTCOMES).index),
+                    findings=findings,
+                    ratings=len(ratings),
+                    flagged=any(rating.flagged for rating in ratings),
+                    sampled=pk in self.sampled,
+                    unfilled=max(0, review.round.raters_each - len(ratings) - self.open[pk]) * takes_more,
+                )
+            )
+        rows.sort(key=lambda row: (not row.flagged, list(OUTCOMES).index(row.outcome)))
+        return Result(review, scorer, title, rows)
+
+    def _progress(self, pk: int) -> str:
+        return "waiting" if self.open[pk] or self.top_ups[pk] else "rated" if self.ratings[pk] else "unrated"
+
+    def _finding(self, claim: Claim) -> Finding:
+        if claim.version_id not in self._rubrics:
+            judged = claim.version.rubric_version.rubric
+            self._rubrics[claim.version_id] = judged, _columns(judged, self.study.rubric)
+        (rubric, columns), pk = self._rubrics[claim.version_id], claim.transcript_id
+        votes = votes_on(claim, rubric, self._answers(pk, columns), self.bar) if self.ratings[pk] else []
+        outcome = _outcome_of(votes) if votes and self._progress(pk) == "rated" else self._progress(pk)
+        return Finding(title_of(claim, rubric), outcome, sum(votes), len(votes))
+
+    def _answers(self, transcript_id: int, columns: list[int]) -> Codes:
+        """Raters x the judge's cells, with any ruling in place of what they answered."""
+        cells = len(self.study.rubric.cells)
+        codes = unpack_rows([rating.packed for rating in self.ratings[transcript_id]], cells)
+        if decision := self.decisions.get(transcript_id):
+            ruled = unpack_rows([decision.packed], cells)
+            codes = np.where(ruled == UNANSWERED, codes, ruled)
+        return np.pad(codes, ((0, 0), (0, 1)), constant_values=UNANSWERED)[:, columns]
+
+
+def _scorer_title(review: Review) -> str:
+    if review.judge:
+        return review.judge.name
+    return (
+        ", ".join(review.version.judges.values_list("name", flat=True))
+        if review.version
+        else "the clinicians"
+    )
+
+
+def _columns(judged: Rubric, rated: Rubric) -> list[int]:
+    """Where the clinicians answer each of the judge's questions: past the end, if it has since been changed."""
+    same = unchanged_cells(judged, rated)
+    return [rated.cell[cell.key].index if cell.key in same else len(rated.cells) for cell in judged.cells]
+
+
+def _outcome_of(votes: list[bool]) -> str:
+    return "confirmed" if all(votes) else "split" if any(votes) else "not_confirmed"
