@@ -29,10 +29,12 @@ def read_messages(entries: list[Any], where: str, notes: list[str], mapping: Col
         _read_message(entry, f"{where}, message {number}", notes, mapping)
         for number, entry in enumerate(entries, 1)
     ]
-    time = next((key for key in entries[0] if fold(key) in TIME_HEADINGS), None)
-    if time and is_newest_first([cell_text(entry.get(time)) for entry in entries]):
+    # A system prompt may have been put before the turns, with no time of its own.
+    start = int(messages[0]["role"] in ("system", "developer") and len(messages) > 1)
+    time = next((key for key in entries[start] if fold(key) in TIME_HEADINGS), None)
+    if time and is_newest_first([cell_text(entry.get(time)) for entry in entries[start:]]):
         add_note(notes, NEWEST_FIRST)
-        messages.reverse()
+        messages[start:] = messages[start:][::-1]
     return messages
 
 

@@ -14,7 +14,14 @@ from studies.files.json_values import JsonObject
 from studies.files.messages import CONTENT_HEADINGS, ROLE_HEADINGS
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message, Misreading
-from studies.files.replies import REPLY_HEADINGS, exchange_headings, is_users_message, turns_in
+from studies.files.replies import (
+    HISTORY_HEADINGS,
+    REPLY_HEADINGS,
+    earlier_turns,
+    exchange_headings,
+    is_users_message,
+    turns_in,
+)
 from studies.files.sides import SIDE_FIELDS, read_side
 from studies.files.tables import Table, cell_at
 from studies.files.threads import THREAD_HEADINGS, take_ids
@@ -29,6 +36,7 @@ class _Row(NamedTuple):
     messages: list[Message]
     details: dict[str, str]
     message_id: str = ""
+    history: str = ""
 
 
 def is_header(cells: list[str]) -> bool:
@@ -113,7 +121,7 @@ def _gather_turns(table: Table, notes: list[str], mapping: ColumnMapping) -> Con
 
     # A sorted spreadsheet scatters a conversation's rows, so none is complete before the last row.
     for transcript, rows in grouped_on_disk(turns()):
-        fields = {"id": transcript, **_fields(rows, table, notes)}
+        fields = {"id": transcript, **_fields(_in_order(rows, table, notes), notes)}
         if (first := rows[0]).message_id:
             alone = [{"role": first.place.role, "content": first.messages[0]["content"]}]
             fields[MISREAD] = Misreading("took each message for a conversation", first.message_id, alone)
@@ -125,7 +133,7 @@ def _gather_exchanges(table: Table, notes: list[str], mapping: ColumnMapping) ->
     prompt_at, reply_at = table.take(prompt), table.take(reply)
     # Alpaca's form, in which `input` is what the instruction is about.
     input_at = table.take("input") if prompt == "instruction" else None
-    system_at = table.take("systemprompt", "systemmessage")
+    system_at, history_at = table.take("systemprompt", "systemmessage"), table.take(*HISTORY_HEADINGS)
     (id_at, _), columns = take_ids(table, None), _Columns(table)
     table.note_ignored(notes)
     asked, answered = (quoted(cell_at(table.headings, at)) for at in (prompt_at, reply_at))
@@ -140,13 +148,21 @@ def _gather_exchanges(table: Table, notes: list[str], mapping: ColumnMapping) ->
             if system := cell_at(cells, system_at).strip():
                 given["system"] = system
             key = where if id_at is None else read_id(cells[id_at], where)
-            yield key, _Row(columns.place(where, "user", cells), messages, given)
+            yield (
+                key,
+                _Row(
+                    columns.place(where, "user", cells), messages, given, history=cell_at(cells, history_at)
+                ),
+            )
 
     for transcript, rows in grouped_on_disk(exchanges()):
         if len(rows) > 1:
             _check_is_one_conversation(rows)
             add_note(notes, f"{table.name}: rows that share an id were joined into one conversation.")
-        fields = _fields(rows, table, notes)
+        rows = _in_order(rows, table, notes)
+        fields = _fields(rows, notes)
+        # A later row's history repeats the rows before it.
+        fields["messages"][:0] = earlier_turns(rows[0].history, rows[0].place.where, notes, mapping)
         if id_at is not None:
             fields["id"] = transcript
         if system := fields.pop("system", None):
@@ -162,14 +178,17 @@ def _check_is_one_conversation(rows: list[_Row]) -> None:
         )
 
 
-def _fields(rows: list[_Row], table: Table, notes: list[str]) -> JsonObject:
-    order = order_of([row.place for row in rows], table.name, notes)
+def _in_order(rows: list[_Row], table: Table, notes: list[str]) -> list[_Row]:
+    return [rows[at] for at in order_of([row.place for row in rows], table.name, notes)]
+
+
+def _fields(rows: list[_Row], notes: list[str]) -> JsonObject:
     if len(prompts := {row.details["prompt"] for row in rows if "prompt" in row.details}) > 1:
         said = [{"role": row.place.role, "content": row.messages[0]["content"]} for row in rows]
         if all(is_users_message(prompt, said) for prompt in prompts):
             # One is enough to show that the column names no configuration.
             rows = [row._replace(details=row.details | {"prompt": min(prompts)}) for row in rows]
-    return {"messages": [message for at in order for message in rows[at].messages], **_details(rows, notes)}
+    return {"messages": [message for row in rows for message in row.messages], **_details(rows, notes)}
 
 
 def _details(rows: list[_Row], notes: list[str]) -> dict[str, str]:

@@ -90,6 +90,8 @@ def test_lists_and_text_that_come_newest_first_are_turned_round():
     timed = [(role, text, f"10:0{at}") for at, (role, text) in enumerate(FOUR)][::-1]
     messages = [{"role": role, "content": text, "timestamp": time} for role, text, time in timed]
     assert said(transcripts("a.jsonl", jsonl({"id": "c1", "messages": messages}))) == {"c1": FOUR}
+    [record] = transcripts("a.jsonl", jsonl({"messages": [{"role": "system", "content": "Hi"}, *messages]}))
+    assert said([record])[record.id] == [("system", "Hi"), *FOUR]
     lines = "\n".join(f"[{time}] {role}: {text}" for role, text, time in timed)
     assert said(transcripts("c1.txt", lines)) == {"c1": FOUR}
 
@@ -158,6 +160,14 @@ def test_exchanges_are_joined_by_their_thread_in_order_of_time():
     data = "\n".join(["id,thread_id,time,user_message,bot_response,model,prompt,system_prompt", *rows])
     [record] = transcripts("a.csv", data)
     assert (said([record]), record.prompt) == ({"s": [("system", "Be kind."), *FOUR]}, "careful")
+
+
+@pytest.mark.parametrize(
+    "history", [[ASKED, REPLY], [[text for _, text in TWO]], "\n".join(map(": ".join, TWO))], ids=str
+)
+def test_a_prompts_history_comes_before_it(history):
+    fields = {"id": "c1", "history": history, "instruction": FOUR[2][1], "output": FOUR[3][1]}
+    assert said(transcripts("a.jsonl", jsonl(fields))) == {"c1": FOUR}
 
 
 def test_exchanges_need_no_ids_but_two_replies_to_one_prompt_need_two():
