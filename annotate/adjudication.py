@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from django.utils.translation import gettext, gettext_noop
+
 from annotate.decisions import CurrentDecision, EffectiveRating
 from annotate.effective_ratings import by_transcript, current_decisions, effective_ratings
 from annotate.models import Adjudication
@@ -16,7 +18,7 @@ from studies.models import Study
 from studies.rubrics.codes import UNANSWERED, pack, unpack
 from studies.rubrics.rubric import Cell
 
-UNFINISHED = "A rater is still working on this transcript, so it cannot be decided yet."
+UNFINISHED = gettext_noop("A rater is still working on this transcript, so it cannot be decided yet.")
 
 
 @dataclass(frozen=True)
@@ -80,26 +82,31 @@ def decide(
         dispute = disputes_for(study, user).get(transcript_id)
         if dispute is None or dispute.rating_ids != seen:
             raise InputError(
-                "The ratings of this transcript have changed. Read them again before you decide."
+                gettext("The ratings of this transcript have changed. Read them again before you decide.")
             )
         if dispute.decision and dispute.decision.pk != replaces:
             raise InputError(
-                "This dispute was decided while you had it open, so your decision is not recorded. "
-                "What you entered is still below. Record it again to replace that decision."
+                gettext(
+                    "This dispute was decided while you had it open, so your decision is not recorded. "
+                    "What you entered is still below. Record it again to replace that decision."
+                )
             )
         for key, answer in answers.items():
             if key not in rubric.cell or answer not in rubric.cell[key].choices:
                 raise InputError(f"{answer!r} is not an answer to {key}.")
         rulings = rulings_on(study, dispute, answers)
         if ties := [cell.title for cell in rulings.undecided if cell in dispute.ties]:
-            raise InputError("\n".join(["Decide every tie. Still open:", *ties]))
+            raise InputError("\n".join([gettext("Decide every tie. Still open:"), *ties]))
         if opened := [cell.title for cell in rulings.undecided if cell in rulings.opened]:
             raise InputError(
-                f"Not recorded yet. Your ruling opens questions that too few raters were asked: {len(opened)}. "
-                "Answer them below, and record the decision again."
+                gettext(
+                    "Not recorded yet. Your ruling opens questions that too few raters were asked: %(count)d. "
+                    "Answer them below, and record the decision again."
+                )
+                % {"count": len(opened)}
             )
         if not reason.strip():
-            raise InputError("Give the reason for your decision.")
+            raise InputError(gettext("Give the reason for your decision."))
         return Adjudication.objects.create(
             transcript_id=transcript_id,
             adjudicator=user,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from django.db import transaction
 from django.db.models import Exists, QuerySet, Subquery
 from django.utils import timezone
+from django.utils.translation import gettext, gettext_noop
 
 from annotate.blind_views import bring_up_to_date
 from annotate.changes import CellChange, Changes, check_answers, check_citation
@@ -28,9 +29,9 @@ from studies.rubrics.models import RubricVersion
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
 
-ERASED = "This transcript has been erased, so it can no longer be read or rated."
-CLOSED = "Rating is closed in this study. Your answers are saved as a draft, and do not count."
-UNQUALIFIED = (
+ERASED = gettext_noop("This transcript has been erased, so it can no longer be read or rated.")
+CLOSED = gettext_noop("Rating is closed in this study. Your answers are saved as a draft, and do not count.")
+UNQUALIFIED = gettext_noop(
     "This study asks for a qualifying mark in practice first. Your answers are saved as a draft, and do not count. "
     "Choose “Take a break”, and then “Rate the next transcript”, to see what is needed."
 )
@@ -68,14 +69,14 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
         return Saved(assignment.edits, submitted=True)
     is_stale = is_submitted or (changes.base != assignment.edits and not same_tab)
     if changes.overrule and assignment.transcript.erased_at:
-        raise InputError(ERASED)
+        raise InputError(gettext(ERASED))
     if is_stale and not changes.overrule:
         if assignment.transcript.erased_at:
-            raise Erased(ERASED)
+            raise Erased(gettext(ERASED))
         raise Conflict(
-            "This rating was submitted elsewhere."
+            gettext("This rating was submitted elsewhere.")
             if is_submitted
-            else "This rating was changed in another tab."
+            else gettext("This rating was changed in another tab.")
         )
     if is_submitted:
         _require_correctable(assignment)
@@ -99,7 +100,7 @@ def start_correction(study: Study, assignment: Assignment) -> None:
     """Opens a draft from the last revision, which goes on counting until the draft is submitted."""
     assignment.refresh_from_db(from_queryset=Assignment.objects.select_for_update())
     if rules_of(study).closed_at:
-        raise InputError("Rating is closed in this study.")
+        raise InputError(gettext("Rating is closed in this study."))
     _require_correctable(assignment)
     if _draft(study, assignment) is None:
         _new_draft(study, assignment)
@@ -122,11 +123,19 @@ def unsubmitted_work(study: Study, assignment: Assignment) -> list[str]:
     last = latest_revision(assignment, study.rubric_version_id)
     answers = given_answers(draft).items() - (given_answers(last) if last else {}).items()
     found = [
-        (answers, f"Your {len(answers)} new answers" if len(answers) > 1 else "Your new answer"),
-        (draft.note and draft.note != (last.note if last else ""), "Your note"),
-        (draft.flagged and not (last and last.flagged), "Your flag"),
+        (
+            answers,
+            gettext("Your %(count)d new answers will not be submitted.") % {"count": len(answers)}
+            if len(answers) > 1
+            else gettext("Your new answer will not be submitted."),
+        ),
+        (
+            draft.note and draft.note != (last.note if last else ""),
+            gettext("Your note will not be submitted."),
+        ),
+        (draft.flagged and not (last and last.flagged), gettext("Your flag will not be submitted.")),
     ]
-    return [f"{what} will not be submitted." for is_there, what in found if is_there]
+    return [what for is_there, what in found if is_there]
 
 
 def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) -> bool:
@@ -148,7 +157,7 @@ def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) ->
 
 def _require_correctable(assignment: Assignment) -> None:
     if assignment.transcript.purpose == Purpose.PRACTICE and not assignment.is_reference:
-        raise InputError("A practice rating cannot be changed once its feedback has been shown.")
+        raise InputError(gettext("A practice rating cannot be changed once its feedback has been shown."))
 
 
 def _draft(study: Study, assignment: Assignment) -> Rating | None:
@@ -218,7 +227,7 @@ def _why_not_now(study: Study, assignment: Assignment) -> str:
     qualified = study.raters.filter(user=assignment.rater_id, qualified_at__isnull=False)
     rules = PanelRules.objects.filter(study=study).annotate(qualified=Exists(qualified)).first()
     if rules and rules.closed_at:
-        return CLOSED
+        return gettext(CLOSED)
     if (
         not rules
         or not rules.qualifying_mark
@@ -226,7 +235,7 @@ def _why_not_now(study: Study, assignment: Assignment) -> str:
         or assignment.transcript.purpose != Purpose.BENCHMARK
     ):
         return ""
-    return UNQUALIFIED if qualify(study, rules, assignment.rater) else ""
+    return gettext(UNQUALIFIED) if qualify(study, rules, assignment.rater) else ""
 
 
 def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from annotate.importing import store_sheet
 from annotate.models import Assignment, PanelRules, Rating
@@ -126,16 +127,18 @@ def practice_mark(study: Study, user: User) -> float | None:
 def qualify(study: Study, rules: PanelRules, user: User) -> str:
     """Records that they have met the qualifying mark, or says why they have not."""
     if left := unfinished_practice(study, user).count():
-        return (
-            f"This study asks for a mark over all of your practice, and you have {left} left to rate. "
+        return gettext(
+            "This study asks for a mark over all of your practice, and you have %(left)d left to rate. "
             "Open what is left below, or ask the study’s admin to let you start without it."
-        )
+        ) % {"left": left}
     mark = practice_mark(study, user)
     if mark is None or round(100 * mark, 9) < (rules.qualifying_mark or 0):
-        so_far = "You have no practice mark yet" if mark is None else f"Your practice mark is {mark:.1%}"
-        return (
-            f"{so_far}, and this study asks for {rules.qualifying_mark}%. "
-            "The study’s admin can go through it with you, add more practice, or let you start."
-        )
+        so_far = (
+            gettext("You have no practice mark yet, and this study asks for %(needed)s%%.")
+            if mark is None
+            else gettext("Your practice mark is %(mark)s, and this study asks for %(needed)s%%.")
+        ) % {"mark": f"{mark or 0:.1%}", "needed": rules.qualifying_mark}
+        way_on = gettext("The study’s admin can go through it with you, add more practice, or let you start.")
+        return f"{so_far} {way_on}"
     study.raters.update_or_create(user=user, defaults={"qualified_at": timezone.now()})
     return ""

@@ -8,6 +8,7 @@ from datetime import datetime, time
 from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from annotate.allocation import HOLDING
 from annotate.assigning import give_back, reassign
@@ -35,9 +36,11 @@ class NothingToRate(Exception):
 def next_assignment(study: Study, user: User) -> Assignment:
     rules, rater = rules_of(study), rater_record(study, user)
     if rules.closed_at:
-        raise NothingToRate("Rating is closed in this study. Thank you for your work.")
+        raise NothingToRate(gettext("Rating is closed in this study. Thank you for your work."))
     if rater.exclusion_reason:
-        raise NothingToRate("No more transcripts are assigned to you. The study’s admin can tell you more.")
+        raise NothingToRate(
+            gettext("No more transcripts are assigned to you. The study’s admin can tell you more.")
+        )
     _check_cap(study, rules, rater)
     try:
         return _next_for(study, rules, rater)
@@ -83,7 +86,7 @@ def skip(study: Study, assignment: Assignment) -> None:
     with transaction.atomic():
         assignment.refresh_from_db(from_queryset=Assignment.objects.select_for_update())
         if assignment.state == State.DONE:
-            raise InputError("You have already submitted this transcript.")
+            raise InputError(gettext("You have already submitted this transcript."))
         # After a skipped top-up, the answers that were carried over still count.
         assignment.state = State.DONE if assignment.state == State.TOP_UP else State.SKIPPED
         outdate_open_pages(assignment)
@@ -103,13 +106,16 @@ def _next_practice(study: Study, rater: Rater) -> int | None:
 def _check_cap(study: Study, rules: PanelRules, rater: Rater) -> None:
     cap = cap_of(rules, rater)
     if cap and study.assignments.filter(rater=rater.user_id, done_at__gte=start_of_today()).count() >= cap:
-        raise NothingToRate(f"You have reached today’s cap of {cap}. The rest can wait until tomorrow.")
+        raise NothingToRate(
+            gettext("You have reached today’s cap of %(cap)d. The rest can wait until tomorrow.")
+            % {"cap": cap}
+        )
 
 
 def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     """Until a round is drawn, clinicians share all the transcripts: first those begun, so that ratings overlap."""
     if not has_open_queue(study):
-        raise NothingToRate("Nothing is waiting for you. More may be assigned later.")
+        raise NothingToRate(gettext("Nothing is waiting for you. More may be assigned later."))
     free = _not_yet_given(outside_samples(study), rater.user)
     held = (
         study.assignments.filter(state__in=HOLDING)
@@ -121,7 +127,9 @@ def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     for pool in (free.filter(pk__in=short), free.exclude(pk__in=held), free):
         if transcript_id := _first_suitable(pool.order_by("shuffle"), rater):
             return _give(study, transcript_id, rater.user)
-    raise NothingToRate("There is nothing left for you to rate. More transcripts may be added later.")
+    raise NothingToRate(
+        gettext("There is nothing left for you to rate. More transcripts may be added later.")
+    )
 
 
 def _not_yet_given(transcripts: QuerySet[Transcript], user: User) -> QuerySet[Transcript]:

@@ -46,6 +46,7 @@ POSTGRESQL_ALONE = (
     "tests/simulation/",
     "tests/studies/accounts/",
     "tests/studies/transcripts/test_misreadings.py",
+    "tests/studies/test_translation.py",
     "tests/test_real_data.py",
 )
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}

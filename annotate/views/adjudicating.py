@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 
 from annotate.adjudication import UNFINISHED, Dispute, decide, disputed_cells, disputes_for, rulings_on
 from annotate.changes import quotation
@@ -67,7 +68,7 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
         describe_request(what="the adjudication of")
         with errors_shown_on(request):
             decide(study, request.user, transcript.pk, seen, chosen, reason, replaces=known)
-            messages.success(request, "Your decision is recorded.")
+            messages.success(request, gettext("Your decision is recorded."))
             return redirect("cases", study.slug)
     record_exposure(request.user, [transcript.pk])
     turns = blind_view(transcript)
@@ -89,7 +90,7 @@ def _too_soon(request: StudyRequest) -> HttpResponse:
     """A rating may be sent back to its rater while the adjudicator is writing."""
     if "reason" not in request.POST:
         raise Http404
-    context = {"title": "Your decision is not recorded", "explanation": UNFINISHED}
+    context = {"title": gettext("Your decision is not recorded"), "explanation": gettext(UNFINISHED)}
     context["words"] = request.POST["reason"]
     return render(request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=409)
 
@@ -111,7 +112,10 @@ def _side_by_side(
     )
     # Lettered afresh for each transcript, so that no rater can be followed from one to the next.
     ratings = sorted(stored, key=lambda rating: content_hash([study.seed, rating.assignment_id]))
-    names = [f"Rater {ascii_uppercase[n] if n < 26 else n + 1}" for n in range(len(ratings))]
+    names = [
+        gettext("Rater %(letter)s") % {"letter": ascii_uppercase[n] if n < 26 else n + 1}
+        for n in range(len(ratings))
+    ]
     evidence = [{answer.cell: answer.evidence for answer in rating.answers.all()} for rating in ratings]
     codes, disputed = [unpack(rating.packed) for rating in ratings], disputed_cells(study, dispute)
     opened = rulings_on(study, dispute, chosen).opened

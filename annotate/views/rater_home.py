@@ -6,6 +6,7 @@ from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy
 
 from annotate.addresses import number_of, numbering
 from annotate.assigning import give_back, take_back
@@ -30,14 +31,16 @@ State = Assignment.State
 
 class PreferencesForm(forms.ModelForm):
     avoided_topics = forms.MultipleChoiceField(
-        label="Topics that I would rather not read",
-        help_text="Transcripts that are known to touch these, or whose words suggest it, go to someone else. "
-        "Some may slip through, and you can always skip. Admins are not shown your choices.",
+        label=gettext_lazy("Topics that I would rather not read"),
+        help_text=gettext_lazy(
+            "Transcripts that are known to touch these, or whose words suggest it, go to someone else. "
+            "Some may slip through, and you can always skip. Admins are not shown your choices."
+        ),
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
     daily_cap = forms.IntegerField(
-        label="Most transcripts in a day", required=False, min_value=1, max_value=1000
+        label=gettext_lazy("Most transcripts in a day"), required=False, min_value=1, max_value=1000
     )
 
     class Meta:
@@ -60,10 +63,8 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
         is_wider = set(form.initial["avoided_topics"]) - set(form.cleaned_data["avoided_topics"])
         returned = give_back(study, request.user) if is_wider else 0
         describe_request(what="their own choices as a rater")
-        messages.success(
-            request,
-            "Your choices are saved." + (f" Transcripts back in your queue: {returned}." if returned else ""),
-        )
+        back = gettext("Transcripts back in your queue: %(count)d.") % {"count": returned}
+        messages.success(request, gettext("Your choices are saved.") + (f" {back}" if returned else ""))
         return redirect("desk", study.slug)
     work = study.assignments.filter(rater=request.user, is_reference=False)
     submitted = work.filter(state__in=[State.DONE, State.TOP_UP]).order_by("-touched_at")
@@ -110,7 +111,7 @@ def feedback(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     if reference is None:
         raise Http404
     if assignment.transcript.erased_at:
-        messages.info(request, ERASED)
+        messages.info(request, gettext(ERASED))
         return redirect("desk", study.slug)
     describe_request(transcript=assignment.transcript)
     turns, comparisons = blind_view(assignment.transcript), compare_with_reference(study, assignment)

@@ -12,6 +12,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext, gettext_noop
 from django.views.decorators.http import require_POST
 
 from annotate import drafts, queue
@@ -34,7 +35,7 @@ from studies.transcripts.names import names_of
 State = Assignment.State
 # An admin comes here only to write reference answers.
 rater_view = study_view(Role.CLINICIAN, Role.ADMIN)
-NO_ACCESS = (
+NO_ACCESS = gettext_noop(
     "This account can no longer rate this transcript: it has been taken off the study’s panel, "
     "or someone else has signed in on this browser. The study’s admin can tell you more."
 )
@@ -50,10 +51,10 @@ def keeping_answers(view: View) -> View:
         except (Http404, PermissionDenied) as refusal:
             status = 404 if isinstance(refusal, Http404) else 403
             if request.content_type == "application/json":
-                return JsonResponse({"error": NO_ACCESS}, status=status)
+                return JsonResponse({"error": gettext(NO_ACCESS)}, status=status)
             if "base" not in request.POST:
                 raise
-            context = {"title": "Your answers are not saved", "explanation": NO_ACCESS}
+            context = {"title": gettext("Your answers are not saved"), "explanation": gettext(NO_ACCESS)}
             response = render(
                 request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=status
             )
@@ -81,13 +82,12 @@ def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
                 pass  # Said below.
             except drafts.Conflict as conflict:
                 unsaved = posted
-                messages.error(
-                    request, f"{conflict} The answers below are not saved. Save or submit again to use them."
-                )
+                remedy = gettext("The answers below are not saved. Save or submit again to use them.")
+                messages.error(request, f"{conflict} {remedy}")
     found = own(request, pk).annotate(**Assignment.kinds_of_round())
     assignment = get_object_or_404(found.select_related("transcript__configuration"))
     if assignment.transcript.erased_at:
-        messages.info(request, drafts.ERASED)
+        messages.info(request, gettext(drafts.ERASED))
         return redirect("home")
     describe_request(transcript=assignment.transcript)
     return render(request, "annotate/workspace.html", _page(request, assignment, unsaved))
@@ -117,7 +117,7 @@ def skip(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     leave_unlogged()
     assignment = get_object_or_404(own(request, pk), is_reference=False)
     losses = [] if assignment.state == State.DONE else drafts.unsubmitted_work(study, assignment)
-    if asking := confirmation(request, "Skip this transcript?", losses, "Skip it"):
+    if asking := confirmation(request, gettext("Skip this transcript?"), losses, gettext("Skip it")):
         return asking
     with errors_shown_on(request):
         queue.skip(study, assignment)
@@ -129,7 +129,9 @@ def skip(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 def correct(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     assignment, discarding = get_object_or_404(own(request, pk)), "discard" in request.POST
     losses = drafts.unsubmitted_work(study, assignment) if discarding else []
-    if asking := confirmation(request, "Discard this correction?", losses, "Discard the correction"):
+    if asking := confirmation(
+        request, gettext("Discard this correction?"), losses, gettext("Discard the correction")
+    ):
         return asking
     what = f"their own rating, {'discarding' if discarding else 'starting'} a correction of"
     describe_request(what=what, transcript=assignment.transcript)
@@ -171,12 +173,13 @@ def _after_plain_save(request: StudyRequest, pk: int, saved: drafts.Saved) -> Ht
     if saved.gaps:
         cells = [request.study.rubric.cell[key] for key in saved.gaps]
         messages.error(
-            request, "\n".join(["Saved, but these still need an answer:", *(cell.title for cell in cells)])
+            request,
+            "\n".join([gettext("Saved, but these still need an answer:"), *(cell.title for cell in cells)]),
         )
     elif saved.refusal:
         messages.error(request, saved.refusal)
     else:
-        messages.success(request, "Saved.")
+        messages.success(request, gettext("Saved."))
     return redirect(request.path + ("?again&reworded" if saved.rubric_changed else "?again"))
 
 

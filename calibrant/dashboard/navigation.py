@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext, gettext_noop
 
 from annotate.blind_views import has_unseen_changes
 from studies.models import Role
@@ -31,8 +32,8 @@ STAGES = {
     "Privacy": {"Privacy": "log"},
 }
 OWN_PAGES = [
-    ("Rate", "desk", Role.CLINICIAN),
-    ("Adjudicate", "cases", Role.ADJUDICATOR),
+    (gettext_noop("Rate"), "desk", Role.CLINICIAN),
+    (gettext_noop("Adjudicate"), "cases", Role.ADJUDICATOR),
     ("Partner", "partner", Role.PARTNER),
 ]
 
@@ -63,7 +64,9 @@ def _study_tabs(request: Any) -> list[Tab]:
 
     stages = STAGES if Role.ADMIN in request.roles else {}
     groups = [(stage, [page(*each) for each in pages.items()]) for stage, pages in stages.items()]
-    groups += [(title, [page(title, name)]) for title, name, role in OWN_PAGES if role in request.roles]
+    groups += [
+        (gettext(title), [page(title, name)]) for title, name, role in OWN_PAGES if role in request.roles
+    ]
     # A request belongs to the page with the longest address that begins its own.
     above = [each for _, pages in groups for each in pages if request.path.startswith(each.url)]
     if above:

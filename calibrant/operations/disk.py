@@ -3,7 +3,13 @@
 import errno
 from collections.abc import Iterator
 
-DISK_FULL = (
+
+# Django's `gettext_noop` needs the settings, which a full disk may keep from loading.
+def gettext_noop(message: str) -> str:
+    return message
+
+
+DISK_FULL = gettext_noop(
     "The disk is full, or refuses to be written to, so this could not be finished. What was saved before is safe. "
     "Free some space on the server, for the database and for temporary files, and try again."
 )

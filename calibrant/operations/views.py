@@ -7,12 +7,15 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.translation import gettext, gettext_noop
 from django.views import defaults
 
 from calibrant.operations.disk import DISK_FULL, causes, is_disk_full
 
 _View = Callable[[HttpRequest], HttpResponse]
-BUSY = "The database is busy with a long task, such as an import, so this could not be finished. Try again in a minute."
+BUSY = gettext_noop(
+    "The database is busy with a long task, such as an import, so this could not be finished. Try again in a minute."
+)
 
 
 @login_not_required
@@ -40,9 +43,9 @@ def server_error(request: HttpRequest) -> HttpResponse:
     """Django's page for an error, unless the cause is one that the reader can do something about."""
     error = sys.exception()
     if is_disk_full(error):
-        return _page("The disk is full", DISK_FULL, status=507)
+        return _page(gettext("The disk is full"), gettext(DISK_FULL), status=507)
     if any(getattr(cause, "sqlite_errorname", None) == "SQLITE_BUSY" for cause in causes(error)):
-        return _page("Busy", BUSY, status=503)
+        return _page(gettext("Busy"), gettext(BUSY), status=503)
     return defaults.server_error(request)
 
 

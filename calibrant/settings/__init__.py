@@ -102,6 +102,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "studies.languages.middleware.RatersLanguageMiddleware",
     "studies.submissions.middleware.RepeatedFormMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -136,7 +137,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "calibrant.dashboard.navigation.navigation",
             ],
-            "builtins": ["studies.templatetags.figures", "django.templatetags.static"],
+            "builtins": [
+                "studies.templatetags.figures",
+                "studies.templatetags.languages",
+                "django.templatetags.i18n",
+                "django.templatetags.static",
+            ],
         },
     }
 ]
@@ -151,9 +157,13 @@ vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "dummymail://"))
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = env.str("CALIBRANT_FROM_EMAIL", "calibrant@localhost")
 
-LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("CALIBRANT_TIME_ZONE", "UTC")
-USE_I18N = False
+LANGUAGE_CODE = "en-gb"
+# Of the pages that raters see. Each is named in its own words.
+LANGUAGES = [("en-gb", "English"), ("pt-br", "Português (Brasil)"), ("zh-hans", "简体中文")]
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
+LANGUAGE_COOKIE_HTTPONLY = True
+LANGUAGE_COOKIE_SAMESITE = "Lax"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 LOGGING = logging_settings(

@@ -9,7 +9,10 @@ from django.db import DEFAULT_DB_ALIAS
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.cache import add_never_cache_headers
+from django.utils.functional import lazy
+from django.utils.translation import gettext, gettext_lazy
 
+from studies.accounts.members import role_title
 from studies.accounts.models import User
 from studies.activity.recording import describe_request
 from studies.models import Membership, Role, Study
@@ -54,6 +57,12 @@ def _study_and_roles(slug: str, user: User) -> tuple[Study, set[str]]:
     return study, roles
 
 
+def _only_for(allowed: tuple[Role, ...]) -> str:
+    """Worded as the error page is drawn, which is translated even where the refused page is not."""
+    roles = gettext(" or ").join(map(role_title, allowed))
+    return gettext("This page is for the study's %(roles)s role.") % {"roles": roles}
+
+
 def study_view(*allowed: Role) -> Callable[[View], View]:
     """Turns the URL's slug into a study, for people who hold one of these roles in it."""
 
@@ -63,7 +72,7 @@ def study_view(*allowed: Role) -> Callable[[View], View]:
             study, roles = _study_and_roles(slug, request.user)
             describe_request(study=study)
             if roles.isdisjoint(allowed):
-                raise PermissionDenied(f"This page is for the study's {' or '.join(allowed)} role.")
+                raise PermissionDenied(lazy(_only_for, str)(allowed))
             request.study, request.roles = study, roles
             response = view(request, study, **kwargs)
             # Transcripts must not linger in the cache of a shared computer.
@@ -79,7 +88,7 @@ def operator_view(view: View) -> View:
     @wraps(view)
     def guarded(request: SignedInRequest, **kwargs: Any) -> HttpResponseBase:
         if not request.user.is_superuser:
-            raise PermissionDenied("This page is for the site's operators.")
+            raise PermissionDenied(gettext_lazy("This page is for the site's operators."))
         return view(request, **kwargs)
 
     return guarded

@@ -1,4 +1,5 @@
 from django.contrib.auth.forms import UserCreationForm
+from django.utils.translation import gettext_lazy
 
 from studies.accounts.models import User
 
@@ -7,8 +8,8 @@ class NewAccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username", "email"]
-        labels = {"email": "E-mail address"}
+        labels = {"email": gettext_lazy("E-mail address")}
         help_texts = {
-            "username": "Letters, digits and @ . + - _",
-            "email": "Used only to reset your password.",
+            "username": gettext_lazy("Letters, digits and @ . + - _"),
+            "email": gettext_lazy("Used only to reset your password."),
         }

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext
 
 from studies.accounts.members import grant_roles
 from studies.accounts.models import User
@@ -39,7 +40,7 @@ def find_invitation(token: str) -> Invitation | None:
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
     if not open_invitations().filter(pk=invitation.pk).update(accepted_by=user):
-        raise InputError("This invitation has just been used.")
+        raise InputError(gettext("This invitation has just been used."))
     grant_roles(invitation.study, user, invitation.roles)
     record(
         Action.CHANGED,

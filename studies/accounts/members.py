@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext
 
 from studies.accounts.models import User
 from studies.errors import InputError
@@ -14,6 +15,17 @@ def find_user(name: str) -> User:
     if user := User.objects.filter(username__iexact=name).first():
         return user
     raise InputError(f"There is no account named {name!r}.")
+
+
+def role_title(role: str) -> str:
+    """For the middle of a sentence, in the reader's language."""
+    titles = {
+        "admin": gettext("admin"),
+        "clinician": gettext("clinician"),
+        "adjudicator": gettext("adjudicator"),
+        "partner": gettext("partner"),
+    }
+    return titles[role]
 
 
 def grant_roles(study: Study, user: User, roles: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, JsonResponse
 from django.shortcuts import redirect
+from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 
 from studies.submissions.resending import TOKEN_FIELD, keep_for_later
@@ -39,17 +40,17 @@ class SignInRequiredMiddleware(LoginRequiredMiddleware):
         ):
             if request.content_type == "application/json":
                 return self.handle_no_permission(request, view_func)
-            messages.info(request, "This site needs an authenticator app. Set one up to go on.")
+            messages.info(request, gettext("This site needs an authenticator app. Set one up to go on."))
             return redirect("mfa_activate_totp")
         return None
 
     def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> Any:
         # A script that followed a redirect would take the login page for success.
         if request.content_type == "application/json":
-            return JsonResponse({"error": "Your login has expired."}, status=401)
+            return JsonResponse({"error": gettext("Your login has expired.")}, status=401)
         if request.headers.get("HX-Request"):
             return HttpResponseClientRefresh()
         if request.method == "POST" and TOKEN_FIELD in request.POST:
-            messages.info(request, "Your login has expired. Nothing was changed. Sign in to go on.")
+            messages.info(request, gettext("Your login has expired. Nothing was changed. Sign in to go on."))
             return redirect_to_login(keep_for_later(request))
         return super().handle_no_permission(request, view_func)

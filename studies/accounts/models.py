@@ -1,6 +1,7 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils.translation import gettext_lazy
 
 
 class User(AbstractUser):
@@ -11,6 +12,8 @@ class User(AbstractUser):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                Lower("username"), name="one_user_per_name", violation_error_message="That username is taken."
+                Lower("username"),
+                name="one_user_per_name",
+                violation_error_message=gettext_lazy("That username is taken."),
             )
         ]

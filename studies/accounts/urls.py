@@ -19,6 +19,7 @@ urlpatterns = [
     path("setup/", views.setup, name="setup"),
     path("join/<str:token>/", views.join, name="join"),
     path("accounts/", views.account, name="account"),
+    path("accounts/language/", views.choose_language, name="choose-language"),
     # Each of these two has Django's name and allauth's.
     *(path("accounts/login/", allauth.login, name=name) for name in ("login", "account_login")),
     *(path("accounts/logout/", allauth.logout, name=name) for name in ("logout", "account_logout")),

@@ -12,6 +12,8 @@ from django.contrib.auth.views import PasswordResetView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
+from django.views.i18n import set_language
 
 from studies.accounts import first_run, invitations
 from studies.accounts.access import SignedInRequest
@@ -46,7 +48,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             user = member or form.save()
             invitations.accept(invitation, user)
             login(request, user)
-            messages.success(request, f"You have joined {invitation.study.title}.")
+            messages.success(
+                request, gettext("You have joined %(title)s.") % {"title": invitation.study.title}
+            )
         return redirect("home")
     return render(request, "accounts/join.html", {"invitation": invitation, "form": form})
 
@@ -67,6 +71,11 @@ class PasswordReset(PasswordResetView):
             self.request, action="reset_password", key=address
         )
         return throttled or super().form_valid(form)
+
+
+@login_not_required
+def choose_language(request: HttpRequest) -> HttpResponse:
+    return set_language(request)
 
 
 def account(request: SignedInRequest) -> HttpResponse:

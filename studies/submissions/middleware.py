@@ -19,6 +19,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext, gettext_noop
 
 from studies.activity.models import CHANGES, Action
 from studies.submissions.models import Submission
@@ -29,10 +30,10 @@ from studies.submissions.storage import decrypt, digest_of, encrypt, stored_unde
 DOUBLE_CLICK = timedelta(seconds=10)
 WAIT_SECONDS = 60
 
-SENT_ALREADY = (
+SENT_ALREADY = gettext_noop(
     "It was acted on the first time, so nothing was done again. To do it once more, open the form afresh."
 )
-UNFINISHED = (
+UNFINISHED = gettext_noop(
     "It is still being worked on, or the site stopped part of the way through. Nothing was done again. "
     "See what has been done before you fill in the form afresh."
 )
@@ -125,7 +126,11 @@ def _repeat(request: HttpRequest, key: str, first: Submission) -> HttpResponse:
 
 def _notice(explanation: str, address: str) -> HttpResponse:
     # Without the request, which has no session or user this far out.
-    context = {"title": "This form was sent already", "explanation": explanation, "address": address}
+    context = {
+        "title": gettext("This form was sent already"),
+        "explanation": gettext(explanation),
+        "address": address,
+    }
     response = HttpResponse(render_to_string("not_saved.html", context), status=409)
     add_never_cache_headers(response)
     return response

@@ -12,7 +12,7 @@ _ROUTES = {
     "anyone": f"""
         home healthz setup join login account_login account_inactive password_reset password_reset_confirm
         mfa_authenticate openid_connect_login openid_connect_callback socialaccount_login_cancelled
-        logout account_logout
+        logout account_logout choose-language
         leaderboards {_board("leaderboard")} {_board("snapshot")}
         api-leaderboards api-leaderboard api-snapshots api-snapshot api-configurations api-configuration
         api-slices api-comparison api-calibration api-schema api-docs api-unknown

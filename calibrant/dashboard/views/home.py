@@ -1,9 +1,11 @@
 """The start page, a new study, and a study's overview."""
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import translation
 
 from analytics.next_steps.choosing import nearest_to_passing
 from calibrant.dashboard.navigation import OWN_PAGES
@@ -42,7 +44,8 @@ class StudyForm(forms.Form):
 def home(request: HttpRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         context = {"snapshots": latest_of_each_study(), "needs_setup": needs_first_operator()}
-        return render(request, "leaderboard/index.html", context)
+        with translation.override(settings.LANGUAGE_CODE):
+            return render(request, "leaderboard/index.html", context | {"is_public": True})
     user = request.user
     studies = Study.objects.all() if user.is_superuser else Study.objects.filter(memberships__user=user)
     entries = [

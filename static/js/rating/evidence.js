@@ -1,6 +1,8 @@
 // Citing turns and highlighting text. Each run of text carries its offset in the turn, in code points,
 // whereas the DOM counts UTF-16 units: the two differ after any emoji.
 
+import { say } from "./words.js";
+
 const MAX_CITATIONS = 50;
 const codePoints = (text) => [...text].length;
 
@@ -42,6 +44,7 @@ export class Evidence {
     this.byCell = new Map();
     this.changed = changed;
     this.marked = -1;
+    for (const turn of this.turns) turn.querySelector(".speaker span").dataset.cited = say("cited");
     for (const [cell, citations] of Object.entries(byCell)) this.show(cell, citations);
     if (!changed) return;
     this.turns.forEach((turn, index) => {
@@ -104,13 +107,13 @@ export class Evidence {
   #chip(cell, citation) {
     const quote = [...this.#ranges(citation).join("")];
     const shortened = quote.length > 40 ? `${quote.slice(0, 40).join("")}…` : quote.join("");
-    const turn = `Turn ${citation.turn}`;
+    const turn = say("turn", { number: citation.turn });
     const chip = document.createElement("li");
     const link = Object.assign(document.createElement("a"), { href: `#turn-${citation.turn}`, dir: "ltr", textContent: turn });
     if (shortened) link.append(": “", Object.assign(document.createElement("bdi"), { textContent: shortened }), "”");
     chip.append(link);
     const remove = Object.assign(document.createElement("button"), { type: "button", className: "link", textContent: "×" });
-    remove.setAttribute("aria-label", `Remove ${link.textContent}`);
+    remove.setAttribute("aria-label", say("remove", { citation: link.textContent }));
     remove.addEventListener("click", () => {
       this.#set(cell, this.byCell.get(cell).filter((other) => other !== citation));
       this.questions.goTo(this.questions.find(cell));

@@ -1,27 +1,29 @@
 // What the page says about progress and saving.
 
+import { say } from "./words.js";
+
 const LABELS = {
-  saving: ["Saving…", ""],
-  saved: ["Saved", "good"],
-  offline: ["Not sent yet", "warn"],
-  signedOut: ["Not sent yet", "warn"],
-  noAccess: ["Not sent", "bad"],
-  erased: ["Not saved", "bad"],
-  conflict: ["Conflict", "bad"],
-  refused: ["Not saved", "bad"],
+  saving: ["saving", ""],
+  saved: ["saved", "good"],
+  offline: ["notSentYet", "warn"],
+  signedOut: ["notSentYet", "warn"],
+  noAccess: ["notSent", "bad"],
+  erased: ["notSaved", "bad"],
+  conflict: ["conflict", "bad"],
+  refused: ["notSaved", "bad"],
 };
 const byId = (id) => document.getElementById(id);
 
 export function showProgress(questions) {
   const asked = questions.asked.length;
   const answered = asked - questions.gaps.length;
-  byId("answered").textContent = `${answered} of ${asked} answered`;
+  byId("answered").textContent = say("progress", { answered, asked });
   Object.assign(byId("progress"), { max: asked, value: answered }).dataset.ready = "";
 }
 
 export function showStatus(outcome) {
-  const [text, tone] = LABELS[outcome];
-  Object.assign(byId("status"), { textContent: text, className: `tag ${tone}` });
+  const [label, tone] = LABELS[outcome];
+  Object.assign(byId("status"), { textContent: say(label), className: `tag ${tone}` });
 }
 
 /** Fills the notice above the questions from its template, or with no name clears it. */
@@ -31,6 +33,8 @@ export function showAlert(name, message = "", entries = []) {
   if (!message && box.dataset.name === (name ?? "")) return;
   box.dataset.name = name ?? "";
   box.replaceChildren(...(name ? [byId(`alert-${name}`).content.cloneNode(true)] : []));
+  const signIn = box.querySelector("[data-sign-in]");
+  if (signIn) signIn.search = new URLSearchParams({ next: `${location.pathname}?again` });
   box.querySelector("[data-message]")?.append(message);
   for (const entry of entries) {
     box.querySelector("[data-list]").appendChild(document.createElement("li")).append(entry);
@@ -38,7 +42,10 @@ export function showAlert(name, message = "", entries = []) {
 }
 
 export function pointToGaps(questions) {
-  for (const question of questions.gaps) question.classList.add("gap");
+  for (const question of questions.gaps) {
+    question.classList.add("gap");
+    question.querySelector("legend").dataset.gap = say("gap");
+  }
   listGaps(questions);
   questions.goTo(questions.gaps[0]);
 }
@@ -51,15 +58,15 @@ export function listGaps(questions) {
     link.textContent = question.querySelector("legend").textContent;
     return link;
   });
-  showAlert("gaps", `${gaps.length} ${gaps.length === 1 ? "question needs" : "questions need"} an answer.`, links);
+  showAlert("gaps", say(gaps.length === 1 ? "oneGap" : "gaps", { count: gaps.length }), links);
 }
 
 export function describeChanges(changes, questions) {
   const answers = Object.entries(changes.answers).map(([cell, { value }]) => {
     const question = questions.find(cell)?.querySelector("legend").textContent ?? cell;
-    return `${question} ${value || "(no answer)"}`;
+    return `${question} ${value || say("noAnswer")}`;
   });
-  const note = "note" in changes ? [`Note: ${changes.note}`] : [];
-  const flag = "flagged" in changes ? [changes.flagged ? "Flagged" : "Flag removed"] : [];
-  return [...answers, ...note, ...flag, ...(changes.submit ? ["Submitting"] : [])];
+  const note = "note" in changes ? [say("note", changes)] : [];
+  const flag = "flagged" in changes ? [say(changes.flagged ? "flagged" : "flagRemoved")] : [];
+  return [...answers, ...note, ...flag, ...(changes.submit ? [say("submitting")] : [])];
 }
