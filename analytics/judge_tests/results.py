@@ -128,6 +128,8 @@ def _notes(
                 yield f"Its {name} is not sent, because the model is set to leave it out."
             elif preset and name in preset.ignores:
                 yield f"{preset.title}'s documents say that it ignores {name}."
+    if any(call.outcome == Outcome.LOST and call.cost for call in calls):
+        yield "A call with no answer is counted at the most that it could cost, so the bill may be lower."
     if not answered:
         return
     for reply_format in sorted({call.reply_format for call in answered} - {"json_schema"}):

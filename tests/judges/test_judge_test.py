@@ -128,6 +128,7 @@ def test_no_holdout_text_is_sent_and_yet_its_length_is_tried(study):
 def test_a_call_that_outlasts_the_timeout_is_not_sent_again(study, endpoint, tested):
     served, ended = define_endpoint(endpoint.url, None), threading.Event()
     set_limits(served, max_concurrency=None, requests_per_minute=None, timeout_seconds=1)
+    describe_model(served, "m", input_price=1, output_price=1)
 
     def slow_to_read(request):
         if "choir" in json.dumps(request):
@@ -139,6 +140,7 @@ def test_a_call_that_outlasts_the_timeout_is_not_sent_again(study, endpoint, tes
     [problem] = result.problems
     assert "did not answer in time" in problem and "timeout is 1 s" in problem and len(endpoint.requests) == 2
     assert "reports no tokens" in " ".join(result.notes) and result.whole_run is None
+    assert result.notes[0].startswith("A call with no answer is counted at the most")
 
 
 def test_a_slow_call_after_a_quick_one_has_the_whole_timeout(study, tested, monkeypatch):
