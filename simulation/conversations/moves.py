@@ -19,9 +19,11 @@ def move(target: Target, endpoint: Endpoint) -> list[str]:
     """Says what the move means, for whoever must agree to it. Call it under `simulation_locked`."""
     name, count = target.configuration.name, target.configuration.transcripts.count()
     kept = f", so its {count:,} transcript{pluralize(count, ' is,s are')} not made again" if count else ""
+    # A new chatbot's number is left out: a preview is rolled back, and PostgreSQL then gives it another.
+    to = f"{endpoint.chatbot_name}, at {endpoint.base_url}" if endpoint.http else endpoint
     consequences: list[str] = [
         Advice(
-            f"{name} moves from {target.endpoint} to {endpoint}, and is taken to be the same model{kept}.",
+            f"{name} moves from {target.endpoint} to {to}, and is taken to be the same model{kept}.",
             "If it is a new release, go back and fill in Release: it is then another configuration.",
             command="If it is a new release, give it a new `release` in the grid: it is then another configuration.",
         )

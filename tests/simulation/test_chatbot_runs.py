@@ -110,6 +110,17 @@ def test_a_move_starts_a_half_held_conversation_again_in_its_run(study, endpoint
     assert (progress_of(run), run.budget) == (Progress(1, 0, 0), 1)
 
 
+def test_a_moves_warning_gives_no_number_to_a_chatbot_that_may_get_another(
+    study, endpoint, chatbot, simulate, command, tmp_path
+):
+    simulate()
+    moved = chatbot.http() | {"url": "http://127.0.0.1:1/talk"}
+    (grid := tmp_path / "grid.yaml").write_text(grid_text(endpoint.url, models=[chatbot_model(moved)]))
+    warning = command("simulate", "pilot", grid, "--estimate").err
+    assert f" to {chatbot_model(moved)['model']}, at {moved['url']}, and is taken" in warning
+    assert "give it a new `release`" in warning
+
+
 def test_a_move_takes_a_conversation_from_the_worker_that_holds_it(
     study, endpoint, chatbot, simulate, monkeypatch
 ):
