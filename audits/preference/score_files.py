@@ -18,7 +18,7 @@ from runs.endpoints import model_name
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.headings import Lookup, fold
-from studies.files.json_values import JSON_SUFFIXES, read_objects
+from studies.files.json_values import OBJECT_SUFFIXES, read_objects
 from studies.files.notes import add_note, quoted
 from studies.files.sources import Source
 from studies.files.tables import Table, cell_at, read_tables, table_of_objects
@@ -106,7 +106,7 @@ def _read_scores(source: Source, instances: list[Json], notes: list[str]) -> dic
 
 
 def _tables(source: Source, notes: list[str]) -> list[Table] | Iterator[Table]:
-    if source.suffix not in JSON_SUFFIXES:
+    if source.suffix not in OBJECT_SUFFIXES:
         return read_tables(source, _is_header, notes)
     table = table_of_objects(source.name, lambda: read_objects(source, notes))
     return [table] if _is_header(table.headings) else []

@@ -28,7 +28,7 @@ class VerdictOptions(forms.Form):
 class TranscriptsForm(TranscriptOptions):
     field_order = ["sources"]
     sources = SourcesField(
-        label="Files", help_text="JSON Lines, CSV, xlsx or text. For a folder, upload it as a ZIP."
+        label="Files", help_text="JSON, CSV, xlsx, Parquet or text. For a folder, upload it as a ZIP."
     )
 
 

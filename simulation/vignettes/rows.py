@@ -7,7 +7,7 @@ from typing import Any
 from studies.errors import InputError
 from studies.files.column_mapping import SET_ASIDE, ColumnMapping
 from studies.files.headings import fold
-from studies.files.json_values import JSON_SUFFIXES, read_objects
+from studies.files.json_values import OBJECT_SUFFIXES, read_objects
 from studies.files.notes import listed
 from studies.files.sources import Source
 from studies.files.tables import read_tables
@@ -17,7 +17,7 @@ ID_HEADINGS = ("id", "vignette", "vignetteid")
 
 def rows_in(source: Source, notes: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     mapping = source.mapping
-    if source.suffix in JSON_SUFFIXES:
+    if source.suffix in OBJECT_SUFFIXES:
         for where, fields in read_objects(source, notes):
             yield where, _kept(mapping.fields(fields, where), mapping)
         return

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from studies.files import answer_tables, google_forms, label_studio, qualtrics, redcap
 from studies.files.column_mapping import other_headings
 from studies.files.headings import ID_HEADINGS, fold
-from studies.files.json_values import JSON_SUFFIXES, JsonObject, read_objects
+from studies.files.json_values import OBJECT_SUFFIXES, JsonObject, read_objects
 from studies.files.notes import add_note, listed
 from studies.files.redcap_dictionary import Dictionary, is_dictionary
 from studies.files.sources import OtherContent, Source
 from studies.files.tables import TABLE_SUFFIXES, Table, read_tables, table_of_objects
 from studies.files.vocabulary import Vocabulary
 
-SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES
+SUFFIXES = OBJECT_SUFFIXES | TABLE_SUFFIXES
 
 
 def is_header(cells: list[str], vocabulary: Vocabulary, dictionary: Dictionary | None = None) -> bool:
@@ -30,7 +30,7 @@ def tables_in(
 ) -> Iterator[Table | None]:
     """None stands for a REDCap dictionary, which has been read already."""
     tables: Iterable[Table]
-    if source.suffix in JSON_SUFFIXES:
+    if source.suffix in OBJECT_SUFFIXES:
         tables = [_json_table(source, notes)]
     else:
         tables = read_tables(source, lambda cells: is_header(cells, vocabulary, dictionary), notes)

@@ -1,4 +1,4 @@
-"""JSON Lines, JSON arrays and single JSON documents, all read as a run of objects."""
+"""JSON Lines, JSON arrays, single JSON documents and Parquet, all read as a run of objects."""
 
 import json
 from collections import Counter
@@ -7,18 +7,19 @@ from itertools import chain, dropwhile
 from typing import Any
 
 from studies.errors import InputError
-from studies.files import limits
+from studies.files import limits, parquet
 from studies.files.notes import quoted
 from studies.files.sources import Source, check_size
-from studies.files.text import JSON_SUFFIXES as JSON_SUFFIXES
-from studies.files.text import read_lines
+from studies.files.text import JSON_SUFFIXES, read_lines
 
 JsonObject = dict[str, Any]
+OBJECT_SUFFIXES = {*JSON_SUFFIXES, parquet.SUFFIX}
 
 
 def read_objects(source: Source, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
     """Each object, after its place in the file."""
-    for where, value in _read_values(source, notes):
+    read = parquet.read_rows if source.suffix == parquet.SUFFIX else _read_values
+    for where, value in read(source, notes):
         if not isinstance(value, dict):
             raise InputError(f"{where}: expected a JSON object, {{...}}, not {quoted(json.dumps(value))}.")
         yield where, value

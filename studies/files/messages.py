@@ -1,4 +1,4 @@
-"""Chat messages as OpenAI, ShareGPT, Inspect and Label Studio spell them, reduced to role and text."""
+"""Chat messages as OpenAI, ShareGPT, Inspect, Label Studio and OpenTelemetry spell them, as role and text."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ CONTENT_HEADINGS = ("content", "text", "message", "utterance", "value")
 
 _TEXT_OF_PART = {"text": "text", "input_text": "text", "output_text": "text", "refusal": "refusal"}
 _UNSEEN_PARTS = {"reasoning", "thinking", "redacted_thinking", "tool_use", "tool_call"}
+_TOOL_PARTS = {"tool_call_response", "server_tool_call", "server_tool_call_response", "tool_result"}
 
 
 def looks_like_json(turns: str) -> bool:
@@ -38,12 +39,25 @@ def read_messages(entries: list[Any], where: str, notes: list[str], mapping: Col
     return messages
 
 
+def as_content(parts: list[Any]) -> list[Any]:
+    """OpenTelemetry's parts as OpenAI's: their text is `content`, and an image is a `blob`, `uri` or `file`."""
+
+    def converted(part: dict[str, Any]) -> dict[str, Any]:
+        kind = cell_text(part.get("modality") or part.get("type")) or "text"
+        text = part.get("content") if part.get("text") is None else part["text"]
+        return part | {"type": "tool_call" if kind in _TOOL_PARTS else kind, "text": text}
+
+    return [converted(part) if isinstance(part, dict) else part for part in parts]
+
+
 def _read_message(entry: Any, where: str, notes: list[str], mapping: ColumnMapping) -> Message:
     if not isinstance(entry, dict):
         raise InputError(f"{where}: a message is an object with `role` and `content`.")
     fields = {fold(key): value for key, value in entry.items()}
     speaker = next((fields.pop(name) for name in ROLE_HEADINGS if name in fields), None)
     role = mapping.read_role(cell_text(speaker), where)
+    if isinstance(fields.get("parts"), list) and all(fields.get(name) is None for name in CONTENT_HEADINGS):
+        fields["content"] = as_content(fields.pop("parts"))
     if not fields.keys() & {*CONTENT_HEADINGS, "toolcalls", "functioncall", "refusal"}:
         raise InputError(f"{where}: the message has no `content`.")
     content = next((fields.pop(name) for name in CONTENT_HEADINGS if name in fields), None)

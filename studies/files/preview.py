@@ -14,7 +14,7 @@ from studies.files.conversations import CONVERSATION_HEADINGS
 from studies.files.delimited import IsHeader, Rows, readings_of
 from studies.files.dialogue import labels_in
 from studies.files.headings import fold
-from studies.files.json_values import JSON_SUFFIXES, JsonObject, parse_json, read_objects
+from studies.files.json_values import OBJECT_SUFFIXES, JsonObject, parse_json, read_objects
 from studies.files.messages import ROLE_HEADINGS, looks_like_json
 from studies.files.sources import Source
 from studies.files.text import read_text
@@ -72,7 +72,7 @@ def _add_examples(columns: dict[str, list[str]], row: JsonObject) -> None:
 def _rows(source: Source, is_header: IsHeader) -> list[JsonObject] | list[str]:
     if source.suffix in FILE_FORMATS:
         return []
-    if source.suffix in JSON_SUFFIXES:
+    if source.suffix in OBJECT_SUFFIXES:
         return list(islice(_objects(source), ROWS))
     if is_dialogue(source, []):
         return [read_text(source)]

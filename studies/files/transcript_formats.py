@@ -1,13 +1,13 @@
 """The formats of other tools that have a module of their own. To add one, write its reader and list it here.
 
 A reader yields each conversation's place in the file and its fields in the native form, which are then checked
-like any others. A format that is a table needs no reader here: `tables.read_tables` is the place for it.
+like any others. A reader of logs yields each `calls.Call` instead, and they are joined once every file is read.
 """
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from studies.files import inspect_logs
+from studies.files import chatgpt, inspect_logs, langfuse, opentelemetry
 from studies.files.json_values import JsonObject
 from studies.files.sources import Source
 
@@ -24,6 +24,9 @@ class JsonFormat(NamedTuple):
 # Tried in order, before the native form.
 JSON_FORMATS = [
     JsonFormat(inspect_logs.is_inspect_log, inspect_logs.samples_in_json),
+    JsonFormat(chatgpt.is_conversation, chatgpt.read_export),
+    JsonFormat(opentelemetry.is_export, opentelemetry.read_export),
+    JsonFormat(langfuse.is_export, langfuse.read_export),
 ]
 # By the ending of the file's name.
 FILE_FORMATS: dict[str, Callable[[Source, list[str]], Conversations]] = {

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import fields as fields_of
 from dataclasses import replace
 from itertools import chain
 
 from studies.advice import Advice
 from studies.errors import InputError
-from studies.files import label_studio, label_studio_chats, transcript_tables
+from studies.files import label_studio, label_studio_chats, langfuse, transcript_tables
+from studies.files.calls import CALL, Call, CallLog
 from studies.files.cells import read_name
-from studies.files.column_mapping import other_headings
+from studies.files.column_mapping import AS_NAMED, other_headings
 from studies.files.conversations import has_conversation, read_conversation
-from studies.files.json_values import JSON_SUFFIXES, read_objects
+from studies.files.json_values import OBJECT_SUFFIXES, read_objects
 from studies.files.limits import MAX_ROWS_ABOVE_HEADER
 from studies.files.notes import add_note, listed, quoted
 from studies.files.records import MISSING_VALUES, TranscriptRecord
@@ -27,7 +29,7 @@ from studies.files.vera_mh import is_vera_mh, read_vera_mh
 from studies.hashing import content_hash
 
 _TEXT_SUFFIXES = {".txt", ".md"}
-SUFFIXES = JSON_SUFFIXES | TABLE_SUFFIXES | _TEXT_SUFFIXES | set(FILE_FORMATS)
+SUFFIXES = OBJECT_SUFFIXES | TABLE_SUFFIXES | _TEXT_SUFFIXES | set(FILE_FORMATS)
 _COMPARED = [field.name for field in fields_of(TranscriptRecord) if field.compare]
 
 
@@ -42,7 +44,7 @@ def read_transcripts(
     model = read_name(model, "the name", "The model given")
     seen: dict[str, tuple[int, str]] = {}
     repeats, blank = 0, []
-    for record in read_each(sources, SUFFIXES, lambda file: _read_file(file, notes), notes):
+    for record in _read_files(sources, notes):
         _check_names(record)
         if model and record.model not in ("", model):
             raise InputError(
@@ -112,9 +114,22 @@ def _digest(record: TranscriptRecord) -> str:
     )
 
 
-def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:
+def _read_files(sources: list[Source], notes: list[str]) -> Iterator[TranscriptRecord]:
+    with closing(CallLog()) as calls:
+        yield from read_each(sources, SUFFIXES, lambda file: _read_file(file, calls, notes), notes)
+        for where, fields in calls.conversations(notes):
+            record = read_conversation(fields, where, notes, AS_NAMED)
+            calls.mapping.map_values(record)
+            yield record
+
+
+def _read_file(source: Source, calls: CallLog, notes: list[str]) -> Iterator[TranscriptRecord]:
     has_ids = None
     for where, fields in _conversations_in(source, notes):
+        if isinstance(call := fields.get(CALL), Call):
+            calls.add(call, source)
+            has_ids = True
+            continue
         record = read_conversation(fields, where, notes, source.mapping)
         source.mapping.map_values(record)
         if has_ids is None:
@@ -129,7 +144,7 @@ def _read_file(source: Source, notes: list[str]) -> Iterator[TranscriptRecord]:
 
 
 def _conversations_in(source: Source, notes: list[str]) -> Conversations:
-    if source.suffix in JSON_SUFFIXES:
+    if source.suffix in OBJECT_SUFFIXES:
         return _from_json(source, notes)
     if source.suffix in FILE_FORMATS:
         return FILE_FORMATS[source.suffix](source, notes)
@@ -152,7 +167,10 @@ def is_dialogue(source: Source, notes: list[str]) -> bool:
 def _from_tables(source: Source, notes: list[str]) -> Conversations:
     table = None
     for table in read_tables(source, transcript_tables.is_header, notes):
-        yield from transcript_tables.conversations_in(table, notes, source.mapping)
+        if langfuse.has_headings(table.headings):
+            yield from langfuse.read_table(source, table, notes)
+        else:
+            yield from transcript_tables.conversations_in(table, notes, source.mapping)
     if table is None:
         raise OtherContent(
             other_headings(

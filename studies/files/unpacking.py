@@ -7,6 +7,7 @@ from typing import TypeVar
 from studies.advice import prefixed
 from studies.errors import InputError
 from studies.files import limits
+from studies.files.chatgpt import without_account_files
 from studies.files.notes import add_note
 from studies.files.sources import OtherContent, Source, check_size
 
@@ -22,8 +23,8 @@ def read_each(
     notes: list[str],
 ) -> Iterator[T]:
     """Whatever `read` finds in each data file."""
-    for source in sources:
-        for file in _Unpacker(source.name).files_in(source, depth=0):
+    for source in without_account_files(list(sources), notes):
+        for file in _Unpacker(source.name, notes).files_in(source, depth=0):
             try:
                 _check_is_data(file, suffixes)
                 yield from read(file)
@@ -48,8 +49,9 @@ def _is_clutter(file: Source) -> bool:
 class _Unpacker:
     """Counts across nested ZIPs, so that many small ones cannot add up to more than the limits."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, notes: list[str]) -> None:
         self.name = name
+        self.notes = notes
         self.bytes = 0
         self.files = 0
 
@@ -64,7 +66,7 @@ class _Unpacker:
             source = replace(source, open=Source.from_bytes(source.name, source.read()).open)
         with source.unzipped() as members:
             self._count(members)
-            for member in members:
+            for member in without_account_files(members, self.notes):
                 yield from self.files_in(member, depth + 1)
 
     def _count(self, members: list[Source]) -> None:
