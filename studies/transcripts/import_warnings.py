@@ -62,7 +62,7 @@ def _counted(ids: list[str]) -> str:
 
 
 def _spellings(given: set[_Configuration], stored: set[_Configuration]) -> list[str]:
-    found = []
+    found: list[str] = []
     for position, name in enumerate(_NAMES):
         spellings = defaultdict(set)
         for value in {each[position] for each in given | stored} - {""}:
@@ -70,12 +70,20 @@ def _spellings(given: set[_Configuration], stored: set[_Configuration]) -> list[
             spellings[fold(value.rpartition("/")[2]) if name == "model" else _loose(value)].add(value)
         new = {each[position] for each in given}
         found += [
-            f"{listed(sorted(alike))} may be one {name}, spelt in {len(alike)} ways, and would be ranked apart. "
-            "If so, spell it one way."
+            _spelt_many_ways(name, sorted(alike))
             for _, alike in sorted(spellings.items())
             if len(alike) > 1 and alike & new
         ]
     return found[:_MOST_SPELLINGS]
+
+
+def _spelt_many_ways(name: str, spellings: list[str]) -> Advice:
+    return Advice(
+        f"{listed(spellings)} may be one {name}, spelt in {len(spellings)} ways, and would be ranked apart.",
+        "If so, spell it one way.",
+        command=f"If so, spell it one way with --value '{name}:FROM=TO'.",
+        preview=f"If so, write {name}:FROM=TO in “Values to read as others”.",
+    )
 
 
 def _loose(name: str) -> str:

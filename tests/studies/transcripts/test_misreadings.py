@@ -26,6 +26,8 @@ def test_a_model_spelt_two_ways_is_in_the_commands_summary(command, study):
     file = transcript_case("model-spelt-twice.jsonl")
     summary = command("import", "transcripts", "pilot", file, "--dry-run").out
     assert "Warning: 'GPT-4o', 'gpt-4o' may be one model" in summary
+    joined = command("import", "transcripts", "pilot", file, "--dry-run", "--value", "model:GPT-4o=gpt-4o")
+    assert "Warning" not in joined.out
     assert "may be one model" in command("import", "transcripts", "pilot", file, "--json").json["warnings"][0]
 
 
