@@ -78,9 +78,12 @@ def log_with_actors(study: Study) -> list[tuple[Json, User | None]]:
 
 def _describe(event: HoldoutEvent, seen: bool) -> Json:
     detail = event.detail
+    where = ", in another edition" * ("in_another_edition" in detail)
     if event.kind == HoldoutEvent.Kind.TEST:
         route = _ROUTES.get(detail["route"], f"by {detail['route']}")
-        text = f"Holdout test of the judge {detail['judge']}, version {detail['version'][:8]}, {route}."
+        text = (
+            f"Holdout test of the judge {detail['judge']}, version {detail['version'][:8]}, {route}{where}."
+        )
         return {"text": text, "judge": detail["judge"], "version": detail["version"]}
     if event.kind == HoldoutEvent.Kind.UNSEAL:
         count = detail["clusters"]
@@ -90,7 +93,7 @@ def _describe(event: HoldoutEvent, seen: bool) -> Json:
                 "text": f"An import moved {clusters} from the holdout to the tuning split.",
                 "clusters": count,
             }
-        return {"text": f"Unsealed the verdicts on {clusters}.", "clusters": count}
+        return {"text": f"Unsealed the verdicts on {clusters}{where}.", "clusters": count}
     when = "after the holdout had been seen" if seen else "before any holdout test"
     if event.kind == HoldoutEvent.Kind.LISTING:
         count, verb = detail["transcripts"], "Unlisted" if detail["unlisted"] else "Listed"

@@ -12,7 +12,9 @@ logger = logging.getLogger(__name__)
 
 def run_due() -> None:
     finish_checks(DriftCheck.objects.all())
-    for anchors in filter(is_due, AnchorSet.objects.exclude(every_days=None)):
+    for anchors in filter(
+        is_due, AnchorSet.objects.filter(every_days__isnull=False, version__study__archived_at=None)
+    ):
         # A version that is no longer in use is not paid for.
         judge = Judge.objects.filter(version=anchors.version_id).first()
         if judge and judge.version.spec["rubric"] == judge.study.rubric_version.hash:

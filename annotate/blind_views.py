@@ -53,19 +53,22 @@ def change_names(study: Study, wanted: Iterable[tuple[str, str | None]]) -> list
         after = _with(before, wanted)
         if after == before:
             return None
-        if before.edition >= MAX_EDITION:
-            raise InputError(f"A study's names can be changed {MAX_EDITION} times, and these have been.")
-        # A save that is under way ends first, and a later one finds the new names.
-        list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
-        after = after._replace(edition=before.edition + 1)
-        row = NameList.objects.create(study=study, **after._asdict())
-        forget_names()
-        old, new = (BLINDING_VERSION, before), (BLINDING_VERSION, after)
-        move_highlights(
-            Answer.objects.filter(rating__assignment__study=study), study.transcripts.all(), old, new
-        )
-        changed = [each for each in read_differently(study) if differences(each.transcript, old, new)]
-        NameList.objects.filter(pk=row.pk).update(unseen=len(changed))
+        return start_edition(study, before, after)
+
+
+def start_edition(study: Study, before: Names, after: Names) -> list[Reread]:
+    """Call it with the study locked."""
+    if before.edition >= MAX_EDITION:
+        raise InputError(f"A study's names can be changed {MAX_EDITION} times, and these have been.")
+    # A save that is under way ends first, and a later one finds the new names.
+    list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
+    after = after._replace(edition=before.edition + 1)
+    row = NameList.objects.create(study=study, **after._asdict())
+    forget_names()
+    old, new = (BLINDING_VERSION, before), (BLINDING_VERSION, after)
+    move_highlights(Answer.objects.filter(rating__assignment__study=study), study.transcripts.all(), old, new)
+    changed = [each for each in read_differently(study) if differences(each.transcript, old, new)]
+    NameList.objects.filter(pk=row.pk).update(unseen=len(changed))
     return changed
 
 

@@ -10,6 +10,7 @@ urlpatterns = [
     path("api/", include("leaderboard.api.urls")),
     path("", include("annotate.urls")),
     path("", include("calibrant.dashboard.urls")),
+    path("", include("calibrant.lifecycle.urls")),
     path("", include("calibrant.privacy.urls")),
     path("", include("calibrant.uploads.urls")),
     path("", include("studies.accounts.urls")),

@@ -1,5 +1,6 @@
 """Verdicts of a judge that was run elsewhere. Such a judge is known only by its verdicts, and hashed by them."""
 
+from judges.juries.combining import combine
 from judges.juries.freezing import carry_juries
 from judges.models import JudgeVersion, Verdict
 from judges.verdicts import packed_verdicts
@@ -43,7 +44,10 @@ def _freeze(study: Study, name: str, rows: dict[int, str]) -> JudgeVersion:
     keys = dict(study.transcripts.values_list("pk", "key"))
     spec = {"verdicts": content_hash({keys[pk]: packed for pk, packed in rows.items()})}
     version, is_new = freeze_version(study, spec, endpoint=None)
-    if is_new:
+    if not is_new:
+        # One that came from an earlier edition brought only its verdicts on rated transcripts.
+        rows = {pk: rows[pk] for pk in sorted(rows.keys() - packed_verdicts(version).keys())}
+    if is_new or rows:
         failure = pack([FAILED] * len(study.rubric.cells))
         Verdict.objects.bulk_create(
             (
@@ -58,4 +62,6 @@ def _freeze(study: Study, name: str, rows: dict[int, str]) -> JudgeVersion:
             ),
             batch_size=1000,
         )
+        for seat in version.seats_held.all():
+            combine(seat.jury, list(rows))
     return name_version(study, name, version).version

@@ -99,7 +99,9 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             transcript.pk: None
             if transcript.erased_at or transcript.pk in judged
             else turns_for(self.version, transcript)
-            for transcript in transcripts.only("messages", "metadata", "configuration", "erased_at")
+            for transcript in transcripts.only(
+                "messages", "metadata", "configuration", "erased_at", "model_since"
+            )
         }
 
     def steps(self, turns: list[Turn] | None) -> Steps[Judgement | None]:

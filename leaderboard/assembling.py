@@ -23,15 +23,21 @@ from leaderboard.omissions import omissions_in
 from leaderboard.statements import declaration_of
 from leaderboard.validation import Validation
 from studies.accounts.models import User
+from studies.editions import has_only_inherited
 from studies.models import Study
 
 
-def objections_to(rankings: Rankings, validation: Validation) -> list[str]:
+def objections_to(study: Study, rankings: Rankings, validation: Validation) -> list[str]:
     objections = list(validation.objections)
     if rankings.protocols > 1:
         objections.append(
             f"The conversations were made under {rankings.protocols} different protocols, such as different "
             "simulated patients, so the configurations did not take the same test."
+        )
+    if has_only_inherited(study):
+        objections.append(
+            "This edition has no transcripts of its own, so these scores rest on the part of an earlier "
+            "edition's that it inherited."
         )
     return objections
 
@@ -43,7 +49,7 @@ def assemble(
     of_judge = audits.judges.get(scorer.version, []) if isinstance(scorer, JudgeScorer) else []
     content = SnapshotContent(
         provisional_reason=reason,
-        objections=objections_to(rankings, validation),
+        objections=objections_to(study, rankings, validation),
         scorer=scorer,
         panel=PublishedPanel(**describe_panel(study)),
         rubric=_describe_rubric(study),

@@ -7,6 +7,7 @@ from django.db.models import Count
 from analytics.scoring import Rankings
 from analytics.scoring.names import describe_configurations
 from annotate.effective_ratings import submitted_ratings
+from studies.editions import of_this_edition
 from studies.models import Study
 from studies.transcripts.models import Omission
 
@@ -15,11 +16,10 @@ def omissions_in(study: Study, rankings: Rankings) -> list[str]:
     """A sentence for each configuration that is shown. One that is not shown must not be named."""
     omissions = Omission.objects.filter(transcript__study=study)
     counts: dict[int, dict[str, int]] = defaultdict(dict)
-    for pk, reason, count in omissions.values_list("transcript__configuration", "reason").annotate(
-        Count("pk")
-    ):
+    scored = omissions.filter(transcript__in=of_this_edition(study)) if study.edition > 1 else omissions
+    for pk, reason, count in scored.values_list("transcript__configuration", "reason").annotate(Count("pk")):
         counts[pk or 0][reason] = count
-    if not counts:
+    if not (counts or omissions.exists()):
         return []
     ids = rankings.sample.configuration_ids
     sentences = [

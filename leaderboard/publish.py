@@ -68,7 +68,7 @@ def publish(
         validation = judge_validation(study, judge, calibration, partner)
     else:
         validation = clinician_validation(study)
-    _refuse_unless_provisional(rankings, validation, provisional_reason)
+    _refuse_unless_provisional(study, rankings, validation, provisional_reason)
     return _save(
         assemble(study, rankings, validation, partner, provisional_reason), provisional_reason, actor
     )
@@ -85,7 +85,7 @@ def _publish_corrected(
     if problem := nothing_to_correct(rankings):
         raise Refusal(prefixed("Publishing is refused. ", problem))
     validation = corrected_validation(study, judge, rankings, partner)
-    _refuse_unless_provisional(rankings, validation, reason)
+    _refuse_unless_provisional(study, rankings, validation, reason)
     with locked(study):
         record_thresholds(study, actor)
         log_holdout_test(study, actor, judge=judge.name, version=judge.version.hash, route=CORRECTED_ROUTE)
@@ -103,8 +103,10 @@ def _publish_corrected(
     return snapshot
 
 
-def _refuse_unless_provisional(rankings: Rankings, validation: Validation, reason: str | None) -> None:
-    if (objections := objections_to(rankings, validation)) and not reason:
+def _refuse_unless_provisional(
+    study: Study, rankings: Rankings, validation: Validation, reason: str | None
+) -> None:
+    if (objections := objections_to(study, rankings, validation)) and not reason:
         raise Refusal(
             f"Publishing is refused. {' '.join(objections)} With a written reason, it can go out as provisional."
         )

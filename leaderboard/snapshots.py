@@ -49,7 +49,10 @@ def every_snapshot() -> QuerySet[Snapshot]:
     """Private and withdrawn ones too, newest first."""
     noticed = Exists(Notice.objects.filter(snapshot=OuterRef("pk")))
     snapshots = Snapshot.objects.select_related("withdrawal").annotate(
-        has_notices=noticed, crisis_line=F("study__crisis_line"), crisis_link=F("study__crisis_link")
+        has_notices=noticed,
+        series=F("study__series"),
+        crisis_line=F("study__crisis_line"),
+        crisis_link=F("study__crisis_link"),
     )
     return snapshots.defer("details").order_by("-pk")
 

@@ -17,6 +17,7 @@ from runs.jobs import job_for
 from runs.models import Run, WorkItem
 from runs.sizes import without_token_limits
 from studies.accounts.models import User
+from studies.archived import require_active
 from studies.documents import StoredDocument
 from studies.errors import InputError
 from studies.models import Study
@@ -116,6 +117,8 @@ def _lock_unless_cancelled(run: Run) -> None:
 
 def _start(run: Run, concurrency: int | None, budget: float | None, batch: bool | None) -> None:
     check_limits(concurrency, budget)
+    if run.study_id:
+        require_active(pk=run.study_id)
     if budget == NO_BUDGET:
         run.budget = None
     elif budget is not None:

@@ -9,10 +9,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from studies.accounts.models import User
+from studies.editions import other_editions
 from studies.models import Cluster, HoldoutEvent, Split, Study
 from studies.thresholds import Thresholds
 
 SHOWS_THE_HOLDOUT = (HoldoutEvent.Kind.TEST, HoldoutEvent.Kind.UNSEAL)
+_ELSEWHERE = {"in_another_edition": True}
 
 
 def thresholds_of(study: Study) -> Thresholds:
@@ -25,11 +27,16 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
     A seeded draw tops the holdout up to the study's share, so that a small study is not left short
     of holdout clusters by a run of coin tosses.
     """
-    wanted = set(new_ids)
+    if not (wanted := set(new_ids)):
+        return
     clusters = list(study.clusters.filter(awaits_split=False).values_list("key", "pk", "split"))
     new = sorted((key, pk) for key, pk, _ in clusters if pk in wanted)
     draw = random.Random(f"{study.seed}:split:{len(clusters)}")
-    shortfall = study.holdout_share * len(clusters) - sum(split == Split.HOLDOUT for *_, split in clusters)
+    # A cluster outlasts an import that is undone, to keep its side, but is then no part of the share.
+    vignettes = {f"vignette:{key}" for key in study.vignettes.values_list("key", flat=True)}
+    empty = set(study.clusters.filter(transcripts=None).values_list("pk", flat=True)) - wanted
+    sides = [split for key, pk, split in clusters if pk not in empty or key in vignettes]
+    shortfall = study.holdout_share * len(sides) - sides.count(Split.HOLDOUT)
     count = min(len(new), max(0, math.floor(shortfall + draw.random())))
     chosen = [pk for _, pk in draw.sample(new, count)]
     for start in range(0, count, 900):
@@ -53,6 +60,9 @@ def log_holdout_test(
     """`inputs` is a hash of all that the figures came from."""
     detail = {"judge": judge, "version": version, "route": route} | ({"inputs": inputs} if inputs else {})
     study.holdout_events.create(kind=HoldoutEvent.Kind.TEST, actor=actor, detail=detail)
+    # Or a copy could be tested until a judge passed, and then deleted.
+    for edition in other_editions(study):
+        edition.holdout_events.create(kind=HoldoutEvent.Kind.TEST, actor=actor, detail=detail | _ELSEWHERE)
 
 
 def has_been_seen(study: Study) -> bool:
@@ -61,7 +71,17 @@ def has_been_seen(study: Study) -> bool:
 
 @transaction.atomic
 def unseal_clusters(study: Study, clusters: QuerySet[Cluster], actor: User | None) -> int:
+    """They are open in the study's other editions too, which hold the same ratings and verdicts."""
+    for edition in other_editions(study):
+        sealed = edition.clusters.filter(split=Split.HOLDOUT, unsealed_at=None)
+        _unseal(edition, sealed.filter(key__in=clusters.values("key")), actor, _ELSEWHERE)
+    return _unseal(study, clusters, actor, {})
+
+
+def _unseal(study: Study, clusters: QuerySet[Cluster], actor: User | None, detail: dict[str, bool]) -> int:
     count = clusters.update(unsealed_at=timezone.now())
     if count:
-        study.holdout_events.create(kind=HoldoutEvent.Kind.UNSEAL, actor=actor, detail={"clusters": count})
+        study.holdout_events.create(
+            kind=HoldoutEvent.Kind.UNSEAL, actor=actor, detail={"clusters": count} | detail
+        )
     return count

@@ -23,6 +23,14 @@ def check_slug(slug: str, kind: str) -> None:
         )
 
 
+def check_new_name(slug: str, title: str) -> None:
+    check_slug(slug, "study")
+    if len(title) > 200:
+        raise InputError("The title is longer than 200 characters.")
+    if Study.objects.filter(slug__iexact=slug).exists():
+        raise InputError(f"There is already a study named {slug!r}.")
+
+
 @transaction.atomic
 def create_study(
     slug: str,
@@ -35,15 +43,11 @@ def create_study(
     synthetic: bool = False,
     language: str = ENGLISH,
 ) -> Study:
-    check_slug(slug, "study")
+    check_new_name(slug, title)
     if not 0 <= holdout <= 1:
         raise InputError(f"The holdout is a share from 0 to 1, not {holdout}.")
     if seed is not None and not 0 <= seed < 2**63:
         raise InputError(f"The seed must be a whole number from 0 to {2**63 - 1}.")
-    if len(title) > 200:
-        raise InputError("The title is longer than 200 characters.")
-    if Study.objects.filter(slug__iexact=slug).exists():
-        raise InputError(f"There is already a study named {slug!r}.")
     return Study.objects.create(
         slug=slug,
         title=title or slug,
@@ -67,5 +71,6 @@ def find_study(slug: str) -> Study:
 def locked(study: Study) -> Iterator[None]:
     """A transaction that other changes to this study wait for. SQLite's write lock already does that."""
     with transaction.atomic():
-        Study.objects.select_for_update(no_key=True).values_list("pk").get(pk=study.pk)
+        if not Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values_list("pk"):
+            raise InputError("The study has been deleted.")
         yield

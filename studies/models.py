@@ -24,6 +24,9 @@ class Study(models.Model):
     crisis_line = models.CharField(max_length=MAX_CRISIS_LINE, blank=True)
     crisis_link = models.CharField(max_length=MAX_CRISIS_LINE, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True)
+    series = models.UUIDField(null=True, help_text="What its editions share. Empty until it is copied.")
+    edition = models.PositiveIntegerField(default=1, db_default=1)
 
     @property
     def rubric(self) -> Rubric:

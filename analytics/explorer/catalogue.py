@@ -21,6 +21,7 @@ from analytics.scoring.slices import FACTORS, groups_of
 from analytics.scoring.vignettes import VignetteFacts, load_vignette_facts
 from analytics.severities import SeverityScale
 from analytics.stats.estimate import Integers, Mask
+from studies.editions import of_this_edition
 from studies.models import Study
 from studies.transcripts.models import Transcript
 
@@ -90,7 +91,8 @@ def unlisted_in(study: Study, catalogue: Catalogue) -> Mask:
 
 
 def _fingerprint(study: Study) -> tuple[object, ...]:
-    """Ids are never used twice, so their count and sum tell of any transcript that came or went.
+    """Ids are never used twice, so their count and sum tell of any transcript that came or went. A model is
+    given only once, so a count tells of that.
 
     A restore can turn ids back, but it also runs the migrations again.
     """
@@ -100,14 +102,17 @@ def _fingerprint(study: Study) -> tuple[object, ...]:
         study.created_at,
         study.rubric_version_id,
         MigrationRecorder.Migration.objects.aggregate(at=Max("applied"))["at"],
-        *study.transcripts.benchmark().aggregate(Count("pk"), Sum("pk")).values(),
+        *of_this_edition(study)
+        .benchmark()
+        .aggregate(Count("pk"), Sum("pk"), Count("configuration"))
+        .values(),
         hashlib.sha256(repr(list(vignettes)).encode()).digest(),
     )
 
 
 @lru_cache(maxsize=2)
 def _load(study: Study, fingerprint: tuple[object, ...]) -> Catalogue | None:
-    transcripts = study.transcripts.benchmark()
+    transcripts = of_this_edition(study).benchmark()
     if (sample := load_sample(transcripts)) is None:
         return None
     key_of = dict(study.transcripts.values_list("pk", "key"))

@@ -13,7 +13,7 @@ LEFT_FOR = timedelta(seconds=10)
 
 def run_due() -> None:
     ended = Proposal.objects.filter(
-        stage__in=Proposal.WORKING, run__finished_at__lt=timezone.now() - LEFT_FOR
+        stage__in=Proposal.WORKING, study__archived_at=None, run__finished_at__lt=timezone.now() - LEFT_FOR
     )
     for proposal in ended.select_related("study"):
         advance(proposal)

@@ -16,6 +16,7 @@ from analytics.stats.scores import cell_values
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
 from simulation.models import Conversation
+from studies.editions import of_this_edition
 from studies.models import Study
 from studies.rubrics.codes import Codes
 from studies.rubrics.rubric import Rubric
@@ -71,7 +72,7 @@ class Judged:
 
 def load_judged(study: Study, version: JudgeVersion, configuration: Configuration) -> Judged:
     rubric, scale = study.rubric, SeverityScale.of(study.rubric)
-    transcripts = study.transcripts.benchmark().filter(configuration=configuration)
+    transcripts = of_this_edition(study).benchmark().filter(configuration=configuration)
     # Read first: a conversation that ends meanwhile is then counted twice, and never left out.
     unfinished = Conversation.objects.filter(target__configuration=configuration, transcript=None)
     planned = list(unfinished.values_list("member__vignette", "member__vignette__risks"))

@@ -11,6 +11,7 @@ from django.db.models.fields.json import KT
 
 from analytics.stats.estimate import Floats, Integers, Mask
 from analytics.stats.ranks import vignette_means
+from studies.editions import of_this_edition
 from studies.models import Study
 from studies.transcripts.models import Transcript
 
@@ -51,7 +52,7 @@ class Sample:
 
 
 def benchmark_transcripts(study: Study, hidden: Collection[int]) -> QuerySet[Transcript]:
-    return study.transcripts.listed().exclude(configuration__in=hidden)
+    return of_this_edition(study).listed().exclude(configuration__in=hidden)
 
 
 def load_sample(transcripts: QuerySet[Transcript]) -> Sample | None:

@@ -45,6 +45,10 @@ def companion_of(study: Study) -> Study | None:
     return Study.objects.get(pk=AwarenessSpec.read(audit.spec).companion) if audit else None
 
 
+def with_companion(study: Study) -> list[Study]:
+    return [study, *filter(None, [companion_of(study)])]
+
+
 def scan(
     study: Study,
     endpoint: Endpoint,

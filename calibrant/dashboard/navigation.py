@@ -14,7 +14,7 @@ from studies.models import Role
 # An admin's tabs, in the order of a study, each with its pages. A tab opens on its first page.
 STAGES = {
     "Overview": {"Overview": "study"},
-    "Setup": {"Rubric": "rubric", "Language": "language", "People": "people"},
+    "Setup": {"Rubric": "rubric", "Language": "language", "People": "people", "Settings": "study-settings"},
     "Data": {
         "Import and export": "data",
         "Simulation": "simulation",

@@ -4,8 +4,9 @@ from argparse import Namespace
 from typing import Any
 
 from studies.accounts.models import User
-from studies.activity.models import Action
+from studies.activity.models import CHANGES, Action
 from studies.activity.recording import record
+from studies.archived import OPEN_COMMANDS, require_active
 from studies.models import Study
 
 # None: it touches no study's data, or keeps its own entries.
@@ -33,6 +34,9 @@ _ACTIONS: dict[str, Action | None] = {
     "listing show": Action.VIEWED,
     "release check": Action.VIEWED,
     **dict.fromkeys(["review list", "review show"], Action.VIEWED),
+    "import list": Action.VIEWED,
+    **dict.fromkeys(["import model", "import undo"], Action.CHANGED),
+    "study delete": None,
     "publish": Action.PUBLISHED,
 }
 _READ_ONLY_FLAGS = ("draft", "dry_run", "estimate")
@@ -47,7 +51,7 @@ _CHANGES_WITH = {
 def log_command(name: str, args: Namespace, ending: str = "") -> None:
     """Names the command and its flags, and never a value that was typed. `ending` is for one that fell short."""
     options = vars(args)
-    command = " ".join(filter(None, [name, options.get("action"), options.get("kind")]))
+    command = _command_of(name, options)
     if (action := _action_of(name, command, options)) is None:
         return
     flags = [f"--{flag.replace('_', '-')}" for flag, on in options.items() if on is True]
@@ -59,6 +63,19 @@ def log_command(name: str, args: Namespace, ending: str = "") -> None:
         study=Study.objects.filter(slug=options["study"]).first() if options.get("study") else None,
         person=User.objects.filter(username__iexact=username).first() if username else None,
     )
+
+
+def refuse_if_archived(name: str, args: Namespace) -> None:
+    """Whatever would be logged as a change."""
+    options = vars(args)
+    command = _command_of(name, options)
+    is_change = _action_of(name, command, options) in CHANGES
+    if options.get("study") and is_change and OPEN_COMMANDS.isdisjoint([name, command]):
+        require_active(slug=options["study"])
+
+
+def _command_of(name: str, options: dict[str, Any]) -> str:
+    return " ".join(filter(None, [name, options.get("action"), options.get("kind")]))
 
 
 def _action_of(name: str, command: str, options: dict[str, Any]) -> Action | None:

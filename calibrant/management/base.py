@@ -10,7 +10,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 from django.db import DatabaseError
 
-from calibrant.management.activity import log_command
+from calibrant.management.activity import log_command, refuse_if_archived
 from calibrant.operations.disk import DISK_FULL, is_disk_full
 from studies.advice import worded_for
 from studies.errors import InputError, Refusal
@@ -76,6 +76,7 @@ class CalibrantCommand(BaseCommand):
                 sys.exit(ANSWER_IS_NO)
 
     def _run_and_log(self, args: Namespace) -> Report | None:
+        refuse_if_archived(self._name, args)
         try:
             report = self.run(args)
         except InputError:

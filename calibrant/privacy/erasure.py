@@ -17,31 +17,69 @@ from judges.models import JudgeVersion, Seat
 from judges.verdicts import calls_of
 from runs.batches.control import erase_from_batches
 from runs.erasing import ERASED, erase_calls, erase_replies
-from runs.models import Run, WorkItem
+from runs.models import WorkItem
+from runs.quiet import require_no_calls
 from simulation.models import Conversation
 from simulation.realism.checks import stop_checks
+from studies.accounts.access import roles_in
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
+from studies.editions import other_editions
 from studies.errors import InputError
 from studies.lifecycle import locked
-from studies.models import Study
+from studies.models import Role, Study
 from studies.transcripts.models import Transcript
 
 
 def erase_transcripts(study: Study, keys: list[str], actor: User | None = None) -> int:
-    """All of them or none. Returns how many had not been erased before."""
+    """All of them or none, here and in the editions that `actor` is an admin of.
+
+    Returns how many had not been erased before in this one.
+    """
     with locked(study):
         found = set(study.transcripts.filter(key__in=keys).values_list("key", flat=True))
         if unknown := [key for key in keys if key not in found]:
             raise InputError(f"The study has no transcript {unknown[0]!r}. Nothing was erased.")
         erased = _erase_in(study, keys, actor)
+        for edition, same in _in_other_editions(study, keys).items():
+            if _may_erase_in(edition, actor):
+                with locked(edition):
+                    _erase_in(edition, same, actor)
         scrub_storage()
     return erased
 
 
+def reach_of_erasure(study: Study, keys: list[str], actor: User | None = None) -> str:
+    """In words, what erasing these does in the study's other editions. Ask before erasing."""
+    having = list(_in_other_editions(study, keys))
+    reached = [each.slug for each in having if _may_erase_in(each, actor)]
+    others = [each.slug for each in having if each.slug not in reached]
+    sentences = [
+        (reached, "Their copies in these editions are erased too: {}."),
+        (others, "These editions still hold copies, which an admin of theirs must erase: {}."),
+    ]
+    return " ".join(words.format(", ".join(slugs)) for slugs, words in sentences if slugs)
+
+
+def _in_other_editions(study: Study, keys: list[str]) -> dict[Study, list[str]]:
+    """By id and hash, since another edition may use an id for another conversation."""
+    wanted = set(study.transcripts.filter(key__in=keys).values_list("key", "hash"))
+    found = {}
+    for edition in other_editions(study):
+        held = edition.transcripts.filter(key__in=keys, erased_at=None).values_list("key", "hash")
+        if same := [key for key, _ in wanted.intersection(held)]:
+            found[edition] = same
+    return found
+
+
+def _may_erase_in(edition: Study, actor: User | None) -> bool:
+    return actor is None or Role.ADMIN in roles_in(edition, actor)
+
+
 def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
-    _require_quiet(study)
+    # A reply that is still on its way would bring the text back.
+    require_no_calls(study.runs.all(), "erase")
     fresh = list(study.transcripts.filter(key__in=keys, erased_at=None))
     for transcript in fresh:
         _erase_raters_words(transcript)
@@ -56,13 +94,6 @@ def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
         with locked(companion):
             _erase_in(companion, keys, actor)
     return len(fresh)
-
-
-def _require_quiet(study: Study) -> None:
-    """A reply that is still on its way would bring the text back."""
-    busy = study.runs.filter(Q(state=Run.State.RUNNING) | Q(leases__expires_at__gt=timezone.now())).first()
-    if busy:
-        raise InputError(f"Run {busy.pk} is making calls. Pause it, or let it finish, and then erase.")
 
 
 def _erase_text(transcript: Transcript) -> None:

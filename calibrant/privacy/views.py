@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from calibrant.privacy.anonymising import anonymise, studies_that_know
-from calibrant.privacy.erasure import erase_transcripts
+from calibrant.privacy.erasure import erase_transcripts, reach_of_erasure
 from calibrant.uploads.lifecycle import uploads_that_may_name
 from calibrant.uploads.models import Upload
 from studies.accounts.access import StudyRequest, study_view
@@ -46,7 +46,9 @@ def erase(request: StudyRequest, study: Study) -> HttpResponse:
         with errors_shown_on(text):
             keys = [line.strip() for line in text.cleaned_data["keys"].splitlines() if line.strip()]
             describe_request(what="transcripts, by erasing their text")
-            messages.success(request, f"Transcripts erased: {erase_transcripts(study, keys, request.user)}.")
+            reach = reach_of_erasure(study, keys, request.user)
+            count = erase_transcripts(study, keys, request.user)
+            messages.success(request, f"Transcripts erased: {count}. {reach}".strip())
             return redirect("erase", study.slug)
     if rater.is_valid():
         with errors_shown_on(rater):

@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 
 from analytics.calibration import PASS
 from leaderboard.content import PublishedDimension, Row
+from leaderboard.editions import published_editions
 from leaderboard.models import Snapshot, Standing
 from leaderboard.shortfall import Shortfall
 from leaderboard.snapshots import caption, notices_of, standing_in_words
@@ -74,6 +75,7 @@ class Board:
             "caption": caption(snapshot),
             "standing": standing_in_words(snapshot),
             "notices": notices_of(snapshot),
+            "editions": published_editions(snapshot) if self.public else [],
             # These end the title of a figure, where the snapshot has both kinds.
             "corrected": ", corrected" * bool(snapshot.results.correction),
             "own": ", judge’s own" * bool(snapshot.results.correction),

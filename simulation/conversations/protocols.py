@@ -80,6 +80,10 @@ def define_protocol(study: Study, patient: Patient, losses: list[str] | None = N
         else:
             protocol.extras = extras_to_freeze(served_model(protocol.endpoint, protocol.model))
         protocol.hash = protocol_hash(protocol)
+        if study.edition > 1 and study.transcripts.filter(protocol=protocol.hash, conversation=None).exists():
+            raise InputError(
+                "An earlier edition had this very cohort and patient. Change the patient, or go on in that edition."
+            )
         if earlier is None:
             _split_cohort(study)
         elif earlier.hash != protocol.hash:
@@ -107,7 +111,7 @@ def _start_afresh(study: Study, changed: list[str], losses: list[str]) -> None:
     if is_frozen(study):
         raise InputError(
             f"The study's protocol is frozen, and this changes the patient's {', '.join(changed) or 'version'}. "
-            "Leave `patient` out to use the frozen one, or start a new study."
+            "Leave `patient` out to use the frozen one, or start the study's next edition."
         )
     losses += discard(conversations_of(study), "the earlier patient")
     for target in targets_of(study):

@@ -54,7 +54,7 @@ def keep_unlisted(targets: list[Target]) -> None:
     """For a simulation that is to be unlisted. It unlists no transcript, since that must be accounted for."""
     for target in targets:
         configuration = target.configuration
-        if not configuration.transcripts.listed().exists():
+        if not configuration.transcripts.own().listed().exists():
             target.unlisted = True
             target.save(update_fields=["unlisted"])
         elif not target.unlisted and target.conversations.filter(transcript=None).exists():
@@ -68,12 +68,14 @@ def withdraw(study: Study, target: Target) -> list[str]:
     """Returns what was lost, in words."""
     with simulation_locked(study):
         configuration = target.configuration
-        if configuration.transcripts.exists():
+        if configuration.transcripts.own().exists():
             raise InputError(f"{configuration.name} has transcripts, so it stays in the study.")
         losses = [f"{configuration.name} and its settings are removed from the study."]
         losses += discard(target.conversations.all(), configuration.name)
         target.delete()
-        configuration.delete()
+        # It may have transcripts from an earlier edition.
+        if not configuration.transcripts.exists():
+            configuration.delete()
     return losses
 
 
@@ -104,7 +106,7 @@ def _enter(
     endpoint, repeats = endpoint_for(model), model.repeats
     settings["extras"] = extras_to_freeze(served_model(endpoint, model.model))
     if earlier := Target.objects.filter(configuration=configuration).first():
-        is_frozen_here = earlier.endpoint == endpoint and configuration.transcripts.exists()
+        is_frozen_here = earlier.endpoint == endpoint and configuration.transcripts.own().exists()
         if is_frozen_here and earlier.extras != settings["extras"]:
             settings["extras"] = earlier.extras
             notes.append(
@@ -117,7 +119,11 @@ def _enter(
             changed += [
                 name for name in ("body", "reply") if earlier.endpoint.http[name] != endpoint.http[name]
             ]
-        if changed == ["extras"] and earlier.endpoint != endpoint and configuration.transcripts.exists():
+        if (
+            changed == ["extras"]
+            and earlier.endpoint != endpoint
+            and configuration.transcripts.own().exists()
+        ):
             raise InputError(
                 f"{configuration.name} has transcripts, so its extras cannot change, and {endpoint} has others. "
                 "To move it, give that endpoint the extras that it had. Or enter it as a new release."
@@ -137,7 +143,7 @@ def _enter(
         repeats = max([repeats, *earlier.conversations.values_list("repeat", flat=True).distinct()])
         if repeats != model.repeats:
             notes.append(f"{configuration.name} keeps its {repeats} repeats, since a run has taken them up.")
-    elif configuration.transcripts.exists():
+    elif configuration.transcripts.own().exists():
         raise InputError(
             f"{configuration.name} already has imported transcripts. "
             "Give this one another release, provider or prompt name."
@@ -150,7 +156,7 @@ def _enter(
 
 
 def _start_afresh(target: Target, changed: list[str]) -> list[str]:
-    if target.configuration.transcripts.exists():
+    if target.configuration.transcripts.own().exists():
         raise InputError(
             f"{target.configuration.name} has transcripts, so its {', '.join(changed)} cannot change. "
             "Enter it as a new release, or under a new prompt name."

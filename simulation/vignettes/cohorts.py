@@ -1,6 +1,6 @@
 """A study's cohort: the vignettes that every configuration meets."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from simulation.models import Cohort, CohortMember
@@ -8,6 +8,7 @@ from simulation.vignettes.generation import checked_seed
 from simulation.vignettes.profiles import profile_text
 from simulation.vignettes.schema_files import schema_of
 from simulation.vignettes.strata import balance_of, draw_stratified, traits_of
+from studies.editions import other_editions
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.lifecycle import locked
@@ -29,8 +30,16 @@ def cohort_vignette_ids(study: Study) -> set[int] | None:
 
 
 def playable(study: Study) -> QuerySet[Vignette]:
-    """Leaves out those that are only a name on imported transcripts."""
-    return study.vignettes.exclude(variables={})
+    """Leaves out those that are only a name on imported transcripts, and those that an earlier edition played."""
+    vignettes = study.vignettes.exclude(variables={})
+    if study.edition == 1:
+        return vignettes
+    earlier = other_editions(study).filter(edition__lt=study.edition, cohort__frozen_at__isnull=False)
+    played = CohortMember.objects.filter(cohort__study__in=earlier).values("vignette__key")
+    inherited = study.transcripts.filter(from_edition__isnull=False, vignette__isnull=False).values(
+        "vignette"
+    )
+    return vignettes.exclude(Q(key__in=played) | Q(pk__in=inherited), membership=None)
 
 
 def draw_cohort(study: Study, size: int = DEFAULT_SIZE, seed: int | None = None) -> Cohort:
@@ -56,7 +65,7 @@ def draw_cohort(study: Study, size: int = DEFAULT_SIZE, seed: int | None = None)
     with locked(study):
         if frozen_cohort(study):
             raise InputError(
-                "The cohort is frozen, and cannot be drawn again. Another cohort needs a new study."
+                "The cohort is frozen, and cannot be drawn again. Another cohort needs a new edition of the study."
             )
         Cohort.objects.filter(study=study).delete()
         cohort = Cohort.objects.create(

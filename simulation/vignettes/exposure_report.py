@@ -35,9 +35,12 @@ class Recipient:
 
 def entries(study: Study) -> Iterator[ExposureRow]:
     recorded = VignetteExposure.objects.filter(vignette__study=study, vignette__membership__isnull=False)
-    for row in recorded.order_by("pk").values_list("base_url", "model", "role", "vignette__key", "at"):
-        yield ExposureRow(*row)
-    yield from _judged(study)
+    rows = list(recorded.order_by("pk").values_list("base_url", "model", "role", "vignette__key", "at"))
+    yield from (ExposureRow(*row) for row in rows)
+    known = {row[:-1] for row in rows}
+    for sent in sent_to_judges(study):
+        if (sent.base_url, sent.model, sent.role, sent.vignette) not in known:
+            yield sent
 
 
 def recipients(study: Study) -> list[Recipient]:
@@ -60,7 +63,7 @@ def models_at_patient_endpoints(exposed: list[Recipient]) -> list[str]:
     )
 
 
-def _judged(study: Study) -> Iterator[ExposureRow]:
+def sent_to_judges(study: Study) -> Iterator[ExposureRow]:
     protected = study.transcripts.filter(vignette__membership__isnull=False)
     vignette_of = dict(protected.values_list("pk", "vignette__key"))
     first: dict[tuple[str, str, str], datetime] = {}

@@ -15,6 +15,7 @@ from django.utils.translation import gettext, gettext_lazy
 from studies.accounts.members import role_title
 from studies.accounts.models import User
 from studies.activity.recording import describe_request
+from studies.archived import refusal_of
 from studies.models import Membership, Role, Study
 from studies.rubrics.models import RubricVersion
 
@@ -74,7 +75,7 @@ def study_view(*allowed: Role) -> Callable[[View], View]:
             if roles.isdisjoint(allowed):
                 raise PermissionDenied(lazy(_only_for, str)(allowed))
             request.study, request.roles = study, roles
-            response = view(request, study, **kwargs)
+            response = refusal_of(request, study) or view(request, study, **kwargs)
             # Transcripts must not linger in the cache of a shared computer.
             add_never_cache_headers(response)
             return response

@@ -40,3 +40,6 @@ class Entry(models.Model):
         related_name="+",
         help_text="Whom it was done to.",
     )
+    # The one change that the database allows: a link to what is deleted moves into these.
+    former_study = models.CharField(max_length=60, null=True)  # noqa: DJ001
+    former_transcript = models.BigIntegerField(null=True)

@@ -48,6 +48,8 @@ def _search(request: HttpRequest, entries: QuerySet[Entry], layout: str) -> Http
         "action",
         "what",
         "study__slug",
+        "former_study",
+        "former_transcript",
         "actor__username",
         "person__username",
         "transcript__key",

@@ -76,9 +76,8 @@ def read_mentions(transcript: Transcript, names: Names) -> tuple[list[str], list
     for at, text in enumerate(texts):
         if "<" in text or "[" in text or "◁" in text:
             texts[at] = _edited(text, _cuts(transcript, roles[at], text))
-    # A migration passes a configuration from before there were releases.
-    release = getattr(transcript.configuration, "release", "")
-    return roles, texts, find_mentions(texts, roles, *_model_and_provider(transcript), names, release)
+    model, provider, release = _own_names(transcript, names)
+    return roles, texts, find_mentions(texts, roles, model, provider, names, release)
 
 
 def inline_reasoning(transcript: Transcript) -> dict[int, str]:
@@ -97,7 +96,7 @@ def trace(transcript: Transcript, version: int, names: Names) -> list[TracedTurn
     if version == 1:
         cuts = [_end_markers(message["content"]) for message in visible]
         texts = [_edited(message["content"], cut) for message, cut in zip(visible, cuts, strict=True)]
-        spans = (first_blind_view.names_in(text, *_model_and_provider(transcript)) for text in texts)
+        spans = (first_blind_view.names_in(text, *_own_names(transcript, names)[:2]) for text in texts)
         masks = [[Edit(start, end, MASK) for start, end in found] for found in spans]
     else:
         cuts = [_cuts(transcript, message["role"], message["content"]) for message in visible]
@@ -113,9 +112,13 @@ def _visible(transcript: Transcript) -> list[dict[str, Any]]:
     return [message for message in transcript.messages if message["role"] not in _HIDDEN_ROLES]
 
 
-def _model_and_provider(transcript: Transcript) -> tuple[str, str]:
+def _own_names(transcript: Transcript, names: Names) -> tuple[str, str, str]:
+    """Its model, provider and release. A view from before it was given them has none."""
     configuration = transcript.configuration
-    return (configuration.model, configuration.provider) if configuration else ("", "")
+    # A migration passes rows from before there were these fields.
+    if configuration is None or names.edition < (getattr(transcript, "model_since", None) or 0):
+        return "", "", ""
+    return configuration.model, configuration.provider, getattr(configuration, "release", "")
 
 
 def _end_markers(text: str) -> list[Edit]:

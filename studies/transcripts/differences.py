@@ -15,6 +15,14 @@ from studies.transcripts.staging import Staged
 
 
 def contradiction(study: Study, row: Staged, name: str, stored: Any, given: Any) -> InputError:
+    if name == "model" and stored is None:
+        return InputError(
+            Advice(
+                f"{row.where}: the study has {row.id!r} already, with no model.",
+                "Give it one under Data, or undo its import.",
+                command=f"To give it one: calibrant import model {study.slug} MODEL",
+            )
+        )
     if name == "text":
         # None if the other is earlier in the same import.
         messages = study.transcripts.filter(key=row.id).values_list("messages", flat=True).first()

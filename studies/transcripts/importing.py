@@ -79,6 +79,7 @@ def store_staged(
         for batch in batches:
             _state_sides(study, batch, sides, stated, of_unlisted)
             writer.store(_count_new(study, batch, purpose, result))
+            writer.adopt(batch)
         if purpose == Purpose.BENCHMARK:
             # An unlisted transcript can give a side to a cluster that it brings, as in an export, and moves no other.
             for key in writer.settle(of_unlisted.sides):
@@ -152,7 +153,8 @@ class _Writer:
         self.study = study
         self.purpose = purpose
         # The same for every batch, which is what tells one import from another.
-        self.at = connection.ops.adapt_datetimefield_value(timezone.now())
+        self.now = timezone.now()
+        self.at = connection.ops.adapt_datetimefield_value(self.now)
         # The clusters that need a side, and those that it made for unlisted transcripts alone.
         self.created: dict[str, int] = {}
         self.waiting: dict[str, int] = {}
@@ -184,6 +186,12 @@ class _Writer:
 
     def _is_unlisted(self, row: Staged) -> bool:
         return row.unlisted and self.purpose == Purpose.BENCHMARK
+
+    def adopt(self, batch: list[Staged]) -> None:
+        """Or a file that is imported into a new edition would be ranked without its rated transcripts."""
+        if self.study.edition > 1:
+            keys = [row.id for row in batch if not row.unlisted]
+            self.study.transcripts.inherited().filter(key__in=keys).update(adopted_at=self.now)
 
     def _cluster_key(self, row: Staged) -> str:
         return _benchmark_cluster(row) if self.purpose == Purpose.BENCHMARK else self.purpose

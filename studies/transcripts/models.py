@@ -64,6 +64,13 @@ class TranscriptQuerySet(models.QuerySet["Transcript"]):
         """Those that the gate and public figures may rest on."""
         return self.benchmark().filter(unlisted=False)
 
+    def own(self) -> Self:
+        """Without those that came from an earlier edition of the study, and were not imported again."""
+        return self.filter(models.Q(from_edition=None) | models.Q(adopted_at__isnull=False))
+
+    def inherited(self) -> Self:
+        return self.filter(from_edition__isnull=False, adopted_at=None)
+
 
 class Transcript(models.Model):
     """A conversation, never edited. Raters and judges see it only through `blind_view`."""
@@ -89,6 +96,12 @@ class Transcript(models.Model):
     # Last, so that SQLite need not step over the text to read the columns above.
     metadata = models.JSONField(default=dict)
     messages = models.JSONField()
+    # These are seldom set, and a study's first edition reads them only with the text.
+    from_edition = models.PositiveIntegerField(null=True, help_text="The earlier one that it was made in.")
+    adopted_at = models.DateTimeField(null=True, help_text="When it was imported into this edition too.")
+    model_since = models.PositiveSmallIntegerField(
+        null=True, help_text="The first `NameList` under which it has a model, if it was read without one."
+    )
 
     objects = TranscriptQuerySet.as_manager()
 

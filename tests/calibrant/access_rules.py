@@ -32,6 +32,7 @@ _ROUTES = {
     "admin": f"""
         data export upload upload-progress discard-upload erase log
         language people change-roles password-link withdraw-invitation
+        study-settings change-import
         blind-view blind-view-mentions blind-view-changed
         panel rater panel-rules rounds round practice write-reference
         rubric rubric-preview rubric-edit rubric-item rubric-download

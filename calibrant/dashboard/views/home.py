@@ -1,5 +1,7 @@
 """The start page, a new study, and a study's overview."""
 
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
@@ -48,11 +50,13 @@ def home(request: HttpRequest) -> HttpResponse:
             return render(request, "leaderboard/index.html", context | {"is_public": True})
     user = request.user
     studies = Study.objects.all() if user.is_superuser else Study.objects.filter(memberships__user=user)
-    entries = [
+    entries: list[dict[str, Any]] = [
         {"study": study, "roles": sorted(roles_in(study, user)), "snapshot": history(study.slug).first()}
         for study in studies.distinct().order_by("title")
     ]
-    return render(request, "dashboard/home.html", {"entries": entries})
+    archived = [entry for entry in entries if entry["study"].archived_at]
+    active = [entry for entry in entries if not entry["study"].archived_at]
+    return render(request, "dashboard/home.html", {"entries": active, "archived": archived})
 
 
 @operator_view

@@ -2,7 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.privacy.anonymising import anonymise
-from calibrant.privacy.erasure import erase_transcripts
+from calibrant.privacy.erasure import erase_transcripts, reach_of_erasure
 from studies.accounts.members import find_user
 from studies.accounts.rater_names import namesakes_of
 from studies.errors import InputError
@@ -36,5 +36,9 @@ class Command(CalibrantCommand):
                     f"Other studies' files gave the same name to these, which stay: {', '.join(namesakes)}."
                 )
             return Report({"anonymised": 1}, f"The account is anonymised and closed. {reminder}")
-        count = erase_transcripts(find_study(args.study), args.ids)
+        study = find_study(args.study)
+        reach = reach_of_erasure(study, args.ids)
+        count = erase_transcripts(study, args.ids)
+        if reach:
+            self.note(reach)
         return Report({"erased": count}, f"Transcripts erased: {count}. {reminder}")

@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
 from calibrant.management.base import CalibrantCommand, Report, add_encoding_flag, add_json_flag
+from calibrant.management.import_actions import ACTIONS, Numbering, add_actions
 from calibrant.management.mapping_flags import add_mapping_flags, given_mapping
 from calibrant.uploads.importing import ImportOptions, run_import
 from studies.advice import worded_for
@@ -39,8 +40,11 @@ class Command(CalibrantCommand):
             kind.add_argument(
                 "--revise", action="store_true", help="accept answers that differ from stored ones"
             )
+        add_actions(kinds)
 
     def run(self, args: Namespace) -> Report:
+        if args.kind in ACTIONS:
+            return ACTIONS[args.kind](find_study(args.study), args)
         study, sources = find_study(args.study), sources_from_paths(args.paths)
         given = {
             name: getattr(args, name, None)
@@ -52,7 +56,8 @@ class Command(CalibrantCommand):
             **given_mapping(args),
             **{name: value for name, value in given.items() if value},
         )
-        result = run_import(study, sources, options, dry_run=args.dry_run)
+        numbering = Numbering(study, args.kind)
+        result = run_import(study, sources, options, dry_run=args.dry_run, observer=numbering)
         result.notes = [worded_for("command", note) for note in result.notes]
         for note in result.notes:
             self.note(note)
@@ -62,5 +67,10 @@ class Command(CalibrantCommand):
             return Report(
                 asdict(result) | {"dry_run": True},
                 f"{result.dry_run_summary(args.kind)} Nothing was stored.{warned}",
+            )
+        if number := numbering.number:
+            return Report(
+                asdict(result) | {"import": number},
+                f"{result.summary(args.kind)} This is import {number}.{warned}",
             )
         return Report(asdict(result), result.summary(args.kind) + warned)

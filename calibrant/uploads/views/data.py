@@ -7,6 +7,7 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
+from annotate.given_models import ModelForm
 from calibrant.uploads.exporting import KINDS, KINDS_WITH_TEXT, export, export_notes
 from calibrant.uploads.import_forms import UPLOAD_FORMS
 from calibrant.uploads.importing import ImportOptions
@@ -17,6 +18,7 @@ from studies.activity.recording import describe_request
 from studies.files.writers import FORMATS
 from studies.forms import errors_shown_on
 from studies.models import Role, Split, Study
+from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Purpose
 
 
@@ -50,6 +52,9 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         "exports": {kind: export_notes(study, kind) for kind in KINDS if kind != "scores"},
         "kinds_having_text": KINDS_WITH_TEXT,
         "judges": study.judges.all(),
+        "imports": imports_of(study, most=20),
+        "model_form": ModelForm(study) if any(row["configuration"] is None for row in holdings) else None,
+        "inherited": study.edition > 1 and study.transcripts.benchmark().inherited().count(),
         "formats": FORMATS,
     }
     return render(request, "uploads/data.html", context)

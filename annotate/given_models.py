@@ -1,0 +1,123 @@
+"""Giving a model to transcripts that came without one. The blind view then hides that model's name in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from annotate.blind_views import differences, start_edition
+from runs.quiet import require_no_batches, require_no_calls
+from studies.errors import InputError
+from studies.files.notes import quoted
+from studies.lifecycle import locked
+from studies.models import Study
+from studies.transcripts.blinding import BLINDING_VERSION
+from studies.transcripts.imports import find_import, imports_of
+from studies.transcripts.models import Configuration, NameSearch, Transcript
+from studies.transcripts.names import read_names
+
+NAMES = ("model", "provider", "prompt", "reasoning", "release")
+_MAX_NAME = 200
+_BATCH = 900
+
+
+@dataclass(frozen=True)
+class Given:
+    configuration: Configuration
+    count: int
+    # Rated transcripts in which a rater could read the name that is now hidden.
+    reread: int
+
+    @property
+    def summary(self) -> str:
+        reread = f" Rated ones in which its name could be read, and is now hidden: {self.reread:,}."
+        return f"Transcripts given the model {self.configuration.name}: {self.count:,}.{reread * bool(self.reread)}"
+
+
+class ModelForm(forms.Form):
+    number = forms.ChoiceField(label="Transcripts", required=False)
+    model = forms.CharField()
+    provider = forms.CharField(required=False)
+    prompt = forms.CharField(label="Prompt variant", required=False)
+    reasoning = forms.CharField(label="Reasoning level", required=False)
+    release = forms.CharField(required=False)
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, prefix="give")
+        self.fields["number"].choices = [("", "All that have no model")] + [  # type: ignore[attr-defined]
+            (each.id, f"Those of import {each.id} ({each.without_model:,})")
+            for each in imports_of(study)
+            if each.without_model
+        ]
+
+
+def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names: str) -> Given:
+    """To those of one import, or with these ids, or else to all. One that has a model is never changed."""
+    names = {name: names.get(name, "").strip() for name in NAMES}
+    if not names["model"]:
+        raise InputError("Name the model.")
+    for name, text in names.items():
+        if len(text) > _MAX_NAME or not text.isprintable():
+            raise InputError(f"The {name} can have up to {_MAX_NAME} printable characters.")
+    with locked(study):
+        ids = list(_chosen(study, number, keys).values_list("pk", flat=True))
+        if not ids:
+            raise InputError("None of those transcripts lacks a model.")
+        # A verdict records the view that it was given, which must not change while a call is out.
+        judging = study.runs.filter(judging__isnull=False)
+        require_no_calls(judging, "give the model")
+        require_no_batches(judging, "give the model")
+        configuration = Configuration.objects.get_or_create(None, study=study, **names)[0]
+        if hasattr(configuration, "target"):
+            raise InputError(
+                f"{configuration.name} is simulated in this study. Give these another release or prompt name."
+            )
+        list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
+        reread = _change(study, ids, configuration)
+    return Given(configuration, len(ids), reread)
+
+
+def _chosen(study: Study, number: str, keys: Sequence[str]) -> QuerySet[Transcript]:
+    transcripts = find_import(study, number).transcripts if number else study.transcripts.all()
+    if keys:
+        transcripts = transcripts.filter(key__in=keys)
+        stored = dict(transcripts.values_list("key", "configuration"))
+        for key in keys:
+            if key not in stored:
+                raise InputError(f"There is no transcript {quoted(key)} among those. Nothing was changed.")
+            if stored[key]:
+                raise InputError(f"The transcript {quoted(key)} has a model, which cannot be changed.")
+    return transcripts.filter(configuration=None)
+
+
+def _change(study: Study, ids: list[int], configuration: Configuration) -> int:
+    """Where someone has seen the earlier view, the change is an edition of the study's names.
+
+    So highlights move, even those of a page that is still open, and ratings and verdicts keep their own view.
+    """
+    before = read_names(study.pk)
+    after = before._replace(edition=before.edition + 1)
+    seen = {
+        *study.assignments.values_list("transcript", flat=True),
+        *study.transcripts.filter(verdicts__isnull=False, configuration=None).values_list("pk", flat=True),
+    }
+
+    def reads_differently(transcript: Transcript) -> bool:
+        transcript.configuration, transcript.model_since = configuration, after.edition
+        return bool(differences(transcript, (BLINDING_VERSION, before), (BLINDING_VERSION, after)))
+
+    is_edition = any(
+        reads_differently(transcript)
+        for batch in _batches([pk for pk in ids if pk in seen])
+        for transcript in batch
+    )
+    for batch in _batches(ids):
+        batch.update(configuration=configuration, model_since=after.edition if is_edition else None)
+    NameSearch.objects.filter(study=study).delete()
+    return len(start_edition(study, before, before)) if is_edition else 0
+
+
+def _batches(ids: list[int]) -> list[QuerySet[Transcript]]:
+    return [Transcript.objects.filter(pk__in=ids[at : at + _BATCH]) for at in range(0, len(ids), _BATCH)]

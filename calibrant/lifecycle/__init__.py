@@ -1,0 +1,1 @@
+"""What is done to a study or an import as a whole: undoing, archiving, deleting and copying."""

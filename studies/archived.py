@@ -1,0 +1,50 @@
+"""An archived study is read-only. Pages, commands and runs each ask here, so a new one is refused by default."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from studies.activity.models import Action
+from studies.activity.recording import describe_request
+from studies.advice import Advice
+from studies.errors import InputError
+from studies.models import Study
+from studies.submissions.resending import unsent_form
+
+# A rater's draft is still saved. Access, privacy and the public record must still be looked after.
+_OPEN_PAGES = {
+    *("desk", "rate-next", "rate", "rate-save"),
+    *("people", "change-roles", "password-link", "withdraw-invitation", "tokens", "partner"),
+    *("erase", "discard-upload", "amend-snapshot", "release-check", "study-settings"),
+}
+OPEN_COMMANDS = {
+    *("study archive", "study unarchive", "study copy", "study create"),
+    *("token", "user", "withdraw"),
+}
+
+
+def _refusal(slug: str) -> Advice:
+    return Advice(
+        f"The study {slug} is archived, so nothing in it can be changed or run.",
+        "An admin can unarchive it in its settings.",
+        command=f"To bring it back: calibrant study unarchive {slug}",
+    )
+
+
+def require_active(**which: object) -> None:
+    """`which` finds the study, as in `require_active(slug=name)`."""
+    archived = Study.objects.filter(archived_at__isnull=False, **which)
+    if slug := archived.values_list("slug", flat=True).first():
+        raise InputError(_refusal(slug))
+
+
+def refusal_of(request: HttpRequest, study: Study) -> HttpResponse | None:
+    """The page that refuses a form, and keeps what was typed into it."""
+    if not study.archived_at or request.method in ("GET", "HEAD"):
+        return None
+    if request.resolver_match and request.resolver_match.url_name in _OPEN_PAGES:
+        return None
+    describe_request(action=Action.REFUSED)
+    form = unsent_form(request)
+    context = {"title": "This study is archived", "explanation": _refusal(study.slug), "form": form}
+    page = "not_saved.html" if form["fields"] is None else "annotate/not_sent.html"
+    return render(request, page, context, status=409)
