@@ -15,8 +15,8 @@ from studies.files.sources import Source
 
 JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
-# JSON is Unicode by its standard, and its punctuation misleads detection.
-_UNICODE = ["utf_8", "utf_16", "utf_32"]
+# All that JSON may be. Once it has tried ASCII, the library takes UTF-8 that reads well over any rival.
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_32"]
 # How garbled a reading may look, and over how many bytes. The library's own figures refuse ordinary Finnish.
 _MOST_MESS = 0.25
 _SAMPLE_BYTES = 4096

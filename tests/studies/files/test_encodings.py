@@ -58,6 +58,11 @@ def test_another_encoding_is_refused_until_it_is_named(text, encoding, monkeypat
     assert said("a.csv", data, encoding) == [text]
 
 
+@pytest.mark.parametrize("text", ["ã我", "我é", "B我ã"])
+def test_short_utf_8_is_not_taken_for_windows_1252(text):
+    assert read_text(source("a.csv", f"id,role,content\nc,user,{text}".encode())).endswith(text)
+
+
 @pytest.mark.parametrize("name", ["klingon", "hex", "a\0"])
 def test_a_name_that_is_no_text_encoding_is_refused(name):
     with pytest.raises(InputError, match="is unknown"):
