@@ -1,6 +1,7 @@
 import csv
 import io
 import zipfile
+from dataclasses import replace
 
 import pytest
 from hypothesis import example, given, settings
@@ -10,9 +11,10 @@ from python_calamine import CalamineWorkbook
 from studies.errors import InputError
 from studies.files import writers
 from studies.files.records import AnswerRecord, TranscriptRecord
+from studies.files.transcripts import read_transcripts
 from studies.files.writers import FORMATS, write_table, write_transcripts
 from studies.rubrics.codes import UNANSWERED, state_name
-from tests.studies.files.samples import RUBRIC, answers, transcripts
+from tests.studies.files.samples import RUBRIC, answers, source
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -76,7 +78,9 @@ def table(columns, rows, format):
 def test_transcripts_read_back(format, written):
     stream, notes = io.BytesIO(), []
     write_transcripts(written, format, stream)
-    assert transcripts(f"a.{format}", stream.getvalue(), notes) == written
+    # Detection cannot tell the encoding of a table of random control characters.
+    file = replace(source(f"a.{format}", stream.getvalue()), encoding="utf-8" if format == "csv" else None)
+    assert list(read_transcripts([file], notes)) == written
     has_blank = any(not "".join(turn["content"] for turn in each.messages).strip() for each in written)
     assert [note.partition(" in ")[0] for note in notes] == ["Every turn is empty"] * has_blank
 
