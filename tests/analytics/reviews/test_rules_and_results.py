@@ -68,6 +68,7 @@ def test_a_rule_takes_imported_verdicts_as_they_arrive_until_it_is_stopped(study
     lead.post(QUEUE, {"judge": judge.pk, "finding": "imminent-risk", "raters_each": 1})
     review = Review.objects.get()
     add_transcripts(study, 3, prefix="n", model="next")
+    study.transcripts.filter(key__startswith="n").update(unlisted=True)
     add_verdicts(study, "outside", {"n0": answers("imminent"), "n1": answers("high")})
     set_closed(study, True)
     run_due()
