@@ -71,6 +71,8 @@ def draw_round(
         pool = candidates(unused.filter(cluster__split=Split.TUNING) if pilot else unused)
         if size > len(pool):
             kind = "tuning transcripts" if pilot else "transcripts"
+            if study.transcripts.filter(unlisted=True).exists():
+                kind = f"listed {kind}"
             raise InputError(
                 f"Only {len(pool):,} {kind} are neither rated nor in a round, so {size:,} cannot be drawn."
             )

@@ -73,7 +73,8 @@ def score_study(
     transcripts, rubric = benchmark_transcripts(study, hidden), study.rubric
     sample = load_sample(transcripts)
     if sample is None:
-        raise InputError("There is no transcript to score, so there is nothing to publish.")
+        which = "listed " * study.transcripts.filter(unlisted=True).exists()
+        raise InputError(f"There is no {which}transcript to score, so there is nothing to publish.")
     clusters, cohort = load_vignette_facts(study, transcripts, sample), cohort_vignette_ids(study)
     codes = answers.load_answers(study, version, sample)
     inputs = {"transcripts": sample.hash, "answers": answers.answers_hash(codes)}

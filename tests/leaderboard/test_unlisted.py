@@ -267,6 +267,10 @@ def test_by_command(study, command, tmp_path):
     command("import", "transcripts", "pilot", file, "--unlisted")
     [added] = command("listing", "show", "pilot", "--json").json["imports"]
     assert (added["listed"], added["unlisted"]) == (0, 2)
+    with pytest.raises(InputError, match="no listed transcript to score"):
+        draft(study, None)
+    with pytest.raises(InputError, match="Only 0 listed transcripts"):
+        draw_round(study, "One", 1)
 
     assert (
         "bot joins the next leaderboard"
