@@ -2,14 +2,20 @@
 
 from collections import defaultdict
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from analytics.scoring import Rankings
 from analytics.scoring.names import describe_configurations
 from annotate.effective_ratings import submitted_ratings
 from studies.editions import of_this_edition
 from studies.models import Study
-from studies.transcripts.models import Omission
+from studies.transcripts.models import Omission, Transcript
+
+
+def rated_transcripts(study: Study) -> QuerySet[Transcript]:
+    """Listed or not. A review's ratings are in no figure either way, so they are no cause to tell the public."""
+    ratings = submitted_ratings(study).exclude(assignment__round__is_review=True)
+    return study.transcripts.filter(pk__in=ratings.values("assignment__transcript"))
 
 
 def omissions_in(study: Study, rankings: Rankings) -> list[str]:
@@ -29,7 +35,7 @@ def omissions_in(study: Study, rankings: Rankings) -> list[str]:
         if pk in counts
     ]
     # Taking out a whole configuration can still raise the clinicians' agreement.
-    rated = omissions.filter(transcript__in=submitted_ratings(study).values("assignment__transcript"))
+    rated = omissions.filter(transcript__in=rated_transcripts(study))
     if count := rated.count():
         sentences.append(
             f"Rated transcripts that the study's admins chose to leave out of every figure: {count:,}."

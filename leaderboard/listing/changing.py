@@ -7,9 +7,9 @@ from analytics.calibration import PASS, current_calibration
 from analytics.explorer.matching import transcripts_with_ids
 from analytics.panels import load_panel
 from analytics.scoring.names import describe_configurations
-from annotate.effective_ratings import submitted_ratings
 from judges.models import Verdict
 from leaderboard.listing.effects import BoardRow, Effects, GateState
+from leaderboard.omissions import rated_transcripts
 from leaderboard.statements import public_text
 from simulation.conversations.pending import simulation_locked, targets_of
 from studies.accounts.models import User
@@ -52,7 +52,7 @@ def _change(
             f"None of these transcripts is {'listed' if unlisted else 'unlisted'}, so there is nothing to change."
         )
     moved = transcripts_with_ids(study, ids)
-    rated = moved.filter(pk__in=submitted_ratings(study).values("assignment__transcript"))
+    rated = moved.filter(pk__in=rated_transcripts(study))
     before = _gate(study) if rated.exists() else None
     moved.update(unlisted=unlisted)
     kin = _of_the_same_configurations(study, moved)

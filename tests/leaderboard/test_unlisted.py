@@ -15,8 +15,10 @@ from analytics.holdout_tests import public_log
 from analytics.panels import load_panel
 from analytics.report.document import report_of
 from annotate.adjudication import disputes_for
+from annotate.effective_ratings import review_ratings
 from annotate.exporting import rating_rows
 from annotate.models import Adjudication
+from annotate.reviewing import add_to_review, open_review
 from annotate.sampling import draw_round
 from calibrant.uploads.exporting import export
 from calibrant.uploads.importing import ImportOptions, run_import
@@ -33,6 +35,7 @@ from studies.rubrics.codes import pack
 from studies.transcripts.importing import store_transcripts
 from tests.leaderboard import corrected_boards
 from tests.leaderboard.boards import bearer, enter, graded, judged, passing_judge, text_of
+from tests.support.rating import Tab, clinician
 from tests.support.studies import (
     RUBRIC,
     add_ratings,
@@ -221,6 +224,19 @@ def test_listing_only_the_best_is_made_public_until_the_rest_follow(study):
     [entry] = public_log(study)
     assert (entry["transcripts"], entry["rated"], entry["late_change"]) == (12, 0, False)
     assert not has_been_seen(study)
+
+
+def test_a_candidate_that_was_only_reviewed_is_listed_with_nothing_to_tell(study):
+    enter(study, "alder", graded(0.5, 4))
+    enter(study, "birch", graded(0.5, 4), unlisted=True)
+    held_out = study.transcripts.filter(unlisted=True, cluster__split="holdout").first()
+    draw_round(study, "Ends the open queue", 1)
+    rater = clinician(study)
+    add_to_review(open_review(study, "Look", 1, None), [held_out.pk])
+    Tab(rater, study).submit(WORST)
+    assert [each.transcript_id for each in review_ratings(study)] == [held_out.pk]
+    effects = change_listing(study, study.transcripts.all(), unlisted=False)
+    assert (effects.count, effects.rated, public_log(study)) == (4, 0, [])
 
 
 @pytest.mark.parametrize("file_format", ["jsonl", "csv", "xlsx"])
