@@ -126,9 +126,13 @@ def _outermost(trace: list[Call]) -> Iterator[tuple[str, _Chosen]]:
     for call in calls.values():
         if call.id in read and read.isdisjoint(outer.id for outer in above[call.id]):
             call.conversation = next(filter(None, (c.conversation for c in (call, *above[call.id]))), only)
-            if any(outer.exchange or outer.fault for outer in above[call.id]):
+            if any(outer.fault or _asked(outer) not in (None, _asked(call)) for outer in above[call.id]):
                 add_note(call.notes, _FROM_INSIDE)
             yield call.conversation or call.trace, (call, inside[call.id])
+
+
+def _asked(call: Call) -> list[Turn] | None:
+    return call.exchange.asked if call.exchange else None
 
 
 def _is_whole(call: Call) -> bool:

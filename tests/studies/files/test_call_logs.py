@@ -209,7 +209,8 @@ def test_what_the_opentelemetry_sdk_writes(name, data):
         ("user", "No.\n[image left out]"),
         ("assistant", "Please call 988."),
     ]
-    assert all(word in notes for word in ("reasoning", "tools", "image")) and "'c1'" not in notes
+    assert all(word in notes for word in ("reasoning", "tools", "image"))
+    assert "'c1'" not in notes and "unreadable" not in notes
 
 
 def span(name, parent="", **attributes):
