@@ -6,6 +6,7 @@ from typing import Any
 from studies.errors import InputError
 from studies.files.calls import CALL, Call
 from studies.files.cells import cell_text, read_id
+from studies.files.conversations import has_conversation
 from studies.files.headings import fold
 from studies.files.json_values import JsonObject
 from studies.files.notes import add_note
@@ -20,7 +21,7 @@ _LISTS = ("data", "traces", "observations")
 _THE_TRACE = "\0trace"
 
 
-def has_headings(headings: Iterable[str]) -> bool:
+def _has_headings(headings: Iterable[str]) -> bool:
     names = set(map(fold, headings))
     if not names & {"input", "output", "bookmarked", "parentobservationid"}:
         return False
@@ -28,14 +29,23 @@ def has_headings(headings: Iterable[str]) -> bool:
 
 
 def is_export(fields: JsonObject) -> bool:
-    if "messages" in fields:
+    if has_conversation(fields):
         return False
     is_session = "projectId" in fields and isinstance(fields.get("traces"), list)
-    return is_session or any(has_headings(row) for row in (fields, *_rows_in(fields)[:1]))
+    return is_session or any(_has_headings(row) for row in (fields, *_rows_in(fields)[:1]))
+
+
+def is_table(table: Table) -> bool:
+    """Not if a column holds the turns, or the user says that one does."""
+    return _has_headings(table.written) and not has_conversation(dict.fromkeys(table.headings))
 
 
 def read_table(source: Source, table: Table, notes: list[str]) -> Iterator[tuple[str, JsonObject]]:
-    rows = ((where, dict(zip(table.headings, cells, strict=True))) for where, cells in table.rows)
+    if table.headings != table.written:
+        add_note(
+            notes, f"{table.name}: Langfuse's columns are read by their own names, so no mapping applies."
+        )
+    rows = ((where, dict(zip(table.written, cells, strict=True))) for where, cells in table.rows)
     return read_export(source, rows, notes)
 
 
@@ -52,7 +62,7 @@ def read_export(
             )
         session = cell_text(fields.get("id")) if "traces" in fields else ""
         rows = [(f"{where}, item {number}", row) for number, row in enumerate(_rows_in(fields), 1)]
-        if not fields.keys() & {*_LISTS, "trace"} or has_headings(fields):
+        if not fields.keys() & {*_LISTS, "trace"} or _has_headings(fields):
             rows.insert(0, (where, fields))
         for place, row in rows:
             yield place, {CALL: _read_call(row, place, session, source)}

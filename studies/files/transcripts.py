@@ -167,7 +167,7 @@ def is_dialogue(source: Source, notes: list[str]) -> bool:
 def _from_tables(source: Source, notes: list[str]) -> Conversations:
     table = None
     for table in read_tables(source, transcript_tables.is_header, notes):
-        if langfuse.has_headings(table.headings):
+        if langfuse.is_table(table):
             yield from langfuse.read_table(source, table, notes)
         else:
             yield from transcript_tables.conversations_in(table, notes, source.mapping)
@@ -190,7 +190,7 @@ def _from_json(source: Source, notes: list[str]) -> Conversations:
     if not (first := next(objects, None)):
         return
     objects = chain([first], objects)
-    if other := json_format_of(first[1]):
+    if (other := json_format_of(first[1])) and not source.mapping.heading_given_for("conversation"):
         yield from other.read(source, objects, notes)
         return
     where, fields = next(mapped(iter([first])))

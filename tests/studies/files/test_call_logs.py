@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from studies.errors import InputError
+from studies.files.column_mapping import ColumnMapping
 from tests.studies.files.samples import jsonl, read_case, said, transcripts, workbook, zipped
 
 # Written by OpenTelemetry's Python SDK: opentelemetry-util-genai 1.3b0 and the OTLP JSON file exporter.
@@ -125,6 +126,20 @@ def test_every_export_of_langfuse_gives_the_same_transcript():
         words, _, [record] = read(data, name)
         assert (words, record.release) == ({"s": "u1 a1 u2 a2"}, ""), name
     assert "several pages" in read(pages["0.json"])[1]
+
+
+def test_a_column_mapping_repeats_no_history_and_may_still_name_the_conversation():
+    traces, notes = session("u1>a1, u1 a1 u2>a2"), []
+    rows = [[v if isinstance(v, str) else json.dumps(v) for v in t.values()] for t in traces]
+    table = workbook(traces=[list(traces[0]), *rows])
+    [record] = transcripts("a.xlsx", table, notes, ColumnMapping({"sessionId": "id"}))
+    assert record.messages == turns("u1 a1 u2 a2") and "no mapping applies" in " ".join(notes)
+    for name, data in (
+        ("a.xlsx", workbook(traces=[list(traces[0]), rows[0]])),
+        ("a.jsonl", jsonl(traces[0])),
+    ):
+        [record] = transcripts(name, data, [], ColumnMapping({"input": "conversation", "release": "model"}))
+        assert (record.messages[:3], record.model) == (turns("u1 a1 u2"), "app-3")
 
 
 INSIDE = [
