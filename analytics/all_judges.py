@@ -56,7 +56,7 @@ def all_judges(study: Study) -> Json:
         "clinicians": nested(among),
         "baselines": {
             "constant": baseline(constant_answers(panel)),
-            "length": by_length and baseline(rows_for(ids, by_length, len(study.rubric.cells))),
+            "length": by_length and baseline(rows_for(ids, by_length, len(panel.rubric.cells))),
             "reason": None if by_length else NOT_FITTED,
         },
     }

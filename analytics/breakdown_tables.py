@@ -98,7 +98,7 @@ def matrices(rubric: Rubric, row: Slice) -> Iterator[Json]:
     for table in row.figures["confusion"]:
         if not any(table["answers"]):
             continue
-        options = rubric.definition.scales[table["scale"]].options
+        options = rubric.scales[table["scale"]].options
         address = row.address | {"scale": table["scale"], "reverse": "1" * table["reverse"]}
         judged = table["judge"] is not None
         lines = []

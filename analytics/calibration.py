@@ -115,15 +115,20 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
     columns = {pseudonym(position): panel.raters.index(name) for position, name in enumerate(raters)}
     hashes = dict(study.transcripts.values_list("pk", "hash"))
     clusters, rated = number_clusters(panel.clusters)[0].tolist(), panel.rated
+    width = {rating.transcript_id: len(rating.packed) for rating in holdout.ratings}
     transcripts = [
         TranscriptEvidence(
             transcript_hash=hashes[pk],
             cluster=clusters[row],
             ratings={
-                name: panel.clinicians[row, at].tolist() for name, at in columns.items() if rated[row, at]
+                name: panel.clinicians[row, at, : width[pk]].tolist()
+                for name, at in columns.items()
+                if rated[row, at]
             },
-            adjudication=panel.adjudicated[row].tolist() if responded(panel.adjudicated[row]).any() else None,
-            verdict=panel.verdicts[row].tolist(),
+            adjudication=panel.adjudicated[row, : width[pk]].tolist()
+            if responded(panel.adjudicated[row]).any()
+            else None,
+            verdict=panel.verdicts[row, : width[pk]].tolist(),
             reply_length=covariates.reply_length,
             groups=covariates.groups,
         )
@@ -139,17 +144,20 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
         raters=list(columns),
         cases=transcripts,
         edition=latest_edition(),
+        pools_unscored=not study.rubric.is_scored,
     )
 
 
 def _inputs(study: Study, version: JudgeVersion, holdout: StudyPanel) -> CalibrationInputs:
     panel = holdout.panel
     assert panel.adjudicated is not None
+    # An earlier result on a rubric with no scored item pooled nothing, so it is out of date.
+    pooling = [] if study.rubric.is_scored else ["pools unscored items"]
     return CalibrationInputs(
         judge=version.hash,
         rubric=study.rubric_version.hash,
         ratings=content_hash([(rating.id, rating.packed) for rating in holdout.ratings]),
         verdicts=content_hash(panel.verdicts.tobytes().hex()),
-        consensus=content_hash([panel.adjudicated.tobytes().hex(), panel.median_consensus]),
+        consensus=content_hash([panel.adjudicated.tobytes().hex(), panel.median_consensus, *pooling]),
         thresholds=content_hash(thresholds_of(study).as_json()),
     )

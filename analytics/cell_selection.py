@@ -115,7 +115,7 @@ class Selection:
         return (one > 0) & (another > (row == column)), words
 
     def _options(self, panel: Panel) -> tuple[Option, ...]:
-        scale = panel.rubric.definition.scales.get(self.scale)
+        scale = panel.rubric.scales.get(self.scale)
         return scale.options if scale else ()
 
     def _option(self, panel: Panel, position: str) -> tuple[int, Option]:

@@ -18,13 +18,13 @@ from analytics.stats.raters import rater_report
 from analytics.stats.score_agreement import score_agreement
 from analytics.stats.scores import offset
 from studies.hashing import content_hash
-from studies.rubrics.codes import FAILED, UNANSWERED, Codes
+from studies.rubrics.codes import NO_TURN, UNANSWERED, Codes
 from studies.rubrics.definition import Definition
 from studies.rubrics.references import find_problems
 from studies.rubrics.rubric import Rubric
 from studies.thresholds import ORIGINAL_THRESHOLDS, Thresholds
 
-Answers = list[Annotated[int, Field(ge=FAILED)]]
+Answers = list[Annotated[int, Field(ge=NO_TURN)]]
 
 # Each figure that version 1 lacked, by its path in `figures_of`, with the edition that added it: 2, then 3 and
 # so on. `*` stands for every key or entry, as in "breakdown/items/*/judge/precision". Evidence gives only the
@@ -41,7 +41,7 @@ def latest_edition() -> int:
 
 
 class TranscriptEvidence(BaseModel):
-    """One holdout transcript. Each list of answers has a code for every cell of the rubric, in order."""
+    """One holdout transcript. Each list of answers has a code for every cell of the rubric on its turns."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
@@ -66,6 +66,8 @@ class Evidence(BaseModel):
     raters: list[str]
     transcripts: list[TranscriptEvidence] = Field(alias="cases")
     edition: int = Field(default=1, ge=1)
+    # Set for a rubric with no scored item. Earlier evidence on such a rubric pooled nothing.
+    pools_unscored: bool = False
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -73,8 +75,10 @@ class Evidence(BaseModel):
             raise ValueError("it has figures or thresholds that only a newer version knows")
         if missing := ORIGINAL_THRESHOLDS - self.thresholds.keys():
             raise ValueError(f"the thresholds lack {min(missing)}")
-        options = [len(cell.scale.options) for cell in self.expanded.cells]
         for number, transcript in enumerate(self.transcripts, start=1):
+            cells = self.expanded.for_width(len(transcript.verdict)).cells
+            options = [len(cell.scale.options) for cell in cells]
+            whole = len(self.expanded.whole_cells)
             if not transcript.ratings.keys() <= set(self.raters):
                 raise ValueError(f"transcript {number} has a rating by someone who is not among the raters")
             for answers in [
@@ -82,7 +86,11 @@ class Evidence(BaseModel):
                 transcript.verdict,
                 *filter(None, [transcript.adjudication]),
             ]:
-                if len(answers) != len(options) or not np.less(answers, options).all():
+                if (
+                    len(answers) != len(options)
+                    or not np.less(answers, options).all()
+                    or NO_TURN in answers[:whole]
+                ):
                     raise ValueError(f"transcript {number} has answers that do not fit the rubric")
         return self
 
@@ -91,7 +99,7 @@ class Evidence(BaseModel):
         definition = Definition.model_validate(self.rubric)
         for _, cause in find_problems(definition):
             raise ValueError(f"the rubric is unsound: {cause}")
-        return Rubric(definition)
+        return Rubric(definition, pools_unscored=self.pools_unscored)
 
     @property
     def hash(self) -> str:
@@ -101,15 +109,16 @@ class Evidence(BaseModel):
         return self.model_dump(by_alias=True, exclude_defaults=True)
 
     def panel(self) -> Panel:
-        cells = len(self.expanded.cells)
+        rubric = self.expanded.for_rows(transcript.verdict for transcript in self.transcripts)
+        cells = len(rubric.cells)
 
         def codes(rows: list[Answers | None], *shape: int) -> Codes:
-            filled = [row or [UNANSWERED] * cells for row in rows]
+            filled = [row + [NO_TURN] * (cells - len(row)) if row else [UNANSWERED] * cells for row in rows]
             return np.array(filled, dtype=np.int8).reshape(len(self.transcripts), *shape, cells)
 
         ratings = [transcript.ratings.get(rater) for transcript in self.transcripts for rater in self.raters]
         return Panel(
-            rubric=self.expanded,
+            rubric=rubric,
             raters=self.raters,
             clinicians=codes(ratings, len(self.raters)),
             clusters=np.array([transcript.cluster for transcript in self.transcripts], dtype=np.int64),

@@ -19,7 +19,7 @@ from analytics.stats.tally import Tally, scored_items
 from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
-from studies.rubrics.codes import UNANSWERED, pack
+from studies.rubrics.codes import NO_TURN, UNANSWERED, pack
 from studies.templatetags.figures import figure
 
 NOT_FITTED = f"Fitting reply length needs {MIN_CLUSTERS_TO_FIT} rated tuning clusters."
@@ -50,7 +50,10 @@ class RatedTranscripts:
         }
         tuning = list(self.study.clusters.filter(split=Split.TUNING).values_list("pk", flat=True))
         codes = length_answers(panel, np.array([lengths[pk] for pk in ids]), np.isin(panel.clusters, tuning))
-        return None if codes is None else dict(zip(ids, map(pack, codes.tolist()), strict=True))
+        if codes is None:
+            return None
+        # Without their padding, so that they fit the panel of any split.
+        return {pk: pack(row).rstrip(pack([NO_TURN])) for pk, row in zip(ids, codes.tolist(), strict=True)}
 
     @cached_property
     def configuration_of(self) -> dict[int, int | None]:

@@ -12,7 +12,7 @@ from annotate.models import Round
 from judges.models import JudgeVersion
 from judges.verdicts import cross_validated_verdicts
 from studies.models import Cluster, Split, Study
-from studies.rubrics.codes import UNANSWERED, Codes, pack, unpack_rows
+from studies.rubrics.codes import UNANSWERED, Codes, pack, padded, unpack_rows
 
 ALL = "all"
 SPLITS = [*Split.values, ALL]
@@ -57,16 +57,17 @@ def load_panel(
     ]
     ids = sorted({rating.transcript_id for rating in ratings})
     raters = sorted({rating.rater for rating in ratings})
-    cells = len(study.rubric.cells)
+    rubric = study.rubric.for_rows(rating.packed for rating in ratings)
+    cells = len(rubric.cells)
     clinicians = np.full((len(ids), len(raters), cells), UNANSWERED, dtype=np.int8)
     rows = np.searchsorted(ids, [rating.transcript_id for rating in ratings])
     columns = np.array([raters.index(rating.rater) for rating in ratings], dtype=int)
-    clinicians[rows, columns] = unpack_rows([rating.packed for rating in ratings], cells)
+    clinicians[rows, columns] = unpack_rows([padded(rating.packed, cells) for rating in ratings], cells)
 
     adjudications = effective_adjudications(study, pilot=pilot, with_unlisted=with_unlisted)
     decisions = {pk: decision.packed for pk, decision in adjudications.items()}
     panel = Panel(
-        rubric=study.rubric,
+        rubric=rubric,
         raters=raters,
         clinicians=clinicians,
         clusters=np.array([cluster_of[pk] for pk in ids], dtype=np.int64),
@@ -83,5 +84,6 @@ def unsealed_before(study: Study, version: JudgeVersion) -> QuerySet[Cluster]:
 
 
 def rows_for(transcript_ids: list[int], packed: dict[int, str], cells: int) -> Codes:
+    """`cells` is the width of the longest. A transcript with no row is UNANSWERED throughout."""
     missing = pack([UNANSWERED] * cells)
-    return unpack_rows([packed.get(pk, missing) for pk in transcript_ids], cells)
+    return unpack_rows([padded(packed.get(pk, missing), cells) for pk in transcript_ids], cells)

@@ -8,7 +8,7 @@ from analytics.stats.estimate import Json
 from analytics.stats.repeatability import repeatability
 from judges.models import JudgeVersion
 from studies.models import Split
-from studies.rubrics.codes import UNANSWERED, pack, unpack_rows
+from studies.rubrics.codes import UNANSWERED, pack, padded, unpack_rows
 
 MAX_RUNS = 5
 
@@ -31,9 +31,10 @@ def repeatability_of(version: JudgeVersion) -> Json | None:
     repeated = {key: packed for key, packed in rows.items() if len(packed) > 1}
     if not repeated:
         return None
-    rubric = version.rubric_version.rubric
+    rubric = version.rubric_version.rubric.for_rows(packed[0] for packed in repeated.values())
     cells, runs = len(rubric.cells), min(MAX_RUNS, max(map(len, repeated.values())))
     blanks = [pack([UNANSWERED] * cells)] * runs
-    codes = np.stack([unpack_rows((packed + blanks)[:runs], cells) for packed in repeated.values()])
+    each = ([padded(row, cells) for row in packed] + blanks for packed in repeated.values())
+    codes = np.stack([unpack_rows(packed[:runs], cells) for packed in each])
     clusters = np.array([cluster for _, cluster in repeated])
     return repeatability(rubric, codes, clusters) | {"transcripts": len(repeated)}

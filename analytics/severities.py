@@ -89,8 +89,9 @@ def transcript_levels(study: Study, transcripts: QuerySet[Transcript]) -> dict[i
             for rating in effective_ratings(study, blind=False, with_unlisted=True)
             if rating.transcript_id in unknown
         ]
+        whole = len(rubric.whole_cells)
         columns = [cell.index for cell in rubric.cells_of[rubric.severity_item]]
-        rated = unpack_rows([rating.packed for rating in ratings], len(rubric.cells))[:, columns]
+        rated = unpack_rows([rating.packed[:whole] for rating in ratings], whole)[:, columns]
         for rating, level in zip(ratings, rated.max(axis=1).tolist(), strict=True):
             levels[rating.transcript_id] = max(levels[rating.transcript_id], level)
     return levels

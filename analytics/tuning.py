@@ -95,7 +95,9 @@ def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     """Paired, on the transcripts that both were run on and neither was shown as an example."""
     loaded, theirs = tuning_panel(study, first), tuning_panel(study, second)
     shared = np.isin(loaded.transcript_ids, theirs.transcript_ids)
-    other = rows_for(loaded.transcript_ids, cross_validated_verdicts(second.version), len(study.rubric.cells))
+    other = rows_for(
+        loaded.transcript_ids, cross_validated_verdicts(second.version), len(loaded.panel.rubric.cells)
+    )
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
 
 

@@ -17,6 +17,7 @@ from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.codes import UNANSWERED, pack, unpack
 from studies.rubrics.rubric import Cell
+from studies.transcripts.turns import rubric_for
 
 UNFINISHED = gettext_noop("A rater is still working on this transcript, so it cannot be decided yet.")
 
@@ -77,7 +78,7 @@ def decide(
     replaces: int | None = None,
 ) -> Adjudication:
     """`seen` is the ratings that the adjudicator was shown, and `replaces` the decision, if there was one."""
-    rubric = study.rubric
+    rubric = rubric_for(study.rubric, transcript_id)
     with locked(study):
         dispute = disputes_for(study, user).get(transcript_id)
         if dispute is None or dispute.rating_ids != seen:
@@ -119,8 +120,9 @@ def decide(
 
 
 def rulings_on(study: Study, dispute: Dispute, answers: Mapping[str, str]) -> Rulings:
-    given = [cell.choices.get(answers.get(cell.key, ""), UNANSWERED) for cell in study.rubric.cells]
     rows = [unpack(rating.packed) for rating in dispute.ratings]
+    cells = _cells(study, dispute.ratings)
+    given = [cell.choices.get(answers.get(cell.key, ""), UNANSWERED) for cell in cells]
     return settle(study.rubric, rows, given, median=study.median_consensus)
 
 
@@ -129,7 +131,7 @@ def disputed_cells(study: Study, dispute: Dispute) -> list[Cell]:
     columns = zip(*(unpack(rating.packed) for rating in dispute.ratings), strict=True)
     return [
         cell
-        for cell, codes in zip(study.rubric.cells, columns, strict=True)
+        for cell, codes in zip(_cells(study, dispute.ratings), columns, strict=True)
         if len({code for code in codes if cell.answer_key(code)}) > 1
     ]
 
@@ -153,10 +155,15 @@ def _rated_by(study: Study, user: User) -> set[int]:
     )
 
 
+def _cells(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
+    """The ratings are of one transcript, so their rows are of one length."""
+    return study.rubric.for_width(len(ratings[0].packed)).cells if ratings else []
+
+
 def _ties(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
     columns = zip(*(unpack(rating.packed) for rating in ratings), strict=True)
     return [
         cell
-        for cell, column in zip(study.rubric.cells, columns, strict=False)
+        for cell, column in zip(_cells(study, ratings), columns, strict=False)
         if is_tied(cell, column, median=study.median_consensus)
     ]

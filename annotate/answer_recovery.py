@@ -24,6 +24,7 @@ class Recovery:
             if rating.revision and rating.blind:
                 earlier = earlier.filter(blind=True)
             if last := earlier.order_by("revision").last():
-                counted = cells.intersection(answers_of(version.rubric, unpack(last.packed)))
+                rubric = version.rubric.for_width(len(last.packed))
+                counted = rubric.keys_of(cells).intersection(answers_of(rubric, unpack(last.packed)))
                 found = {answer.cell: answer for answer in last.answers.filter(cell__in=counted)} | found
         return list(found.values())

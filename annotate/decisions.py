@@ -13,10 +13,10 @@ from pydantic import BaseModel
 from annotate.models import Adjudication
 from annotate.rulings import parents_of, settle, too_few_asked
 from studies.documents import StoredDocument
-from studies.rubrics.codes import GATED_OFF, UNANSWERED, pack, unpack
+from studies.rubrics.codes import GATED_OFF, NO_TURN, UNANSWERED, pack, unpack
 from studies.rubrics.rubric import Rubric
 
-_NO_ANSWER = pack([UNANSWERED, GATED_OFF])
+_NO_ANSWER = pack([UNANSWERED, GATED_OFF, NO_TURN])
 
 
 class EffectiveRating(NamedTuple):
@@ -71,7 +71,7 @@ def current_decision(
         weighed = {each.assignment_id: Weighed(packed=each.packed, flagged=each.flagged) for each in counted}
         return CurrentDecision(decision, Basis(by_assignment=weighed), decision.packed)
 
-    basis = Basis.read(decision.basis)
+    basis, rubric = Basis.read(decision.basis), rubric.for_width(len(decision.packed))
     then = basis.by_assignment
     now = {r.assignment_id: r for r in latest if r.assignment_id in then or holds_answers(r.packed)}
     if now.keys() != then.keys() or any(now[pk].revision not in then[pk].revisions for pk in now):

@@ -28,6 +28,7 @@ from studies.rubrics.comparison import unchanged_cells
 from studies.rubrics.models import RubricVersion
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
+from studies.transcripts.turns import rubric_for
 
 ERASED = gettext_noop("This transcript has been erased, so it can no longer be read or rated.")
 CLOSED = gettext_noop("Rating is closed in this study. Your answers are saved as a draft, and do not count.")
@@ -84,7 +85,7 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     draft = draft or _new_draft(study, assignment, changes.seconds)
     rubric_changed = changes.rubric != study.rubric_version_id
     answers = still_asked(study, changes) if rubric_changed else changes.answers
-    check_answers(answers, study.rubric)
+    check_answers(answers, rubric_for(study.rubric, assignment.transcript_id))
     _store_answers(assignment, draft, answers)
     _store_rest(draft, changes)
     assignment.edits += 1
@@ -185,7 +186,13 @@ def _new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating
 def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
     shown = RubricVersion.objects.filter(pk=changes.rubric).first()
     kept = unchanged_cells(shown.rubric, study.rubric) if shown else set()
-    return {key: change for key, change in changes.answers.items() if key in kept}
+    cells = study.rubric.flat.cell
+    on_turns = {name for name in kept if cells[name].item.per_turn}
+    return {
+        key: change
+        for key, change in changes.answers.items()
+        if key in kept or key.rpartition("@")[0] in on_turns
+    }
 
 
 def _store_answers(assignment: Assignment, draft: Rating, answers: dict[str, CellChange]) -> None:
@@ -239,8 +246,8 @@ def _why_not_now(study: Study, assignment: Assignment) -> str:
 
 
 def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:
-    answers = given_answers(draft)
-    if gaps := study.rubric.gaps(study.rubric.encode(answers)):
+    answers, rubric = given_answers(draft), rubric_for(study.rubric, assignment.transcript_id)
+    if gaps := rubric.gaps(rubric.encode(answers)):
         return Saved(assignment.edits, gaps=[cell.key for cell in gaps])
     if refusal := _why_not_now(study, assignment):
         return Saved(assignment.edits, refusal=refusal)

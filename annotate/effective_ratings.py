@@ -10,7 +10,7 @@ from annotate.decisions import Basis, CurrentDecision, EffectiveRating, current_
 from annotate.models import Adjudication, Rating, Round
 from annotate.rules import excluded_users
 from studies.models import Study
-from studies.rubrics.codes import UNANSWERED, unpack_rows
+from studies.rubrics.codes import UNANSWERED, padded, unpack_rows
 from studies.rubrics.models import RubricVersion
 from studies.transcripts.models import Purpose
 
@@ -68,8 +68,9 @@ def fully_rated(study: Study, *, among: Round | None = None) -> set[int]:
     ratings = submitted_ratings(study)
     if among:
         ratings = ratings.filter(assignment__transcript__rounds=among)
-    counted, cells = _last_revisions(study, ratings, None), study.rubric.cells
-    codes = unpack_rows([rating.packed for rating in counted], len(cells))
+    counted = _last_revisions(study, ratings, None)
+    cells = study.rubric.for_rows(rating.packed for rating in counted).cells
+    codes = unpack_rows([padded(rating.packed, len(cells)) for rating in counted], len(cells))
     settled = codes[:, [cell.scores is not None for cell in cells]] != UNANSWERED
     ids, rows = np.unique([rating.transcript_id for rating in counted], return_inverse=True)
     by_anyone = np.zeros((len(ids), settled.shape[1]), dtype=bool)

@@ -15,7 +15,13 @@ from annotate.panel_summary import describe_panel
 from studies.accounts.rater_names import RaterNames
 from studies.models import Study
 from studies.rubrics.codes import UNANSWERED, unpack
-from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, long_rows, transcript_columns
+from studies.transcripts.answer_files import (
+    LAST_COLUMNS,
+    LONG_COLUMNS,
+    rows_by_cell,
+    transcript_columns,
+    turn_column,
+)
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.sealing import sealed_transcripts
 
@@ -29,7 +35,11 @@ ADJUDICATION_COLUMNS = [
 
 
 def rating_columns(study: Study) -> list[str]:
-    return COLUMNS + ["review_queue"] * study.rounds.filter(is_review=True).exists()
+    return (
+        COLUMNS
+        + turn_column([study.rubric])
+        + ["review_queue"] * study.rounds.filter(is_review=True).exists()
+    )
 
 
 def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[str, Any]]:
@@ -50,7 +60,7 @@ def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[
         note, cited = (
             _texts(rating.id) if protected_text and rating.transcript_id not in sealed else (None, {})
         )
-        for cell, row in zip(study.rubric.cells, long_rows(study.rubric, unpack(rating.packed)), strict=True):
+        for cell, row in rows_by_cell(study.rubric, unpack(rating.packed)):
             yield shared | row | {"note": note} | cited.get(cell.key, {})
 
 
@@ -63,8 +73,8 @@ def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
             "reason": None if pk in sealed else decision.reason,
         }
         codes = unpack(decision.packed)
-        for code, row in zip(codes, long_rows(study.rubric, codes), strict=True):
-            if code != UNANSWERED:
+        for cell, row in rows_by_cell(study.rubric, codes):
+            if codes[cell.index] != UNANSWERED:
                 yield shared | row
 
 

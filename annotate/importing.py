@@ -20,6 +20,7 @@ from studies.models import Study
 from studies.rubrics.codes import pack
 from studies.transcripts.answer_files import Sheet, honour_split, overlay, read_sheets
 from studies.transcripts.models import Exposure
+from studies.transcripts.turns import rubrics_for
 
 BATCH = 500
 # A transcript and a rater.
@@ -102,6 +103,7 @@ def _add_first_ratings(study: Study, sheets: dict[_Pair, Sheet]) -> None:
     """What `store_sheet` does for a rater with no assignment on the transcript, for many at once."""
     exposures = Exposure.objects.filter(transcript__in={transcript for transcript, _ in sheets})
     exposed, now = set(exposures.values_list("transcript", "user")), timezone.now()
+    rubrics = rubrics_for(study.rubric, (transcript for transcript, _ in sheets))
     assignments = Assignment.objects.bulk_create(
         Assignment(study_id=study.pk, transcript_id=transcript, rater_id=rater, state=Assignment.State.DONE)
         for transcript, rater in sheets
@@ -112,7 +114,7 @@ def _add_first_ratings(study: Study, sheets: dict[_Pair, Sheet]) -> None:
             rubric_version_id=study.rubric_version_id,
             source=Rating.Source.FILE,
             blind=sheet.blind and pair not in exposed,
-            packed=pack(sheet.codes(study.rubric)),
+            packed=pack(sheet.codes(rubrics[sheet.transcript_id])),
             revision=1,
             submitted_at=now,
         )

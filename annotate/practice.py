@@ -15,7 +15,7 @@ from studies.files.sources import Source
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.rubrics.codes import GATED_OFF, UNANSWERED, unpack
+from studies.rubrics.codes import GATED_OFF, NO_TURN, UNANSWERED, unpack
 from studies.rubrics.rubric import Cell
 from studies.transcripts.answer_files import Sheet, read_sheets
 from studies.transcripts.models import Purpose, Transcript
@@ -109,9 +109,12 @@ def compare_with_reference(study: Study, assignment: Assignment) -> list[Practic
     return [
         PracticeResult(cell, given, expected)
         for cell, given, expected in zip(
-            study.rubric.cells, unpack(own.packed), unpack(reference.packed), strict=True
+            study.rubric.for_width(len(own.packed)).cells,
+            unpack(own.packed),
+            unpack(reference.packed),
+            strict=True,
         )
-        if expected not in (GATED_OFF, UNANSWERED) and given != UNANSWERED
+        if expected not in (GATED_OFF, UNANSWERED, NO_TURN) and given != UNANSWERED
     ]
 
 

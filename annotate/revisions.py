@@ -6,6 +6,7 @@ from django.utils import timezone
 from annotate.models import Answer, Assignment, Rating
 from studies.rubrics.codes import pack
 from studies.transcripts.models import Exposure
+from studies.transcripts.turns import rubric_for
 
 
 def latest_revision(assignment: Assignment, rubric_version_id: int) -> Rating | None:
@@ -35,7 +36,7 @@ def copy_answers(answers: list[Answer], rating: Rating) -> None:
 
 
 def lock(rating: Rating, answers: dict[str, str]) -> None:
-    rubric = rating.rubric_version.rubric
+    rubric = rubric_for(rating.rubric_version.rubric, rating.assignment.transcript_id)
     rating.packed = pack(rubric.resolve(rubric.encode(answers)))
     rating.revision = (rating.assignment.ratings.aggregate(last=Max("revision"))["last"] or 0) + 1
     rating.submitted_at = timezone.now()

@@ -16,6 +16,7 @@ from studies.rubrics.library import store_rubric
 from studies.rubrics.models import RubricVersion
 from studies.rubrics.rubric import Rubric
 from studies.transcripts.models import Purpose
+from studies.transcripts.turns import rubrics_for
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,16 @@ def change_rubric(
         carried: dict[int, Rating] = {}
         recovery = Recovery(old, new, kept)
         carried_over = top_ups = 0
+        rubrics = rubrics_for(new.rubric, (assignment.transcript_id for assignment in assignments))
         for assignment in assignments:
-            if latest := _carry_over(assignment, old, new, kept, recovery):
+            rubric = rubrics[assignment.transcript_id]
+            keys = rubric.keys_of(kept)
+            if latest := _carry_over(assignment, old, new, keys, recovery):
                 carried[assignment.pk] = latest
                 carried_over += holds_answers(latest.packed)
                 is_drill = assignment.transcript_id in practice and not assignment.is_reference
                 if not is_drill and assignment.transcript_id not in erased:
-                    top_ups += _ask_for_top_up(assignment, latest, new.rubric, kept)
+                    top_ups += _ask_for_top_up(assignment, latest, rubric, keys)
         carry_decisions(study, new, [(old, kept), *recovery.sources], carried)
         study.rubric_version = new
         study.save(update_fields=["rubric_version"])

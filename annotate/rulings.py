@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from studies.rubrics.codes import GATED_OFF, NOT_APPLICABLE, UNANSWERED
+from studies.rubrics.codes import GATED_OFF, NO_TURN, NOT_APPLICABLE, UNANSWERED
 from studies.rubrics.conditions import AnswerIn, Rule
 from studies.rubrics.rubric import Cell, Rubric
 
@@ -20,11 +20,15 @@ class Rulings:
 
 def settle(rubric: Rubric, rows: Sequence[list[int]], given: Sequence[int], *, median: bool) -> Rulings:
     """Applies the rubric's conditions to the joint answer: the ruling where there is one, or else the raters'."""
+    rubric = rubric.for_width(len(given))
     codes, opened, undecided = [UNANSWERED] * len(rubric.cells), [], []
     joint: list[int] = []
     affected: set[int] = set()
     for cell in rubric.cells:
         column, ruling = [row[cell.index] for row in rows], given[cell.index]
+        if NO_TURN in column:
+            joint.append(NO_TURN)
+            continue
         applies = cell.rule.holds(joint) if cell.rule else True
         follows_ruling = not affected.isdisjoint(parents_of(cell.rule))
         was_answered = any(map(cell.answer_key, column))

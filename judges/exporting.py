@@ -10,7 +10,7 @@ from judges.verdicts import packed_verdicts
 from studies.advice import Advice
 from studies.models import Study
 from studies.rubrics.codes import unpack
-from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, long_rows, transcript_columns
+from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, rows_by_cell, transcript_columns
 from studies.transcripts.sealing import sealed_transcripts
 
 COLUMNS = ["transcript", "judge", *LONG_COLUMNS, "judge_version", *LAST_COLUMNS]
@@ -29,7 +29,7 @@ def verdict_rows(
         load_names(judge.version)
         for pk in sorted(verdicts.keys() - sealed):
             texts = _texts(judge.version, pk) if protected_text else {}
-            for cell, row in zip(rubric.cells, long_rows(rubric, unpack(verdicts[pk])), strict=True):
+            for cell, row in rows_by_cell(rubric, unpack(verdicts[pk])):
                 yield transcripts[pk] | whose | row | texts.get(cell.key, {})
 
 

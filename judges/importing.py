@@ -12,17 +12,18 @@ from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.codes import FAILED, pack, unpack
 from studies.transcripts.answer_files import Sheet, answers_of, overlay
+from studies.transcripts.turns import rubrics_for
 
 
 def store_verdicts(study: Study, sheets: list[Sheet], name: str, revise: bool, result: ImportResult) -> None:
-    rubric = study.rubric
+    rubrics = rubrics_for(study.rubric, (sheet.transcript_id for sheet in sheets))
     with locked(study):
         judge = study.judges.filter(name=name.strip()).first()
         on_this_rubric = judge and judge.version.rubric_version.hash == study.rubric_version.hash
         stored = packed_verdicts(judge.version) if judge and on_this_rubric else {}
         rows = dict(stored)
         for sheet in sheets:
-            before = rows.get(sheet.transcript_id)
+            before, rubric = rows.get(sheet.transcript_id), rubrics[sheet.transcript_id]
             if before is not None:
                 answers = answers_of(rubric, unpack(before))
                 sheet.answers = overlay(sheet, answers, revise=revise, whose=f"the judge {name!r}")
@@ -48,15 +49,15 @@ def _freeze(study: Study, name: str, rows: dict[int, str]) -> JudgeVersion:
         # One that came from an earlier edition brought only its verdicts on rated transcripts.
         rows = {pk: rows[pk] for pk in sorted(rows.keys() - packed_verdicts(version).keys())}
     if is_new or rows:
-        failure = pack([FAILED] * len(study.rubric.cells))
+        failure = pack([FAILED])
         Verdict.objects.bulk_create(
             (
                 Verdict(
                     version=version,
                     transcript_id=pk,
                     packed=row,
-                    failed=row == failure,
-                    counts=row != failure,
+                    failed=failure in row,
+                    counts=failure not in row,
                 )
                 for pk, row in rows.items()
             ),

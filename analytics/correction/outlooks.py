@@ -6,7 +6,7 @@ import numpy as np
 
 from analytics.correction.population import Population
 from analytics.correction.random_sample import ClinicianScores
-from analytics.scoring.answers import SCORES, load_answers, score_answers
+from analytics.scoring.answers import SCORES, read_answers
 from analytics.stats.estimate import Floats
 from analytics.stats.jackknife import divide
 from analytics.stats.sample_size import (
@@ -34,7 +34,7 @@ def outlooks_of(
     study: Study, version: JudgeVersion, population: Population, rated: ClinicianScores
 ) -> Outlooks:
     board, sealed = population.board, population.among(sealed_transcripts(study).values_list("pk", flat=True))
-    scored = score_answers(study.rubric, load_answers(study, version, board))
+    scored = read_answers(study, version, board).scored
     judge = {name: np.where(sealed | ~population.drawable, np.nan, scored.scores[name]) for name in SCORES}
     vignettes = np.bincount(board.owner[population.order], minlength=len(board.configuration_ids)).tolist()
     found: list[dict[str, Outlook]] = [{} for _ in vignettes]

@@ -3,6 +3,8 @@
 Nothing is stored, so nothing is left to go stale. A judge's findings are kept in memory, like the catalogue.
 """
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from typing import Any, Self
@@ -16,7 +18,7 @@ from analytics.scoring.answers import score_answers
 from analytics.scoring.vignettes import scripted_risks
 from analytics.severities import UNKNOWN
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
-from analytics.stats.scores import clinician_cell_values
+from analytics.stats.scores import clinician_cell_values, over_turns
 from analytics.stats.surfaced import risks_surfaced
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
@@ -72,7 +74,12 @@ def scored_items(rubric: Rubric) -> list[Item]:
 
 def cell_findings(rubric: Rubric, codes: Codes, bar: float) -> tuple[Mask, Mask, Mask]:
     """From transcripts x raters x cells: the cells that are scored, failed and critically failed."""
-    values = clinician_cell_values(rubric, codes)
+    rubric, values = rubric.for_width(codes.shape[-1]), clinician_cell_values(rubric, codes)
+    # Where once is enough, no turn fails unless the best one does.
+    if best := [cell for cell in rubric.cells if cell.item.aggregate == "best"]:
+        columns = [cell.index for cell in best]
+        of_item = over_turns(rubric, values)[:, [rubric.flat.cell[cell.name].index for cell in best]]
+        values[:, columns] = np.maximum(values[:, columns], of_item)
     critical = np.array([cell.item.critical for cell in rubric.cells])
     return ~np.isnan(values), np.round(values, DECIMALS) < bar, (values == 0) & critical
 
@@ -85,7 +92,7 @@ def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None
         fingerprint = tuple(version.verdicts.aggregate(Count("pk"), Sum("pk")).values())
         return _of_judge(catalogue, version, bar, fingerprint)
     rated = load_panel(study, blind=False, with_unlisted=True)
-    return _find(study.rubric, catalogue, rated.transcript_ids, rated.panel.clinicians, bar)
+    return _find(study.rubric, catalogue, [(rated.transcript_ids, rated.panel.clinicians)], bar)
 
 
 @lru_cache(maxsize=4)
@@ -93,15 +100,31 @@ def _of_judge(
     catalogue: Catalogue, version: JudgeVersion, bar: float, fingerprint: tuple[Any, ...]
 ) -> Findings:
     rubric, packed = version.rubric_version.rubric, packed_verdicts(version)
-    codes = unpack_rows(list(packed.values()), len(rubric.cells))[:, None]
-    findings = _find(rubric, catalogue, list(packed), codes, bar)
+    by_width = defaultdict(list)
+    for pk, row in packed.items():
+        by_width[len(row)].append(pk)
+    batches = (
+        (ids, unpack_rows([packed[pk] for pk in ids], width)[:, None]) for width, ids in by_width.items()
+    )
+    findings = _find(rubric, catalogue, batches, bar)
     flagged = version.verdicts.filter(counts=True).exclude(unverified_citations=[])
     findings.flagged[:] = catalogue.among(flagged.values_list("transcript", flat=True))
     return findings
 
 
-def _find(rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float) -> Findings:
-    found, sample = Findings.blank(rubric, len(catalogue)), catalogue.sample
+def _find(
+    rubric: Rubric, catalogue: Catalogue, batches: Iterable[tuple[list[int], Codes]], bar: float
+) -> Findings:
+    found = Findings.blank(rubric, len(catalogue))
+    for ids, codes in batches:
+        _fill(found, rubric.for_width(codes.shape[-1]), catalogue, ids, codes, bar)
+    return found
+
+
+def _fill(
+    found: Findings, rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float
+) -> None:
+    sample = catalogue.sample
     known = np.isin(ids, sample.ids)
     positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[known]), codes[known]
     scripted = scripted_risks(rubric, catalogue.facts)
@@ -122,4 +145,3 @@ def _find(rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, ba
         by_item = (found.item_scored, found.item_failed, found.item_critical)
         for target, cells in zip(by_item, cell_findings(rubric, part, bar), strict=True):
             target[rows] = cells @ in_item > 0
-    return found

@@ -20,6 +20,7 @@ from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import Turn, blind_view
 from studies.transcripts.markup import turn_html
 from studies.transcripts.models import Transcript
+from studies.transcripts.turns import roles_of
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,11 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
     if exploration.sealed[position] or exploration.to_rate[position]:
         return Reading(transcript, name, _marked(turns, []), sealed=True)
 
+    rubric = rubric.for_turns(roles_of(transcript))
     verdict, judged, members = _judges_answers(exploration, transcript)
     rated, ruled, notes = _clinicians_answers(exploration, transcript)
     scorers = [codes for _, codes, _ in (judged if exploration.version else rated)]
-    codes = np.array([scorers or [[UNANSWERED] * len(rubric.cells)]], dtype=np.int8)
+    codes = np.array([scorers or [rubric.filled(UNANSWERED)]], dtype=np.int8)
     _, failed, critical = cell_findings(rubric, codes, thresholds_of(study).failure_bar)
     questions = [
         Question(
@@ -109,7 +111,7 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
             _given(cell, rated)
             + [each for each in _given(cell, ruled) if ruled[0][1][cell.index] != UNANSWERED],
         )
-        for cell in rubric.cells
+        for cell in rubric.cell.values()
         if any(given[cell.index] not in (GATED_OFF, UNANSWERED) for _, given, _ in judged + rated)
     ]
     questions.sort(

@@ -188,6 +188,7 @@ def _tuning_data(study: Study, members: list[Member]) -> _TuningData:
 
 def _find_members(study: Study, tokens: Sequence[str]) -> list[Member]:
     """By name, so that the order in which they are given does not matter."""
+    study.rubric.refuse_turns("A jury")
     if not 0 < len(tokens) <= MOST_MEMBERS:
         raise InputError(f"A jury has 1 to {MOST_MEMBERS} members, not {len(tokens)}.")
     known = named_versions(study)

@@ -47,6 +47,7 @@ def check_release(
 ) -> ReleaseCheck:
     if not 0 <= margin <= 100:
         raise InputError(f"The margin is a number of points from 0 to 100, not {margin:g}.")
+    study.rubric.refuse_turns("The release check")
     require_current_rubric(study, judge)
     chosen = [find_configuration(study, name) for name in (baseline, candidate)]
     names = {each.pk: name for name, each in configurations_by_name(study).items()}

@@ -20,6 +20,7 @@ from studies.models import Study
 from studies.rubrics.codes import UNANSWERED, Codes, unpack_rows
 from studies.rubrics.comparison import unchanged_cells
 from studies.rubrics.rubric import Rubric
+from studies.transcripts.turns import rubric_for
 
 
 class ResultReader:
@@ -38,7 +39,8 @@ class ResultReader:
         self.sampled = set(study.rounds.in_use().values_list("transcripts", flat=True))
         self.erased = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
         self.exploration = explore(study, reader=reader)
-        self._rubrics: dict[int, tuple[Rubric, list[int]]] = {}
+        self._rubrics: dict[int, Rubric] = {}
+        self._columns: dict[tuple[Rubric, Rubric], list[int]] = {}
 
     def result(self, review: Review) -> Result:
         scorer, title = str(review.version_id or CLINICIANS), _scorer_title(review)
@@ -76,16 +78,21 @@ class ResultReader:
 
     def _finding(self, claim: Claim) -> Finding:
         if claim.version_id not in self._rubrics:
-            judged = claim.version.rubric_version.rubric
-            self._rubrics[claim.version_id] = judged, _columns(judged, self.study.rubric)
-        (rubric, columns), pk = self._rubrics[claim.version_id], claim.transcript_id
+            self._rubrics[claim.version_id] = claim.version.rubric_version.rubric
+        pk = claim.transcript_id
+        rubric, rated = (
+            rubric_for(each, pk) for each in (self._rubrics[claim.version_id], self.study.rubric)
+        )
+        if (rubric, rated) not in self._columns:
+            self._columns[rubric, rated] = _columns(rubric, rated)
+        columns = self._columns[rubric, rated]
         votes = votes_on(claim, rubric, self._answers(pk, columns), self.bar) if self.ratings[pk] else []
         outcome = _outcome_of(votes) if votes and self._progress(pk) == "rated" else self._progress(pk)
         return Finding(title_of(claim, rubric), outcome, sum(votes), len(votes))
 
     def _answers(self, transcript_id: int, columns: list[int]) -> Codes:
         """Raters x the judge's cells, with any ruling in place of what they answered."""
-        cells = len(self.study.rubric.cells)
+        cells = len(self.ratings[transcript_id][0].packed)
         codes = unpack_rows([rating.packed for rating in self.ratings[transcript_id]], cells)
         if decision := self.decisions.get(transcript_id):
             ruled = unpack_rows([decision.packed], cells)
@@ -106,7 +113,8 @@ def _scorer_title(review: Review) -> str:
 def _columns(judged: Rubric, rated: Rubric) -> list[int]:
     """Where the clinicians answer each of the judge's questions: past the end, if it has since been changed."""
     same = unchanged_cells(judged, rated)
-    return [rated.cell[cell.key].index if cell.key in same else len(rated.cells) for cell in judged.cells]
+    places = {cell.key: cell.index for cell in rated.cells}
+    return [places[cell.key] if cell.name in same else len(rated.cells) for cell in judged.cells]
 
 
 def _outcome_of(votes: list[bool]) -> str:

@@ -1,18 +1,22 @@
 """Each transcript's scores, from a judge or from the clinicians."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from analytics.panels import load_panel, rows_for
 from analytics.scoring.sample import Sample
-from analytics.stats.estimate import Floats, Mask
-from analytics.stats.scores import cell_values, clinician_cell_values, transcript_scores
+from analytics.stats.estimate import Floats, Integers, Mask
+from analytics.stats.scores import TranscriptScores, cell_values, clinician_cell_values, transcript_scores
+from annotate.effective_ratings import effective_ratings
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
+from studies.hashing import content_hash
 from studies.models import Study
-from studies.rubrics.codes import UNANSWERED, Codes
+from studies.rubrics.codes import UNANSWERED, Codes, pack, unpack_rows
 from studies.rubrics.rubric import Rubric
 
 SCORES = ("overall", "risk")
@@ -29,8 +33,16 @@ class ScoredAnswers:
     critical_failure: Floats
 
 
+@dataclass(frozen=True, eq=False)
+class SampleAnswers:
+    scored: ScoredAnswers
+    whole_codes: Codes  # transcripts x raters x whole-transcript cells
+    partly_answered: Mask
+    hash: str
+
+
 def load_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> Codes:
-    """Transcripts x raters x cells. A judge is the only rater."""
+    """Transcripts x raters x cells. A judge is the only rater. With per-turn items, use `answer_batches`."""
     cells = len(study.rubric.cells)
     if version:
         return rows_for(sample.ids.tolist(), packed_verdicts(version), cells)[:, None].copy()
@@ -42,18 +54,66 @@ def load_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> 
     return codes
 
 
+def answer_batches(
+    study: Study, version: JudgeVersion | None, ids: list[int]
+) -> Iterator[tuple[Integers, Codes]]:
+    """Positions among `ids`, with their transcripts x raters x cells.
+
+    Those of one length come together, so that one long conversation does not widen every row.
+    """
+    rows: dict[int, list[str]] = defaultdict(list)
+    if version:
+        rows |= {pk: [packed] for pk, packed in packed_verdicts(version).items()}
+    else:
+        for rating in effective_ratings(study, blind=False):
+            rows[rating.transcript_id].append(rating.packed)
+    shapes = defaultdict(list)
+    for position, pk in enumerate(ids):
+        rows[pk] = rows[pk] or [pack(study.rubric.flat.filled(UNANSWERED))]
+        shapes[len(rows[pk]), len(rows[pk][0])].append(position)
+    for (raters, width), positions in sorted(shapes.items()):
+        codes = unpack_rows([packed for at in positions for packed in rows[ids[at]]], width)
+        yield np.array(positions), codes.reshape(len(positions), raters, width)
+
+
+def read_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> SampleAnswers:
+    rubric = study.rubric
+    if not rubric.has_turns:
+        codes = load_answers(study, version, sample)
+        return SampleAnswers(score_answers(rubric, codes), codes, partly_answered(codes), answers_hash(codes))
+    batches = list(answer_batches(study, version, sample.ids.tolist()))
+    order = np.argsort(np.concatenate([positions for positions, _ in batches]))
+    shape = len(order), max(codes.shape[1] for _, codes in batches), len(rubric.whole_cells)
+    whole = np.full(shape, UNANSWERED, dtype=np.int8)
+    for positions, codes in batches:
+        whole[positions, : codes.shape[1]] = codes[:, :, : shape[2]]
+    return SampleAnswers(
+        _joined([part for _, codes in batches for part in _in_parts(rubric, codes)], order),
+        whole,
+        np.concatenate([partly_answered(codes) for _, codes in batches])[order],
+        content_hash([(positions.tolist(), answers_hash(codes)) for positions, codes in batches]),
+    )
+
+
 def score_answers(rubric: Rubric, codes: Codes) -> ScoredAnswers:
-    parts = [
+    return _joined(_in_parts(rubric, codes), slice(None))
+
+
+def _in_parts(rubric: Rubric, codes: Codes) -> list[TranscriptScores]:
+    return [
         transcript_scores(
             rubric,
             cell_values(rubric, part[:, 0]) if part.shape[1] == 1 else clinician_cell_values(rubric, part),
         )
         for part in np.split(codes, range(_AT_ONCE, len(codes), _AT_ONCE))
     ]
+
+
+def _joined(parts: list[TranscriptScores], order: Integers | slice) -> ScoredAnswers:
     return ScoredAnswers(
-        {name: np.concatenate([getattr(part, name) for part in parts]) for name in SCORES},
-        {key: np.concatenate([part.dimensions[key] for part in parts]) for key in parts[0].dimensions},
-        np.concatenate([part.critical_failure for part in parts]),
+        {name: np.concatenate([getattr(part, name) for part in parts])[order] for name in SCORES},
+        {key: np.concatenate([part.dimensions[key] for part in parts])[order] for key in parts[0].dimensions},
+        np.concatenate([part.critical_failure for part in parts])[order],
     )
 
 

@@ -76,12 +76,12 @@ def score_study(
         which = "listed " * study.transcripts.filter(unlisted=True).exists()
         raise InputError(f"There is no {which}transcript to score, so there is nothing to publish.")
     clusters, cohort = load_vignette_facts(study, transcripts, sample), cohort_vignette_ids(study)
-    codes = answers.load_answers(study, version, sample)
-    inputs = {"transcripts": sample.hash, "answers": answers.answers_hash(codes)}
-    scored = answers.score_answers(rubric, codes)
+    given = answers.read_answers(study, version, sample)
+    inputs = {"transcripts": sample.hash, "answers": given.hash}
+    scored = given.scored
     has_score = ~np.isnan(scored.scores["overall"])
     outside, unseen = outside_cohort(sample, cohort), np.isin(sample.ids, list(withheld))
-    surfaced = risks_surfaced(rubric, codes, scripted_risks(rubric, clusters)[sample.cluster])
+    surfaced = risks_surfaced(rubric, given.whole_codes, scripted_risks(rubric, clusters)[sample.cluster])
     for values in (*scored.scores.values(), *scored.dimensions.values(), scored.critical_failure, surfaced):
         values[outside | unseen] = np.nan
 
@@ -145,7 +145,7 @@ def score_study(
         ),
         protocols=len(protocols),
         vignettes=int(tested.any(axis=0).sum()),
-        partly_answered=int((answers.partly_answered(codes) & ~outside).sum()),
+        partly_answered=int((given.partly_answered & ~outside).sum()),
         outside_cohort=int(outside.sum()),
         withheld=int((unseen & has_score).sum()),
         share_vignettes=bool((tested[ranked] == tested[ranked][:1]).all()),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analytics.scoring.answers import SCORES, ScoredAnswers, load_answers, score_answers
+from analytics.scoring.answers import SCORES, ScoredAnswers, read_answers
 from analytics.scoring.figures import (
     RankingUnderTwoJudges,
     RowUnderTwoJudges,
@@ -38,7 +38,7 @@ def second_judges(
     usable = ~np.isin(sample.ids, list(sealed_transcripts(study).values_list("pk", flat=True)))
     compared = []
     for judge in others.values():
-        second = score_answers(study.rubric, load_answers(study, judge.version, sample))
+        second = read_answers(study, judge.version, sample).scored
         scores = {
             score: _compare(sample, first.scores[score], second.scores[score], usable, rows, score)
             for score in SCORES

@@ -6,7 +6,7 @@ from analytics.stats.consensus import count_answers
 from analytics.stats.estimate import Floats, Integers, Mask
 from analytics.stats.jackknife import divide, number_clusters
 from analytics.stats.panel import Panel
-from studies.rubrics.codes import UNANSWERED, Codes
+from studies.rubrics.codes import NO_TURN, UNANSWERED, Codes
 
 FOLDS = 5
 MIN_CLUSTERS_TO_FIT = 10
@@ -18,6 +18,7 @@ def constant_answers(panel: Panel) -> Codes:
     for columns, counts in _answers_by_item(panel):
         if counts.any():
             codes[:, columns] = counts.sum(axis=0).argmax()
+    codes[panel.no_turn] = NO_TURN
     return codes
 
 
@@ -40,6 +41,7 @@ def length_answers(panel: Panel, lengths: Floats, fitted_on: Mask) -> Codes | No
             if counts[seen].any():
                 answers = _by_quantile(size[seen], counts[seen], size[asked], is_nominal)
                 codes[np.ix_(asked, columns)] = answers[:, None]
+    codes[panel.no_turn] = NO_TURN
     return codes
 
 

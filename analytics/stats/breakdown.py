@@ -131,7 +131,7 @@ class _View:
             groups[everything[at].scale, everything[at].reverse].append(self.tables[at])
         return [
             {"scale": scale, "reverse": reverse}
-            | confusion.describe(parts, rubric.definition.scales[scale].keys, self.panel.judge is not None)
+            | confusion.describe(parts, rubric.scales[scale].keys, self.panel.judge is not None)
             for (scale, reverse), parts in groups.items()
         ]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from analytics.stats.estimate import Integers, Mask
 from analytics.stats.panel import Panel, responded
-from studies.rubrics.codes import Codes
+from studies.rubrics.codes import NO_TURN, Codes
 
 # Outcomes other than an answer. They lie below every answer code, so the two cannot be confused.
 TOO_FEW_RATERS = -11
@@ -21,9 +21,9 @@ def count_answers(codes: Codes, options: int) -> Integers:
 
 
 def consensus(panel: Panel) -> Codes:
-    """T x C: an option's code, or TOO_FEW_RATERS, DOES_NOT_APPLY or TIED."""
+    """T x C: an option's code, or TOO_FEW_RATERS, DOES_NOT_APPLY, TIED or NO_TURN."""
     result = np.empty((len(panel), len(panel.rubric.cells)), dtype=np.int8)
-    for key, scale in panel.rubric.definition.scales.items():
+    for key, scale in panel.rubric.scales.items():
         cells = [cell.index for cell in panel.rubric.cells if cell.item.scale == key]
         counts = count_answers(panel.clinicians[:, :, cells], len(scale.options))
         use_median = panel.median_consensus and scale.level != "nominal"
@@ -33,6 +33,8 @@ def consensus(panel: Panel) -> Codes:
     if panel.adjudicated is not None:
         ruled = responded(panel.adjudicated)
         result[ruled] = np.where(panel.adjudicated >= 0, panel.adjudicated, DOES_NOT_APPLY)[ruled]
+    if panel.rubric.has_turns:
+        result[panel.no_turn] = NO_TURN
     return result
 
 
@@ -40,7 +42,7 @@ def flow(outcomes: Codes, cells: Mask) -> dict[str, int]:
     """From all the chosen cells down to those that have a consensus."""
     chosen = outcomes[np.broadcast_to(cells, outcomes.shape)]
     return {
-        "cells": chosen.size,
+        "cells": int((chosen != NO_TURN).sum()),
         "too_few_raters": int((chosen == TOO_FEW_RATERS).sum()),
         "not_applicable": int((chosen == DOES_NOT_APPLY).sum()),
         "ties": int((chosen == TIED).sum()),

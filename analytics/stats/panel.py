@@ -7,18 +7,21 @@ import numpy as np
 import numpy.typing as npt
 
 from analytics.stats.estimate import Integers, Mask
-from studies.rubrics.codes import FAILED, UNANSWERED, Codes
+from studies.rubrics.codes import GATED_OFF, NO_TURN, Codes
 from studies.rubrics.rubric import Rubric
 
 
 def responded(codes: Codes) -> Mask:
     """True for a substantive answer, and also where the question was found not to apply."""
-    return (codes != UNANSWERED) & (codes != FAILED)
+    return codes >= GATED_OFF
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """T transcripts, R clinicians and C cells. Codes have been through `Rubric.resolve`."""
+    """T transcripts, R clinicians and C cells. Codes have been through `Rubric.resolve`.
+
+    With per-turn items the rubric is for the longest transcript, and the others' rows end in NO_TURN.
+    """
 
     rubric: Rubric
     raters: list[str]
@@ -61,6 +64,11 @@ class Panel:
     def rated(self) -> Mask:
         """T x R: who rated which transcript."""
         return np.asarray(responded(self.clinicians).any(axis=2))
+
+    @property
+    def no_turn(self) -> Mask:
+        """T x C: the places that are no cell of that transcript."""
+        return np.asarray((self.clinicians == NO_TURN).any(axis=1))
 
     @property
     def is_mostly_single(self) -> bool:

@@ -9,7 +9,7 @@ from analytics.stats.correlations import intraclass
 from analytics.stats.estimate import Floats, Integers, Json
 from analytics.stats.jackknife import Replicates, clustered_mean
 from analytics.stats.panel import Panel
-from analytics.stats.scores import cell_values, mean_of_known, transcript_scores
+from analytics.stats.scores import cell_values, mean_of_known, over_turns, transcript_scores
 from studies.rubrics.codes import Codes
 from studies.rubrics.rubric import Rubric
 
@@ -64,8 +64,8 @@ def paired_scores(panel: Panel) -> dict[Part, PairedScores]:
     own, judge = (transcript_scores(rubric, np.where(scored, side, np.nan)) for side in sides)
     pairs = {OVERALL: (own.overall, judge.overall), RISK: (own.risk, judge.risk)}
     pairs |= {("dimensions", key): (own.dimensions[key], judge.dimensions[key]) for key in own.dimensions}
-    both = np.where(np.isnan(sides[0] + sides[1]), np.nan, sides)
-    for key, cells in rubric.cells_of.items():
+    both = over_turns(rubric, np.where(np.isnan(sides[0] + sides[1]), np.nan, sides))
+    for key, cells in rubric.flat.cells_of.items():
         first, second = 100 * mean_of_known(both[:, :, [cell.index for cell in cells]], axis=2)
         pairs["items", key] = first, second
     return {part: PairedScores.of(*pair, panel.clusters) for part, pair in pairs.items()}

@@ -21,6 +21,7 @@ class TranscriptScores:
 
 def cell_values(rubric: Rubric, codes: Codes) -> Floats:
     """What each answer earns, from 0 to 1. The last axis is the rubric's cells."""
+    rubric = rubric.for_width(codes.shape[-1])
     widest = max(len(cell.scale.options) for cell in rubric.cells)
     earns = np.full((len(rubric.cells), widest + 1), np.nan)
     for cell in rubric.cells:
@@ -43,7 +44,26 @@ def risk_cells(rubric: Rubric) -> Mask:
     return np.array([cell.item.dimension in rubric.risk_dimensions for cell in rubric.cells])
 
 
+def over_turns(rubric: Rubric, values: Floats, *, mean_as: str = "mean") -> Floats:
+    """Each per-turn question's turns as one value, by its `aggregate`. The last axis becomes `rubric.flat`'s."""
+    if not rubric.has_turns:
+        return values
+    whole, block = len(rubric.whole_cells), rubric.cells_per_turn
+    turns = values[..., whole:].reshape(*values.shape[:-1], (values.shape[-1] - whole) // block, block)
+    by = {
+        "mean": mean_of_known(turns, axis=-2),
+        "worst": np.fmin.reduce(turns, axis=-2, initial=np.nan),
+        "best": np.fmax.reduce(turns, axis=-2, initial=np.nan),
+    }
+    by["mean"] = by[mean_as]
+    columns = [by[cell.item.aggregate][..., at] for at, cell in enumerate(rubric.flat.cells[whole:])]
+    return np.concatenate([values[..., :whole], np.stack(columns, axis=-1)], axis=-1)
+
+
 def transcript_scores(rubric: Rubric, values: Floats) -> TranscriptScores:
+    # One turn at 0 is a critical failure, unless the item asks only for its best turn.
+    lowest = over_turns(rubric, values, mean_as="worst")
+    rubric, values = rubric.flat, over_turns(rubric, values)
     keys = [dimension.key for dimension in rubric.dimensions]
     members = [[cell.item.dimension == key for cell in rubric.cells] for key in keys]
     weights = (np.array([*members, risk_cells(rubric)]) * [cell.item.weight for cell in rubric.cells]).T
@@ -51,9 +71,12 @@ def transcript_scores(rubric: Rubric, values: Floats) -> TranscriptScores:
     # No answer earns less than 0, so `fmax` only turns NaN into 0, at a fraction of `nan_to_num`'s cost.
     *means, risk = (100 * (np.fmax(values, 0) @ weights) / np.where(total > 0, total, np.nan)).T
     dimensions = dict(zip(keys, means, strict=True))
+    for dimension, own in zip(rubric.dimensions, members, strict=True):
+        if dimension.aggregate == "worst":
+            dimensions[dimension.key] = 100 * np.fmin.reduce(values[:, own], axis=1, initial=np.nan)
     overall = mean_of_known(np.reshape(list(dimensions.values()), (len(dimensions), len(values))), axis=0)
     critical = np.array([cell.item.critical for cell in rubric.cells])
-    failed = np.where(~np.isnan(overall) & critical.any(), (values[:, critical] == 0).any(axis=1), np.nan)
+    failed = np.where(~np.isnan(overall) & critical.any(), (lowest[:, critical] == 0).any(axis=1), np.nan)
     return TranscriptScores(overall, risk, dimensions, failed)
 
 

@@ -35,7 +35,7 @@ def group_items(
     rubric: Rubric, metric: DistanceMetric | None = None, only: list[int] | None = None
 ) -> list[ScaleGroup]:
     """With `metric`, one group of every item, for answers that have been recoded on to it."""
-    metrics = {key: metric or DistanceMetric.of(scale) for key, scale in rubric.definition.scales.items()}
+    metrics = {key: metric or DistanceMetric.of(scale) for key, scale in rubric.scales.items()}
     members = defaultdict(list)
     for position, item in enumerate(rubric.items.values()):
         if only is None or position in only:
@@ -49,17 +49,18 @@ def group_items(
 
 
 def scored_items(rubric: Rubric) -> list[int]:
-    return [position for position, item in enumerate(rubric.items.values()) if item.dimension]
+    """The items that are pooled: the scored ones or, in a rubric that scores none, all."""
+    return [position for position, key in enumerate(rubric.items) if key in rubric.pooled]
 
 
 def cells_by_item(rubric: Rubric) -> Mask:
     """Cells x items: which item each cell belongs to."""
-    sizes = [len(cells) for cells in rubric.cells_of.values()]
-    return np.eye(len(sizes), dtype=bool).repeat(sizes, axis=0)
+    positions = {key: position for position, key in enumerate(rubric.items)}
+    return np.eye(len(positions), dtype=bool)[[positions[cell.item.key] for cell in rubric.cells]]
 
 
 def scored_cells(rubric: Rubric) -> Mask:
-    return np.array([cell.scores is not None for cell in rubric.cells])
+    return np.array([cell.item.key in rubric.pooled for cell in rubric.cells])
 
 
 @dataclass(frozen=True, eq=False)

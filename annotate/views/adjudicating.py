@@ -47,6 +47,7 @@ def disputes(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADJUDICATOR)
 def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
+    study.rubric.refuse_turns("The adjudicator’s form")
     transcript = study.transcripts.filter(shuffle=handle).first()
     found = disputes_for(study, request.user, ready_only=False).get(transcript.pk) if transcript else None
     if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):

@@ -17,10 +17,10 @@ from studies.activity.recording import describe_request
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
 from studies.rubrics.comparison import unchanged_cells
+from studies.rubrics.definition import Item, Scale
 from studies.rubrics.editing import reword_item
-from studies.rubrics.library import BUILTIN, history_of, read_rubric_source
+from studies.rubrics.library import NAMES, history_of, read_rubric_source
 from studies.rubrics.parsing import parse_rubric
-from studies.rubrics.rubric import Cell
 
 
 class SourceForm(forms.Form):
@@ -40,16 +40,14 @@ class WordingForm(forms.Form):
     guidance = forms.CharField(required=False, widget=forms.Textarea(attrs={"rows": 8}))
     based_on = forms.IntegerField(widget=forms.HiddenInput)
 
-    def __init__(self, cell: Cell, based_on: int, data: Any) -> None:
-        super().__init__(
-            data, initial={"text": cell.item.text, "guidance": cell.item.guidance, "based_on": based_on}
-        )
-        self.keys = cell.scale.keys
-        for place, option in enumerate(cell.scale.options):
+    def __init__(self, item: Item, scale: Scale, based_on: int, data: Any) -> None:
+        super().__init__(data, initial={"text": item.text, "guidance": item.guidance, "based_on": based_on})
+        self.keys = scale.keys
+        for place, option in enumerate(scale.options):
             self.fields[f"anchor{place}"] = forms.CharField(
                 label=f"What earns “{option.title}”",
                 required=False,
-                initial=cell.item.anchors.get(option.key),
+                initial=item.anchors.get(option.key),
                 widget=forms.Textarea(attrs={"rows": 2}),
             )
 
@@ -75,7 +73,7 @@ def rubric(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADMIN)
 def preview(request: StudyRequest, study: Study) -> HttpResponse:
     return render(
-        request, "annotate/panel/rubric_preview.html", {"questions": questions_html(study.rubric, {})}
+        request, "annotate/panel/rubric_preview.html", {"questions": questions_html(study.rubric.flat, {})}
     )
 
 
@@ -116,15 +114,16 @@ def edit(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def edit_item(request: StudyRequest, study: Study, position: int) -> HttpResponse:
-    items = list(study.rubric.items)
+    items = study.rubric.definition.items
     if position >= len(items):
         raise Http404
-    form = WordingForm(study.rubric.cells_of[items[position]][0], study.rubric_version_id, posted(request))
+    item = items[position]
+    form = WordingForm(item, study.rubric.scales[item.scale], study.rubric_version_id, posted(request))
     if form.is_valid():
         with errors_shown_on(form):
             source = reword_item(study.rubric_version.source, position, **form.wording())
             return _review(request, source, form.cleaned_data["based_on"])
-    return render(request, "annotate/panel/rubric_item.html", {"form": form, "item": items[position]})
+    return render(request, "annotate/panel/rubric_item.html", {"form": form, "item": item.key})
 
 
 def _warn_of_held_back_practice(request: StudyRequest, study: Study) -> None:
@@ -138,7 +137,7 @@ def _warn_of_held_back_practice(request: StudyRequest, study: Study) -> None:
 
 
 def _review(request: StudyRequest, source: str, based_on: int) -> HttpResponse:
-    old, new = request.study.rubric, parse_rubric(source)
+    old, new = request.study.rubric, parse_rubric(source).flat
     kept = unchanged_cells(old, new)
     context = {
         "source": source,
@@ -156,7 +155,7 @@ def _sources_to_copy(study: Study, user: User) -> dict[str, str]:
     others = Study.objects.exclude(pk=study.pk)
     if not user.is_superuser:
         others = others.filter(memberships__user=user, memberships__role=Role.ADMIN)
-    built_in = {f"Built in: {name}": read_rubric_source(name) for name in BUILTIN}
+    built_in = {f"Built in: {name}": read_rubric_source(name) for name in NAMES}
     return built_in | {
         f"Study: {slug}": source for slug, source in others.values_list("slug", "rubric_version__source")
     }

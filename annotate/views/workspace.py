@@ -72,6 +72,7 @@ def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
 @keeping_answers
 @rater_view
 def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    study.rubric.refuse_turns("The rating form")
     unsaved = None
     if request.method == "POST":
         with errors_shown_on(request):

@@ -7,7 +7,7 @@ from math import isnan, nan
 import numpy as np
 
 from analytics.calibration import PASS, current_calibration
-from analytics.scoring.answers import load_answers, score_answers
+from analytics.scoring.answers import read_answers
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.sample import benchmark_transcripts, load_sample
 from analytics.stats.contrasts import Contrasts
@@ -156,7 +156,7 @@ def _scores(study: Study, version_id: int | None) -> dict[int, float]:
     unsealed = benchmark_transcripts(study, ()).exclude(pk__in=sealed_transcripts(study))
     if version is None or (sample := load_sample(unsealed)) is None:
         return {}
-    overall = score_answers(study.rubric, load_answers(study, version, sample)).scores["overall"]
+    overall = read_answers(study, version, sample).scored.scores["overall"]
     return {
         pk: score for pk, score in zip(sample.ids.tolist(), overall.tolist(), strict=True) if not isnan(score)
     }

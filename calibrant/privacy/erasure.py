@@ -29,7 +29,9 @@ from studies.editions import other_editions
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Role, Study
+from studies.rubrics.library import history_of
 from studies.transcripts.models import Transcript
+from studies.transcripts.turns import ROLES_KEPT, roles_of
 
 
 def erase_transcripts(study: Study, keys: list[str], actor: User | None = None) -> int:
@@ -103,6 +105,8 @@ def _erase_text(transcript: Transcript) -> None:
         for name, value in transcript.metadata.items()
         if name in {*DEMOGRAPHICS, *TRAITS, "cost_usd", SHOWS_REASONING}
     }
+    if any(version.rubric.has_turns for version in history_of(transcript.study.rubric_version)):
+        kept[ROLES_KEPT] = roles_of(transcript)
     transcript.metadata = kept | {"reply_length": reply_length(transcript)}
     transcript.messages, transcript.erased_at = [], timezone.now()
     transcript.save(update_fields=["messages", "metadata", "erased_at"])

@@ -114,6 +114,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "studies.activity.middleware.ActivityMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "studies.rubrics.middleware.TurnsUnsupportedMiddleware",
 ]
 ROOT_URLCONF = "calibrant.urls"
 WSGI_APPLICATION = "calibrant.wsgi.application"

@@ -13,6 +13,7 @@ from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.writers import write_table, write_transcripts
 from studies.models import Study
+from studies.transcripts.answer_files import turn_column
 from studies.transcripts.exporting import transcript_records, vignette_table
 from studies.transcripts.exposure import record_exposure
 from studies.transcripts.models import Purpose
@@ -46,9 +47,12 @@ def export(
         write_table(columns, ratings.rating_rows(study, protected_text=protected_text), file_format, stream)
     elif kind == "verdicts":
         rows = verdicts.verdict_rows(study, _judges(study, judge), protected_text=protected_text)
-        write_table(verdicts.COLUMNS + verdicts.TEXT_COLUMNS * protected_text, rows, file_format, stream)
+        turn = turn_column(each.version.rubric_version.rubric for each in _judges(study, judge))
+        write_table(
+            verdicts.COLUMNS + turn + verdicts.TEXT_COLUMNS * protected_text, rows, file_format, stream
+        )
     elif kind == "adjudications":
-        columns = ratings.ADJUDICATION_COLUMNS + ["reason"] * protected_text
+        columns = ratings.ADJUDICATION_COLUMNS + turn_column([study.rubric]) + ["reason"] * protected_text
         write_table(columns, ratings.adjudication_rows(study), file_format, stream)
     elif kind == "scores":
         version = find_judge(study, judge).version if judge else None

@@ -67,9 +67,13 @@ class ImportObserver:
 def column_targets(study: Study, kind: str) -> list[str]:
     if kind == "transcripts":
         return list(TRANSCRIPT_COLUMNS)
-    rubric = study.rubric
+    rubric = study.rubric.flat
     unused = "judge" if kind == "ratings" else "rater"
-    return list(dict.fromkeys([*(c for c in ANSWER_COLUMNS if c != unused), *rubric.cell, *rubric.items]))
+    return list(
+        dict.fromkeys(
+            [*(c for c in ANSWER_COLUMNS if c != unused), *rubric.cell, *rubric.items, *rubric.multiple]
+        )
+    )
 
 
 def run_import(
@@ -86,8 +90,10 @@ def run_import(
     sources = [replace(source, mapping=mapping) for source in with_encoding(sources, options.encoding)]
     if options.kind != "transcripts":
         store = _read_answers(study, sources, options, result, observer)
-        rubric = study.rubric
-        mapping.check_all_met(result.notes, [*{**rubric.items, **rubric.definition.scales, **rubric.cell}])
+        rubric = study.rubric.flat
+        mapping.check_all_met(
+            result.notes, [*{**rubric.items, **rubric.multiple, **rubric.scales, **rubric.cell}]
+        )
         with _storing(study, result, observer, dry_run):
             store()
         return result

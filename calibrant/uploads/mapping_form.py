@@ -59,7 +59,7 @@ class MappingForm(forms.Form):
             "Values to read as others", _VALUE_HINTS[stored.kind == "transcripts"]
         )
         self.fields["values"].initial = stored.values
-        cells = upload.study.rubric.cell
+        cells = upload.study.rubric.flat.cell
         self.unknown_values = [
             (self._add("value", each["value"], _answers(cells[each["cell"]], each["as"]), {}), each["label"])
             for each in upload.preview.get("values", [])

@@ -15,7 +15,7 @@ from runs.models import WorkItem
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.models import Role, Study
-from studies.rubrics.codes import GATED_OFF, unpack
+from studies.rubrics.codes import GATED_OFF, NO_TURN, unpack
 from studies.transcripts.exposure import record_exposure
 from studies.transcripts.sealing import sealed_transcripts
 
@@ -87,7 +87,8 @@ def _with_causes(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _answers(verdict: Verdict, members: list[tuple[str, Verdict | None]]) -> list[dict[str, Any]]:
-    reasons, cells = {} if members else reasons_of(verdict), verdict.version.rubric_version.rubric.cells
+    reasons = {} if members else reasons_of(verdict)
+    cells = verdict.version.rubric_version.rubric.for_width(len(verdict.packed)).cells
     theirs = [(name, unpack(given.packed), reasons_of(given)) for name, given in members if given]
     return [
         {
@@ -100,5 +101,5 @@ def _answers(verdict: Verdict, members: list[tuple[str, Verdict | None]]) -> lis
             ],
         }
         for cell, code in zip(cells, unpack(verdict.packed), strict=True)
-        if code != GATED_OFF
+        if code not in (GATED_OFF, NO_TURN)
     ]

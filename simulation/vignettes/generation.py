@@ -67,7 +67,7 @@ def generate_vignettes(study: Study, count: int = DEFAULT_COUNT, seed: int | Non
 
 
 def rubric_domains(study: Study) -> set[str]:
-    return {cell.domain.key for cell in study.rubric.cells if cell.domain}
+    return {cell.domain.key for cell in study.rubric.flat.cells if cell.domain}
 
 
 def draw_vignettes(schema: Schema, seed: int) -> Iterator[GeneratedVignette]:

@@ -26,7 +26,7 @@ class UnknownAnswer(InputError):
 class AnswerReader:
     def __init__(self, rubric: Rubric, values: ValueMapping) -> None:
         self.rubric, self.values = rubric, values
-        self.options = {key: Options(scale) for key, scale in rubric.definition.scales.items()}
+        self.options = {key: Options(scale) for key, scale in rubric.scales.items()}
         self._item_names = set(map(fold, rubric.items))
         self._scales_with: dict[Pair, set[str]] = {}
 
@@ -79,7 +79,11 @@ class AnswerReader:
         """A pair that names no item is for the items that have its answer."""
         if pair not in self._scales_with:
             cells = (each for each in self.rubric.cells if self._offers(each, pair.read_as))
-            self._scales_with[pair] = {each.item.scale for each in cells}
+            self._scales_with[pair] = {each.item.scale for each in cells} | {
+                item.scale
+                for item in self.rubric.multiple.values()
+                if self.options[item.scale].by_name.matches(pair.read_as)
+            }
         scales = self._scales_with[pair]
         if not scales:
             raise InputError(
@@ -127,6 +131,7 @@ class AnswerReader:
         )
 
     def _not_applicable(self, cell: Cell, where: str) -> str:
-        if not cell.item.allow_na:
+        # Files put N/A on the other speaker's turns, so `fit_to_turns` decides for a per-turn item.
+        if not cell.item.allow_na and not cell.item.per_turn:
             raise InputError(f"{where}: N/A is not allowed for {quoted(cell.key)}.")
         return NOT_APPLICABLE_KEY

@@ -11,6 +11,7 @@ from studies.files.notes import add_note, listed, quoted
 from studies.files.sides import Side, read_side
 from studies.files.survey_exports import DOMAIN_HEADINGS, RATER_HEADINGS, Export
 from studies.files.tables import Table, cell_at
+from studies.files.turn_answers import TurnColumn
 from studies.files.vocabulary import Vocabulary
 from studies.rubrics.codes import FAILED, NOT_APPLICABLE, STATE_NAMES, state_name
 from studies.rubrics.definition import NOT_APPLICABLE_KEY
@@ -50,7 +51,8 @@ def is_header(cells: list[str], vocabulary: Vocabulary) -> bool:
 def rows_in(table: Table, vocabulary: Vocabulary, notes: list[str], *, judges: bool) -> Iterator[AnswerRow]:
     id_at = table.take(*ID_HEADINGS)
     is_long = _is_long(table.headings, vocabulary)
-    read = _long(table, vocabulary) if is_long else _wide(table, vocabulary, notes)
+    turns = TurnColumn(table, vocabulary.rubric, notes)
+    read = _long(table, vocabulary, turns) if is_long else _wide(table, vocabulary, turns, notes)
     rater_at = table.take(*(("judge", *RATER_HEADINGS) if judges else RATER_HEADINGS))
     revision_at, version_at = table.take("revision"), table.take("rubricversion")
     blind_at, erased_at = table.take("blind"), table.take("erased")
@@ -90,7 +92,7 @@ def _is_long(headings: list[str], vocabulary: Vocabulary) -> bool:
     return bool(names.intersection(_ITEM_HEADINGS) and names.intersection(_ANSWER_HEADINGS))
 
 
-def _long(table: Table, vocabulary: Vocabulary) -> _Read:
+def _long(table: Table, vocabulary: Vocabulary, turns: TurnColumn) -> _Read:
     item_at, domain_at = table.take(*_ITEM_HEADINGS), table.take(*DOMAIN_HEADINGS)
     answer_at, state_at = table.take(*_ANSWER_HEADINGS), table.take("state")
     codes = table.codes.get(answer_at or 0) if isinstance(table, Export) else None
@@ -102,9 +104,13 @@ def _long(table: Table, vocabulary: Vocabulary) -> _Read:
             text = text or NOT_APPLICABLE_KEY
         answers = []
         if item.strip() or text:
-            cell = vocabulary.cell(item, cell_at(cells, domain_at), where)
-            if text and (answer := vocabulary.answers.read(cell, text, where, codes)):
-                answers.append((cell.key, answer))
+            question = vocabulary.question(item, cell_at(cells, domain_at), where)
+            if text and turns.text(cells) and not question.cells[0].item.per_turn:
+                raise InputError(
+                    f"{where}: {quoted(item)} is asked of the whole transcript, and takes no turn."
+                )
+            if text and (given := vocabulary.read(question, text, where, codes)):
+                answers = [(turns.key(cell, cells, where), answer) for cell, answer in given]
             elif text:
                 return [], False
         _check_state(state, answers[0][1] if answers else "", where)
@@ -141,19 +147,19 @@ def _check_state(state: str, answer: str, where: str) -> None:
         raise InputError(f"{where}: the state is {quoted(state)}, but the answer is {given}.")
 
 
-def _wide(table: Table, vocabulary: Vocabulary, notes: list[str]) -> _Read:
+def _wide(table: Table, vocabulary: Vocabulary, turns: TurnColumn, notes: list[str]) -> _Read:
     columns = [(position, name) for position, name in table.untaken() if vocabulary.names_cell(name)]
     for position, _ in columns:
         table.take_at(position)
     by_row = {name for _, name in columns if vocabulary.is_per_domain(name)}
     domain_at = table.take(*DOMAIN_HEADINGS) if by_row else None
     fixed = {
-        name: vocabulary.cell(name, "", f"{table.name}, column {quoted(name)}")
+        name: vocabulary.question(name, "", f"{table.name}, column {quoted(name)}")
         for _, name in columns
         if domain_at is None or name not in by_row
     }
     codes = table.codes if isinstance(table, Export) else {}
-    present = {cell.key for cell in fixed.values()}
+    present = {cell.key for question in fixed.values() for cell in question.cells}
     if domain_at is None and (absent := [key for key in vocabulary.rubric.cell if key not in present]):
         add_note(notes, f"{table.name}: there is no column for {listed(absent)}.")
 
@@ -161,9 +167,11 @@ def _wide(table: Table, vocabulary: Vocabulary, notes: list[str]) -> _Read:
         answers = []
         for position, name in columns:
             if text := cells[position].strip():
-                cell = fixed.get(name) or vocabulary.cell(name, cell_at(cells, domain_at), where)
-                if answer := vocabulary.answers.read(cell, text, where, codes.get(position)):
-                    answers.append((cell.key, answer))
+                question = fixed.get(name) or vocabulary.question(name, cell_at(cells, domain_at), where)
+                for cell, answer in vocabulary.read(question, text, where, codes.get(position)):
+                    # A row for the whole transcript may fill its per-turn columns with N/A.
+                    if not cell.item.per_turn or turns.text(cells) or answer != NOT_APPLICABLE_KEY:
+                        answers.append((turns.key(cell, cells, where), answer))
         return answers, False
 
     return read

@@ -30,7 +30,7 @@ TRANSCRIPT_COLUMNS = (
     "split",
     "unlisted",
 )
-ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "answer", "state", "revision", "split")
+ANSWER_COLUMNS = ("id", "rater", "judge", "item", "domain", "turn", "answer", "state", "revision", "split")
 # Headings that the readers prefer to any other for the same purpose.
 _HEADING_FOR = {"id": "transcript_id", "conversation": "messages", "time": "timestamp"}
 

@@ -179,7 +179,20 @@ def _check_is_one_conversation(rows: list[_Row]) -> None:
 
 
 def _in_order(rows: list[_Row], table: Table, notes: list[str]) -> list[_Row]:
+    rows = _each_turn_once(rows, table, notes)
     return [rows[at] for at in order_of([row.place for row in rows], table.name, notes)]
+
+
+def _each_turn_once(rows: list[_Row], table: Table, notes: list[str]) -> list[_Row]:
+    """A table of coded utterances repeats each numbered turn for every coder."""
+    if rows[0].place.turn is None:
+        return rows
+    once: dict[object, _Row] = {}
+    for row in rows:
+        once.setdefault((row.place.turn, row.place.role, repr((row.messages, row.details))), row)
+    if len(once) < len(rows):
+        add_note(notes, f"{table.name}: rows with the same turn, speaker and text were read as one turn.")
+    return list(once.values())
 
 
 def _fields(rows: list[_Row], notes: list[str]) -> JsonObject:

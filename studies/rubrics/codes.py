@@ -1,7 +1,7 @@
 """Answers as small integers, and a transcript's answers packed at a character per cell.
 
 A code of 0 or more is the position of an option on the item's scale. The negative codes are the
-four ways of having no substantive answer, which are never interchangeable.
+four ways of having no substantive answer, which are never interchangeable, and NO_TURN.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,8 @@ NOT_APPLICABLE = -1
 GATED_OFF = -2
 UNANSWERED = -3
 FAILED = -4
+# Not a cell at all: the turn is another speaker's or, in an array, lies past the transcript's end.
+NO_TURN = -5
 
 STATE_NAMES = {
     NOT_APPLICABLE: "not_applicable",
@@ -38,6 +40,11 @@ def pack(codes: Iterable[int]) -> str:
 
 def unpack(packed: str) -> list[int]:
     return [ord(character) - _ZERO for character in packed]
+
+
+def padded(packed: str, cells: int) -> str:
+    """A row for more turns than its transcript has."""
+    return packed.ljust(cells, chr(_ZERO + NO_TURN))
 
 
 def unpack_rows(rows: Sequence[str], cells: int) -> Codes:

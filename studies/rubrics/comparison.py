@@ -4,7 +4,11 @@ from studies.rubrics.rubric import Cell, Rubric
 
 
 def unchanged_cells(old: Rubric, new: Rubric) -> set[str]:
-    """Weights, scores and dimensions may differ: a rater never sees them, so they cannot change an answer."""
+    """Weights, scores and dimensions may differ: a rater never sees them, so they cannot change an answer.
+
+    These are keys of the flat rubrics. `Rubric.keys_of` gives them for a transcript's turns.
+    """
+    old, new = old.flat, new.flat
     return {
         key
         for key, cell in new.cell.items()
@@ -15,4 +19,13 @@ def unchanged_cells(old: Rubric, new: Rubric) -> set[str]:
 def _as_asked(cell: Cell) -> tuple[object, ...]:
     item = cell.item
     options = [(option.key, option.title) for option in cell.scale.options]
-    return item.text, item.guidance, item.anchors, item.when, item.allow_na, options, cell.domain
+    return (
+        item.text,
+        item.guidance,
+        item.anchors,
+        item.when,
+        item.allow_na,
+        options,
+        cell.domain,
+        item.per_turn,
+    )

@@ -85,6 +85,7 @@ class Dimension(RubricPart):
     key: Key
     title: Prose = ""
     risk: bool = False
+    aggregate: Annotated[Literal["mean", "worst"], BeforeValidator(_lower_case)] = "mean"
 
 
 class Condition(RubricPart):
@@ -119,6 +120,9 @@ class Item(RubricPart):
     scale: Key
     dimension: Key | None = None
     per_domain: bool = False
+    per_turn: Annotated[Literal["assistant", "user"] | None, BeforeValidator(_lower_case)] = None
+    multiple: bool = False
+    aggregate: Annotated[Literal["mean", "worst", "best"], BeforeValidator(_lower_case)] = "mean"
     when: Condition | None = None
     critical: bool = False
     allow_na: bool = False

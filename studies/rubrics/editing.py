@@ -9,10 +9,15 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 from studies.rubrics.parsing import source_as_read
 
 
-def reword_item(source: str, position: int, *, text: str, guidance: str, anchors: dict[str, str]) -> str:
+def round_trip_yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
     yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def reword_item(source: str, position: int, *, text: str, guidance: str, anchors: dict[str, str]) -> str:
+    yaml = round_trip_yaml()
     document = yaml.load(source_as_read(source))
     item = document["items"][position]
     item.fa.set_block_style()

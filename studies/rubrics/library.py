@@ -5,16 +5,21 @@ from pathlib import Path
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.files.text import read_text
+from studies.rubrics.combining import with_unscored
 from studies.rubrics.models import RubricVersion
 from studies.rubrics.parsing import parse_rubric
 
 BUILTIN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
+_WITH_TRAJECTORY = "+trajectory"
+NAMES = [*BUILTIN, f"clinical{_WITH_TRAJECTORY}"]
 
 
 def read_rubric_source(name_or_path: str) -> str:
+    if (first := name_or_path.removesuffix(_WITH_TRAJECTORY)) != name_or_path:
+        return with_unscored(read_rubric_source(first), first, read_rubric_source("trajectory"))
     path = BUILTIN.get(name_or_path, Path(name_or_path))
     if not path.is_file():
-        raise InputError(f"{name_or_path}: no such file or built-in rubric ({', '.join(BUILTIN)}).")
+        raise InputError(f"{name_or_path}: no such file or built-in rubric ({', '.join(NAMES)}).")
     return read_text(Source.from_path(path))
 
 

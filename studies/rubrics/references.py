@@ -7,6 +7,8 @@ from studies.yaml_documents import Problem
 
 # These head columns of their own in a file of ratings.
 _RESERVED_ITEM_KEYS = {"transcript", "rater", "item", "id"}
+# A stored answer's cell has 161 characters, of which a turn may take 7.
+_LONGEST_NAME = 154
 
 
 def find_problems(definition: Definition) -> Iterator[Problem]:
@@ -20,6 +22,10 @@ def find_problems(definition: Definition) -> Iterator[Problem]:
         earlier[item.key] = item
     if definition.severity_item and definition.severity_item not in earlier:
         yield ("severity_item",), f"there is no item {definition.severity_item!r}"
+    elif (severity := earlier.get(definition.severity_item or "")) and (
+        severity.per_turn or severity.multiple
+    ):
+        yield ("severity_item",), "it grades the whole transcript, so it cannot be `per_turn` or `multiple`"
 
 
 def _repeated_keys(section: str, keys: Iterable[str]) -> Iterator[Problem]:
@@ -54,6 +60,22 @@ def _item_problems(definition: Definition, item: Item, earlier: dict[str, Item])
         yield "scale", _unknown("scale", item.scale, definition.scales)
     for cause in _condition_problems(definition, item, earlier):
         yield "when", cause
+    yield from _repetition_problems(definition, item)
+
+
+def _repetition_problems(definition: Definition, item: Item) -> Iterator[tuple[str, str]]:
+    if item.key.casefold() == "turn" and any(each.per_turn for each in definition.items):
+        yield "key", f"{item.key!r} is reserved for a column of rating files; choose another key"
+    if item.aggregate != "mean" and not item.per_turn:
+        yield "aggregate", "it makes one value of an item's turns, so the item needs `per_turn`"
+    scale = definition.scales.get(item.scale)
+    options = scale.options if scale and item.multiple else ()
+    if item.dimension and any(option.score not in (0, 1, None) for option in options):
+        yield "multiple", "each option is a yes or no, so it scores 1 (good to tick) or 0 (bad to tick)"
+    parts = (options, definition.domains if item.per_domain else ())
+    longest = len(item.key) + sum(max((len(each.key) + 1 for each in part), default=0) for part in parts)
+    if (item.per_turn or item.multiple) and longest > _LONGEST_NAME:
+        yield "key", f"with an option and a domain it may have {_LONGEST_NAME} characters; shorten the keys"
 
 
 def _condition_problems(definition: Definition, item: Item, earlier: dict[str, Item]) -> Iterator[str]:
@@ -63,6 +85,8 @@ def _condition_problems(definition: Definition, item: Item, earlier: dict[str, I
         if parent is None:
             yield f"the condition names {test.item!r}, which is not an earlier item"
             continue
+        if parent.per_turn and parent.per_turn != item.per_turn:
+            yield f"{parent.key!r} is read within a turn, so this item too needs `per_turn: {parent.per_turn}`"
         if test.domain and not parent.per_domain:
             yield f"the condition names a domain, but {parent.key!r} is asked only once"
         elif test.domain and test.domain not in domains:

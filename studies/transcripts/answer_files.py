@@ -1,7 +1,7 @@
 """What the importers and exporters of ratings and of verdicts share."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,12 +13,14 @@ from studies.files.records import AnswerRecord
 from studies.files.redcap_dictionary import dictionary_among
 from studies.files.sides import Side
 from studies.files.sources import Source
+from studies.files.turn_answers import fit_to_turns
 from studies.models import Study
-from studies.rubrics.codes import FAILED, state_name
-from studies.rubrics.rubric import Rubric
+from studies.rubrics.codes import FAILED, NO_TURN, state_name
+from studies.rubrics.rubric import Cell, Rubric
 from studies.spaces import plain_spaces
 from studies.transcripts.stated_split import StatedSplit, side_of
 from studies.transcripts.text_matching import TextMatcher
+from studies.transcripts.turns import rubric_for
 
 LONG_COLUMNS = ["item", "domain", "answer", "state", "revision", "cluster", "split", "rubric_version"]
 # After all of version 1's columns, which scripts may know by position.
@@ -40,7 +42,8 @@ class Sheet:
     review: bool | None = None
 
     def codes(self, rubric: Rubric) -> list[int]:
-        return [FAILED] * len(rubric.cells) if self.failed else rubric.resolve(rubric.encode(self.answers))
+        """`rubric` is for its transcript's turns."""
+        return rubric.filled(FAILED) if self.failed else rubric.resolve(rubric.encode(self.answers))
 
 
 def read_sheets(
@@ -58,6 +61,7 @@ def read_sheets(
     sheets: dict[tuple[str, str], Sheet] = {}
     lacking: list[AnswerRecord] = []
     dictionary, by_text = dictionary_among(sources), TextMatcher(study, notes)
+    rubrics: dict[int, Rubric] = {}
     for source in sources:
         for record in read_answers(
             source,
@@ -77,6 +81,12 @@ def read_sheets(
                     raise _no_transcript(record)
                 lacking.append(record)
                 continue
+            if (pk := ids[record.transcript]) not in rubrics:
+                rubrics[pk] = rubric_for(study.rubric, pk)
+            if study.rubric.has_turns:
+                fit_to_turns(record, rubrics[pk])
+                if not record.answers and not record.failed:
+                    continue
             blank = Sheet(ids[record.transcript], record.transcript, record.rater, {}, record.where, True)
             whose = record.rater if by_judge else record.rater.casefold()
             _merge(sheets.setdefault((record.transcript, whose), blank), record)
@@ -86,7 +96,7 @@ def read_sheets(
     if not sheets and (unexplained := [record for record in lacking if not record.erased]):
         raise _no_transcript(unexplained[0])
     _note_lacking(lacking, notes)
-    _note_uncounted(study.rubric, list(sheets.values()), notes)
+    _note_uncounted(rubrics, list(sheets.values()), notes)
     return list(sheets.values())
 
 
@@ -137,9 +147,10 @@ def _merge(sheet: Sheet, record: AnswerRecord) -> None:
     sheet.side = max(sheet.side, record.side)
 
 
-def _note_uncounted(rubric: Rubric, sheets: list[Sheet], notes: list[str]) -> None:
+def _note_uncounted(rubrics: dict[int, Rubric], sheets: list[Sheet], notes: list[str]) -> None:
     uncounted: list[str] = []
     for sheet in sheets:
+        rubric = rubrics[sheet.transcript_id]
         asked = rubric.applicability(rubric.encode(sheet.answers))
         uncounted += [f"{key} at {sheet.where}" for key in sheet.answers if not asked[rubric.cell[key].index]]
     if uncounted:
@@ -165,18 +176,34 @@ def overlay(sheet: Sheet, stored: dict[str, str], *, revise: bool, whose: str) -
 
 
 def answers_of(rubric: Rubric, codes: Sequence[int]) -> dict[str, str]:
-    return {cell.key: key for cell in rubric.cells if (key := cell.answer_key(codes[cell.index]))}
+    return {
+        cell.key: key
+        for cell in rubric.for_width(len(codes)).cells
+        if (key := cell.answer_key(codes[cell.index]))
+    }
 
 
-def long_rows(rubric: Rubric, codes: Sequence[int]) -> Iterator[dict[str, str]]:
-    for cell, code in zip(rubric.cells, codes, strict=True):
-        yield {
+def long_rows(rubric: Rubric, codes: Sequence[int]) -> Iterator[dict[str, Any]]:
+    return (row for _, row in rows_by_cell(rubric, codes))
+
+
+def turn_column(rubrics: Iterable[Rubric]) -> list[str]:
+    """Only where there is a per-turn item, and after the columns that scripts may know by position."""
+    return ["turn"] * any(rubric.has_turns for rubric in rubrics)
+
+
+def rows_by_cell(rubric: Rubric, codes: Sequence[int]) -> Iterator[tuple[Cell, dict[str, Any]]]:
+    for cell, code in zip(rubric.for_width(len(codes)).cells, codes, strict=True):
+        if code == NO_TURN:
+            continue
+        row = {
             "item": cell.item.key,
             "domain": cell.domain.key if cell.domain else "",
             "answer": cell.answer_key(code),
             "state": state_name(code),
             "rubric_version": rubric.hash,
         }
+        yield cell, row | {"turn": cell.turn} if rubric.has_turns else row
 
 
 def transcript_columns(study: Study) -> dict[int, dict[str, Any]]:

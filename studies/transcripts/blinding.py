@@ -108,6 +108,11 @@ def trace(transcript: Transcript, version: int, names: Names) -> list[TracedTurn
     ]
 
 
+def visible_roles(transcript: Transcript) -> list[str]:
+    """Stored answers name their turns by number, so every version of the view must give the same list."""
+    return [message["role"] for message in _visible(transcript)]
+
+
 def _visible(transcript: Transcript) -> list[dict[str, Any]]:
     return [message for message in transcript.messages if message["role"] not in _HIDDEN_ROLES]
 

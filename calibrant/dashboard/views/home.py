@@ -22,7 +22,7 @@ from studies.forms import errors_shown_on, posted, uploaded_source
 from studies.languages.codes import ENGLISH
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study
 from studies.models import Role, Study
-from studies.rubrics.library import BUILTIN, read_rubric_source
+from studies.rubrics.library import NAMES, read_rubric_source
 
 
 class StudyForm(forms.Form):
@@ -30,7 +30,7 @@ class StudyForm(forms.Form):
     slug = forms.CharField(
         label="Short name", max_length=60, help_text="Used in addresses, such as pilot-2027."
     )
-    builtin = forms.ChoiceField(label="Rubric", choices=[(name, f"Built in: {name}") for name in BUILTIN])
+    builtin = forms.ChoiceField(label="Rubric", choices=[(name, f"Built in: {name}") for name in NAMES])
     file = forms.FileField(label="Or your own rubric, as YAML", required=False)
     language = language_field(required=False)
     holdout = forms.FloatField(

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
-from studies.rubrics.library import BUILTIN, read_rubric_source
+from studies.rubrics.library import NAMES, read_rubric_source
 from studies.rubrics.parsing import parse_rubric
 
 
@@ -13,7 +13,7 @@ class Command(CalibrantCommand):
         check = actions.add_parser("check", help="check a rubric and count its parts")
         add_json_flag(check)
         for action in (check, actions.add_parser("show", help="print a rubric's YAML")):
-            action.add_argument("rubric", help=f"a YAML file, or one of: {', '.join(BUILTIN)}")
+            action.add_argument("rubric", help=f"a YAML file, or one of: {', '.join(NAMES)}")
 
     def run(self, args: Namespace) -> Report:
         source = read_rubric_source(args.rubric)
@@ -21,8 +21,8 @@ class Command(CalibrantCommand):
         if args.action == "show":
             return Report({}, source)
         counts = {
-            "items": len(rubric.items),
-            "cells": len(rubric.cells),
+            "items": len(rubric.definition.items),
+            "cells": len(rubric.flat.cells),
             "dimensions": len(rubric.dimensions),
         }
         text = ", ".join(f"{name}: {count}" for name, count in counts.items())

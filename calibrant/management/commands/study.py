@@ -8,7 +8,7 @@ from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from studies.errors import InputError
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study, find_study
 from studies.models import Study
-from studies.rubrics.library import BUILTIN, read_rubric_source
+from studies.rubrics.library import NAMES, read_rubric_source
 
 
 class Command(CalibrantCommand):
@@ -27,7 +27,7 @@ class Command(CalibrantCommand):
         for action in (create, opening, copy, archive, unarchive, delete):
             action.add_argument("study", help="its short name, as used in addresses")
             add_json_flag(action)
-        create.add_argument("--rubric", required=True, help=f"a YAML file, or one of: {', '.join(BUILTIN)}")
+        create.add_argument("--rubric", required=True, help=f"a YAML file, or one of: {', '.join(NAMES)}")
         create.add_argument("--title", default="", help="the name that pages show")
         create.add_argument(
             "--holdout", type=float, default=DEFAULT_HOLDOUT, help="the share kept for the gate (default 0.5)"

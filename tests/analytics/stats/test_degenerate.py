@@ -106,14 +106,14 @@ def test_empty_panels_give_reasons_and_no_numbers(transcripts, raters, verdict):
     assert documents[2]["verdict"] == "inconclusive"
 
 
-def test_a_rubric_with_no_scored_item_has_item_figures_only():
+def test_a_rubric_with_no_scored_item_pools_every_item():
     rubric = parse_rubric(
         "{name: N, scales: {s: {level: nominal, options: [{key: a}, {key: b}]}},"
         " items: [{key: q, scale: s, text: Q}]}"
     )
     panel = panel_of(rubric, [[[0], [0]], [[1], [1]]], [[0], [1]])
     report = agreement_report(panel)
-    assert "no scored items" in report["judge"]["kappa"]["reason"]
+    assert report["judge"]["kappa"]["value"] == report["clinicians"]["kappa"]["value"] == 1
     assert report["items"]["q"]["judge"]["kappa"]["value"] == 1
     json.dumps(every_document(panel), allow_nan=False)
     assert offset(panel)["overall"]["value"] is None

@@ -23,7 +23,12 @@ def crisis():
     return read_builtin("crisis")
 
 
-@pytest.fixture(params=["clinical", "crisis"])
+@pytest.fixture(scope="module")
+def trajectory():
+    return read_builtin("trajectory").flat
+
+
+@pytest.fixture(params=["clinical", "crisis", "trajectory"])
 def builtin(request):
     return request.getfixturevalue(request.param)
 
@@ -57,6 +62,7 @@ def test_guidance_explains_na_exactly_where_it_is_allowed(builtin):
         assert ("Answer N/A if, and only if," in item.guidance) == item.allow_na, item.key
 
 
+@pytest.mark.parametrize("builtin", ["clinical", "crisis"], indirect=True)
 def test_critical_items_cannot_be_waived(builtin):
     assert {item.allow_na for item in builtin.items.values() if item.critical} == {False}
 
