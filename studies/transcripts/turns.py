@@ -20,7 +20,8 @@ def roles_of(transcript: Transcript) -> list[str]:
 def rubrics_for(rubric: Rubric, transcript_ids: Iterable[int]) -> dict[int, Rubric]:
     if not rubric.has_turns:
         return dict.fromkeys(transcript_ids, rubric)
-    ids, found = iter(set(transcript_ids)), {}
+    ids = iter(set(transcript_ids))
+    found: dict[int, Rubric] = {}
     while batch := list(islice(ids, _AT_ONCE)):
         transcripts = Transcript.objects.filter(pk__in=batch).only("messages", "metadata", "erased_at")
         found |= {each.pk: rubric.for_turns(roles_of(each)) for each in transcripts}
