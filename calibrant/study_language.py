@@ -10,6 +10,7 @@ from annotate.topic_words import check_phrases, shipped_words, words_of
 from annotate.topics import BUILT_IN_TOPICS, search_words, topic_titles
 from simulation.conversations.pending import simulation_locked
 from simulation.conversations.protocols import follow_language, protocol_of
+from studies.archived import require_active
 from studies.errors import InputError
 from studies.languages.codes import base_of, find_language, name_of
 from studies.lifecycle import locked
@@ -24,6 +25,7 @@ SAMPLE = 200
 def set_language(study: Study, given: str) -> list[str]:
     """Returns what the change threw away: conversations half held in the earlier language."""
     with simulation_locked(study):
+        require_active(pk=study.pk)
         study.refresh_from_db(fields=["topic_words"])
         study.language = find_language(given)
         study.save(update_fields=["language"])
@@ -35,6 +37,7 @@ def set_topic_words(study: Study, words: Mapping[str, list[str] | None]) -> None
     """Replaces these topics' phrases in the study's language. None brings back the shipped ones."""
     titles = topic_titles(study.rubric)
     with locked(study):
+        require_active(pk=study.pk)
         study.refresh_from_db(fields=["language", "topic_words"])
         code = base_of(study.language)
         edited = study.topic_words.pop(code, {})
@@ -58,6 +61,7 @@ def check_topic(study: Study, topic: str) -> None:
 
 
 def set_crisis_line(study: Study, text: str, link: str) -> None:
+    """In an archived study too, whose leaderboard is still public."""
     text, link = " ".join(text.split()), link.strip()
     if max(len(text), len(link)) > MAX_CRISIS_LINE:
         raise InputError(f"The crisis line and its link can each have {MAX_CRISIS_LINE} characters at most.")
@@ -90,7 +94,7 @@ def cautions(study: Study, read: int, untold: int) -> list[str]:
         )
     if untold:
         found.append(
-            f"Calibrant cannot tell the topics of {untold:,} of the {read:,} transcripts that it checked. "
+            f"Transcripts whose topics Calibrant cannot tell: {untold:,} of the {read:,} that it checked. "
             "They may go to a rater who avoids their topic, with a warning."
         )
     if (protocol := protocol_of(study)) and protocol.language != study.language:

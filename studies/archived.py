@@ -1,7 +1,9 @@
 """An archived study is read-only. Pages, commands and runs each ask here, so a new one is refused by default."""
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import get_language, gettext
 
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
@@ -14,11 +16,11 @@ from studies.submissions.resending import unsent_form
 _OPEN_PAGES = {
     *("desk", "rate-next", "rate", "rate-save"),
     *("people", "change-roles", "password-link", "withdraw-invitation", "tokens", "partner"),
-    *("erase", "discard-upload", "amend-snapshot", "release-check", "study-settings"),
+    *("erase", "discard-upload", "amend-snapshot", "release-check", "study-settings", "language"),
 }
 OPEN_COMMANDS = {
     *("study archive", "study unarchive", "study copy", "study create"),
-    *("token", "user", "withdraw"),
+    *("token", "user", "withdraw", "language"),
 }
 
 
@@ -45,6 +47,13 @@ def refusal_of(request: HttpRequest, study: Study) -> HttpResponse | None:
         return None
     describe_request(action=Action.REFUSED)
     form = unsent_form(request)
-    context = {"title": "This study is archived", "explanation": _refusal(study.slug), "form": form}
+    # Only English has the remedy, which is an admin's.
+    in_english = get_language() == settings.LANGUAGE_CODE
+    why = (
+        _refusal(study.slug)
+        if in_english
+        else gettext("This study is archived. It can be read, but not changed.")
+    )
+    context = {"title": gettext("This study is archived"), "explanation": why, "form": form}
     page = "not_saved.html" if form["fields"] is None else "annotate/not_sent.html"
     return render(request, page, context, status=409)

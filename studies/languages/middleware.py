@@ -37,11 +37,11 @@ class RatersLanguageMiddleware:
     def process_view(self, request: Any, *_: Any) -> None:
         if request.resolver_match.url_name in TRANSLATED:
             # Choosing loads the page again, which would lose a form that it holds unsent.
-            request.offers_languages = request.method == "GET"
+            request.offered_languages = settings.LANGUAGES if request.method == "GET" else []
         elif request.chosen_language != settings.LANGUAGE_CODE:
             translation.deactivate()
 
     def process_exception(self, request: Any, _: Exception) -> None:
-        request.offers_languages = False
+        request.offered_languages = []
         if request.chosen_language != settings.LANGUAGE_CODE:
             translation.activate(request.chosen_language)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from django import template
+from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.translation import get_language, to_locale
 
@@ -14,7 +15,7 @@ register = template.Library()
 
 @register.simple_tag
 def page_language() -> str:
-    return to_locale(get_language()).replace("_", "-")
+    return to_locale(get_language() or settings.LANGUAGE_CODE).replace("_", "-")
 
 
 @register.simple_tag

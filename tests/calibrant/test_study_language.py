@@ -86,6 +86,17 @@ def test_the_page_stores_only_what_was_edited_and_refuses_a_stale_form(study, le
     assert study.topic_words == {}
 
 
+def test_a_copy_keeps_the_language_and_an_archived_study_can_correct_only_its_crisis_line(study, command):
+    command("language", "pilot", "--set", "pt-br", "--add-words", "substance=pinga")
+    command("study", "archive", "pilot")
+    assert "archived" in command("language", "pilot", "--set", "en", status=2).err
+    assert "archived" in command("language", "pilot", "--reset-words", "substance", status=2).err
+    original = command("language", "pilot", "--crisis-line", "188", "--json").json
+    command("study", "copy", "pilot", "next")
+    assert command("language", "next", "--json").json == original
+    assert original["crisis_line"] == "188" and "pinga" in original["topic_words"]["substance"]
+
+
 def test_a_study_is_created_in_a_language(command, tmp_path):
     (tmp_path / "rubric.yaml").write_text(RUBRIC)
     command("study", "create", "s", "--rubric", tmp_path / "rubric.yaml", "--language", "zh_CN")

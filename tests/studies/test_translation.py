@@ -76,7 +76,8 @@ def test_the_browsers_language_is_used_until_one_is_chosen(db, client):
     def sign_in_page(accepted):
         return client.get("/accounts/login/", headers={"Accept-Language": accepted}).text
 
-    assert "忘记密码" in sign_in_page("zh-CN,zh;q=0.9")
+    in_chinese = sign_in_page("zh-CN,zh;q=0.9")
+    assert "忘记密码" in in_chinese and ">English</button>" in in_chinese
     assert "Forgotten your password?" in sign_in_page("de")
     choose(client, "en-gb")
     assert "Forgotten your password?" in sign_in_page("zh-CN")

@@ -54,7 +54,7 @@ export function listGaps(questions) {
   const gaps = questions.gaps;
   if (!gaps.length) return showAlert(null);
   const links = gaps.slice(0, 3).map((question) => {
-    const link = Object.assign(document.createElement("a"), { href: `#${question.id}` });
+    const link = Object.assign(document.createElement("a"), { href: `#${question.id}`, dir: question.dir });
     link.textContent = question.querySelector("legend").textContent;
     return link;
   });

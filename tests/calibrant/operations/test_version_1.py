@@ -216,7 +216,7 @@ def test_highlights_mark_the_same_words_for_their_rater_and_for_an_adjudicator(p
     adjudicator, queue = signed_in(User.objects.get(username="adjudicator")), "/studies/pilot/adjudicate/"
     pages = (adjudicator.get(f"{queue}{handle}/") for handle, _ in adjudicator.get(queue).context["waiting"])
     page = next(page.content.decode() for page in pages if "Naïve" in page.content.decode())
-    assert set(re.findall(r"Turn 2</a>: “(.*?)”", page)) == set(marked.values())
+    assert set(re.findall(r"Turn 2</a>: <bdi>“(.*?)”", page)) == set(marked.values())
 
 
 def test_each_snapshot_serves_the_same_values(pilot):
