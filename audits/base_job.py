@@ -20,9 +20,8 @@ from studies.transcripts.blinding import Turn
 SpecType = TypeVar("SpecType", bound=JobSpec)
 
 
-class AuditJob(Job[Case, CaseData], Generic[SpecType]):
+class CaseJob(Job[Case, CaseData]):
     noun = "cases"
-    spec_type: type[SpecType]
 
     @cached_property
     def params(self) -> AuditParams:
@@ -31,6 +30,24 @@ class AuditJob(Job[Case, CaseData], Generic[SpecType]):
     @cached_property
     def audit(self) -> Audit:
         return Audit.objects.select_related("study").get(pk=self.params.audit)
+
+    def store(self, settled: list[Settled[Case, CaseData]]) -> None:
+        for item in settled:
+            result = {} if item.result is None else {"result": item.result.as_json()}
+            Case.objects.filter(pk=item.subject_id).update(failure=item.failure, **result)
+
+    def finished(self) -> None:
+        store_result(self.audit)
+
+    def page_url(self) -> str:
+        study = self.audit.study
+        return reverse("audit", args=[study.slug, self.audit.pk]) if study else super().page_url()
+
+
+class AuditJob(CaseJob, Generic[SpecType]):
+    """Of an audit that calls endpoints."""
+
+    spec_type: type[SpecType]
 
     def models(self) -> list[tuple[Endpoint, str]]:
         return [(Endpoint.objects.get(pk=pk), model) for pk, model in self.params.models]
@@ -53,18 +70,6 @@ class AuditJob(Job[Case, CaseData], Generic[SpecType]):
             options={**target.options, **options},
             **details,
         )
-
-    def store(self, settled: list[Settled[Case, CaseData]]) -> None:
-        for item in settled:
-            result = {} if item.result is None else {"result": item.result.as_json()}
-            Case.objects.filter(pk=item.subject_id).update(failure=item.failure, **result)
-
-    def finished(self) -> None:
-        store_result(self.audit)
-
-    def page_url(self) -> str:
-        study = self.audit.study
-        return reverse("audit", args=[study.slug, self.audit.pk]) if study else super().page_url()
 
 
 class FrozenJudge:

@@ -26,7 +26,7 @@ def embedded_worker() -> Iterator[None]:
         yield
         return
     stopping.clear()
-    app.amqp.queues.select([queue_name()])
+    app.amqp.queues.select([queue_name(), queue_name(weights=True)])
     worker = WorkController(
         app=app,
         pool_cls="threads",
@@ -55,8 +55,9 @@ def load_client() -> None:
         gc.enable()
 
 
-def run_worker() -> None:
-    load_client()
+def run_worker(weights: bool = False) -> None:
+    if not weights:
+        load_client()
     # Otherwise a warm shutdown would wait for the whole backlog.
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     with sweeping():
@@ -65,8 +66,8 @@ def run_worker() -> None:
                 "--quiet",
                 "worker",
                 "--pool=threads",
-                f"--concurrency={RUNS_AT_ONCE}",
-                f"--queues={queue_name()}",
+                f"--concurrency={1 if weights else RUNS_AT_ONCE}",
+                f"--queues={queue_name(weights)}",
                 "--without-gossip",
                 "--without-heartbeat",
                 "--without-mingle",

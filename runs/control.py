@@ -13,7 +13,7 @@ from runs.engine import ledger
 from runs.engine.dispatch import enqueue
 from runs.engine.leases import lock_run
 from runs.estimates import no_price
-from runs.jobs import job_for
+from runs.jobs import is_local, job_for
 from runs.models import Run, WorkItem
 from runs.sizes import without_token_limits
 from studies.accounts.models import User
@@ -128,7 +128,7 @@ def _start(run: Run, concurrency: int | None, budget: float | None, batch: bool 
         run.budget = budget
     start_batches(run, batch)
     progress = ledger.progress_of(run)
-    run.concurrency = concurrency or run.concurrency
+    run.concurrency = 1 if is_local(run) else concurrency or run.concurrency
     run.state, run.pause_reason, run.finished_at = Run.State.RUNNING, "", None
     run.resumed_at, run.settled_before = timezone.now(), progress.done + progress.failed
     run.faults = None

@@ -27,6 +27,12 @@ def no_worker() -> Holdup:
     )
 
 
+def no_weights_worker() -> Holdup:
+    waiting = "Runs on open weights are done one at a time, so it may be waiting for another."
+    start = " If not, start `calibrant worker --weights` on the machine that is to run the model."
+    return Holdup("Waiting for a worker", waiting + ("" if settings.EMBEDDED_WORKER else start))
+
+
 def failing(seconds: float, calls: int, outcome: str, problem: str) -> Holdup:
     failed = (
         f"No call has succeeded for {duration(seconds)}, in {calls:,} {'try' if calls == 1 else 'tries'}."

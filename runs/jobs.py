@@ -142,6 +142,8 @@ class Job(Generic[Subject, Result]):
     noun = "items"
     # Whether its runs are a record of where calls went, which keeps an endpoint from being moved or deleted.
     is_on_record = True
+    # See `runs.local.jobs`.
+    is_local = False
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -196,3 +198,10 @@ def job_for(run: Run) -> Job[Any, Any]:
     if run.kind not in _registered:
         autodiscover_modules("jobs")
     return _registered[run.kind](run)
+
+
+def is_local(run: Run) -> bool:
+    """Asked of the class, since a job that can no longer run refuses to be made."""
+    if run.kind not in _registered:
+        autodiscover_modules("jobs")
+    return getattr(_registered.get(run.kind), "is_local", False)

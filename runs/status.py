@@ -8,8 +8,8 @@ from django.utils import timezone
 from runs.batches.status import BatchStatus
 from runs.engine.ledger import Progress, progress_of
 from runs.estimates import dollars
-from runs.holdups import Holdup, duration, failing, no_worker, silent
-from runs.jobs import job_for
+from runs.holdups import Holdup, duration, failing, no_weights_worker, no_worker, silent
+from runs.jobs import is_local, job_for
 from runs.models import Run
 
 # How long a run goes without a reply before its status says why: if it has no worker or its calls fail,
@@ -31,6 +31,10 @@ class Status:
     def is_live(self) -> bool:
         """Its figures may still change."""
         return self.run.state == Run.State.RUNNING or self.has_worker or self.run.poll_at is not None
+
+    @property
+    def is_local(self) -> bool:
+        return is_local(self.run)
 
     @cached_property
     def batches(self) -> BatchStatus:
@@ -105,7 +109,8 @@ class Status:
         counts = (
             f"{progress.done:,} done, {progress.failed:,} failed, {progress.pending:,} {self.pending_label}"
         )
-        return f"{counts}; spend {self.spend}" + (f"; about {self.time_left} left" if self.time_left else "")
+        spend = "" if self.is_local else f"; spend {self.spend}"
+        return counts + spend + (f"; about {self.time_left} left" if self.time_left else "")
 
     @property
     def _unfinished_follow_on(self) -> "Status | None":
@@ -121,6 +126,8 @@ class Status:
             silence = min(silence, (timezone.now() - run.answered_at).total_seconds())
         if run.state != Run.State.RUNNING or silence < UNATTENDED_SECONDS:
             return None
+        if self.is_local:
+            return None if self.has_worker else no_weights_worker()
         if not self.has_worker:
             return no_worker()
         if run.faults:

@@ -6,6 +6,8 @@ from runs.batches.polling import poll_batches
 from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, database_task
 from runs.engine.worker import Worker, stopping
+from runs.jobs import is_local
+from runs.local.supervising import supervise
 from runs.models import Run
 from studies.errors import InputError
 
@@ -37,12 +39,12 @@ def work_on(run_id: int) -> None:
         ledger.pause(run, str(error))
     except Exception as error:
         logger.exception("Run %s met an error", run_id)
-        ledger.pause(
-            run, f"Calibrant met an unexpected {type(error).__name__}. The worker's log has the details."
-        )
+        ledger.pause(run, ledger.unexpected(error))
 
 
 def _work_under_lease(run: Run) -> None:
-    if lease := leases.take(run.pk):
+    if is_local(run):
+        supervise(run)
+    elif lease := leases.take(run.pk):
         with leases.holding(lease):
             Worker(lease).work()

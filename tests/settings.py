@@ -14,6 +14,7 @@ atexit.register(shutil.rmtree, os.environ["CALIBRANT_HOME"], ignore_errors=True)
 from calibrant.settings import *  # noqa: E402, F403
 from calibrant.settings import DATABASES, HOME  # noqa: E402
 
+WEIGHTS_IN_THIS_PROCESS = True
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise each new test client lists every static file. The tests of separate processes use the real setting.
 WHITENOISE_AUTOREFRESH = True

@@ -60,6 +60,8 @@ CACHES = {
 
 REDIS_URL = checking_certificates(env.str("REDIS_URL", ""))
 EMBEDDED_WORKER = not REDIS_URL
+# For tests and benchmarks. Otherwise each run on open weights gets a process of its own.
+WEIGHTS_IN_THIS_PROCESS = False
 
 INSTALLED_APPS = [
     "calibrant",

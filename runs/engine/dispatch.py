@@ -20,7 +20,7 @@ from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, retry_database
 from runs.engine.periodic import run_due_tasks
 from runs.extras import variables_for
-from runs.jobs import job_for
+from runs.jobs import is_local, job_for
 from runs.models import BackgroundTask, Run
 from runs.tasks import work
 from studies.hashing import content_hash
@@ -32,9 +32,9 @@ _GAP_SECONDS = 3
 logger = logging.getLogger(__name__)
 
 
-def queue_name() -> str:
+def queue_name(weights: bool = False) -> str:
     """Named for the database, so that two sites on one Redis do not take each other's messages."""
-    return f"calibrant-{content_hash(str(connection.settings_dict['NAME']))[:12]}"
+    return f"calibrant-{content_hash(str(connection.settings_dict['NAME']))[:12]}" + "-weights" * weights
 
 
 def enqueue(run: Run) -> None:
@@ -43,14 +43,14 @@ def enqueue(run: Run) -> None:
 
 
 def _send(run: Run) -> None:
-    send(work.name, run.pk)
+    send(work.name, run.pk, weights=is_local(run))
 
 
-def send(celery_task: str, pk: int, *secrets: str) -> bool:
+def send(celery_task: str, pk: int, *secrets: str, weights: bool = False) -> bool:
     """Whether the broker took the message. Celery's logs show only the id."""
     try:
         signature(celery_task).apply_async(
-            [pk, *secrets], argsrepr=f"({pk})", queue=queue_name(), retry=False
+            [pk, *secrets], argsrepr=f"({pk})", queue=queue_name(weights), retry=False
         )
     except OperationalError as error:
         logger.warning("The broker is not answering, so a message for id %s was not sent: %s", pk, error)

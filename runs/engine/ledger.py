@@ -155,6 +155,11 @@ def finish_if_complete(run_id: int) -> None:
         job_for(run).finished()
 
 
+def unexpected(error: Exception) -> str:
+    """The reason to pause for it. Its own message may quote a transcript."""
+    return f"Calibrant met an unexpected {type(error).__name__}. The worker's log has the details."
+
+
 def pause(run: Run, reason: str) -> None:
     """No more calls start. Those in flight are stored as they arrive."""
     Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.PAUSED, pause_reason=reason)

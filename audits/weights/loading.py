@@ -1,0 +1,96 @@
+"""Loads a model from safetensors, with none of its own code, onto a GPU if there is one."""
+
+import os
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Literal
+
+from audits.weights.extra import PACKAGES, require_extra
+from audits.weights.sources import fetch
+from audits.weights.stored import Provenance
+from studies.errors import InputError
+
+Head = Literal["causal", "scalar"]
+_HEADS = {
+    "causal": ("AutoModelForCausalLM", "a causal language model"),
+    "scalar": ("AutoModelForSequenceClassification", "a sequence-classification model"),
+}
+# What a tokeniser says when it knows of no limit is far above this.
+_NO_LIMIT = 10**9
+
+
+@dataclass(frozen=True)
+class Loaded:
+    model: Any
+    tokenizer: Any
+    provenance: Provenance
+
+    @property
+    def context(self) -> int:
+        """The most tokens that it can read."""
+        positions = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
+        return min(self.tokenizer.model_max_length, positions or _NO_LIMIT, _NO_LIMIT)
+
+    def encode(self, text: str) -> list[int]:
+        """For text from the chat template, which has its special tokens already."""
+        return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
+
+    def chat(self, messages: list[dict[str, str]], *, to_reply: bool = True) -> str:
+        from jinja2 import TemplateError
+
+        if not self.tokenizer.chat_template:
+            raise InputError(f"{self.provenance.model} has no chat template. Use a model tuned for chat.")
+        try:
+            return self.tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=to_reply
+            )
+        except TemplateError as error:
+            raise InputError(f"The chat template of {self.provenance.model} failed: {error}") from None
+
+
+def load_model(name: str, head: Head = "causal", revision: str = "") -> Loaded:
+    """`name` is from `choose_model`. With a `revision` from an earlier load, the weights must be those."""
+    require_extra()
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    folder, found = fetch(name, revision)
+    if revision and found != revision:
+        raise InputError(
+            f"The files in {name} have changed since this run began. Put them back, or cancel it."
+        )
+    import torch
+    import transformers
+
+    class_name, described = _HEADS[head]
+    has_gpu = torch.cuda.is_available()
+    # On a CPU, bfloat16 is several times slower.
+    half = has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    safely = {"trust_remote_code": False, "local_files_only": True}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)
+        model, report = getattr(transformers, class_name).from_pretrained(
+            folder,
+            use_safetensors=True,
+            dtype=torch.bfloat16 if half else torch.float32,
+            device_map="auto" if has_gpu else None,
+            output_loading_info=True,
+            **safely,
+        )
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(f"{name} needs code of its own, and no remote code is run.") from None
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise InputError(f"{name} could not be loaded as {described}: {cause}") from None
+    if missing := sorted(report["missing_keys"]):
+        # Transformers would make them up at random, and the figures would look like any others.
+        raise InputError(f"{name} is not {described}: it has no weights for {missing[0]}.")
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise InputError(f"{name} has no tokeniser's files. Save its tokeniser beside it.")
+    provenance = Provenance(
+        model=name,
+        revision=found,
+        device=torch.cuda.get_device_name() if has_gpu else "cpu",
+        dtype=str(model.dtype).removeprefix("torch."),
+        versions={package: version(package) for package in PACKAGES},
+    )
+    return Loaded(model.eval().requires_grad_(False), tokenizer, provenance)

@@ -1,0 +1,1 @@
+"""Runs whose items are computed from a model's weights, on a queue of their own."""

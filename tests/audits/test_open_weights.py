@@ -1,0 +1,10 @@
+"""Every test that imports torch. Gathered in one file, they run in one process, which imports it once."""
+
+import pytest
+
+pytest.register_assert_rewrite("tests.audits.weights")
+
+from tests.audits.weights.loading import *  # noqa: E402, F403
+from tests.audits.weights.tiny import extra, tiny_causal  # noqa: E402, F401
+
+pytestmark = [pytest.mark.on_one_database, pytest.mark.usefixtures("extra")]

@@ -1,0 +1,58 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from audits.weights.job import load_for
+from audits.weights.loading import load_model
+from audits.weights.stored import provenance_of
+from runs.models import Run
+from studies.errors import InputError
+from tests.audits.weights.tiny import save_tiny
+
+
+def test_a_run_records_its_weights_and_is_not_resumed_on_others(db, tiny_causal, tmp_path):
+    folder, run = str(shutil.copytree(tiny_causal, tmp_path / "model")), Run.objects.create(concurrency=1)
+    loaded = load_for(run, folder)
+    assert loaded.chat([{"role": "user", "content": "Olá"}]) == "<user>Olá<end><assistant>"
+    load_for(run, folder)
+    [record] = provenance_of(Run.objects.get())
+    assert (record.model, record.revision[:7]) == (folder, "sha256:")
+    save_tiny(folder, seed=1)
+    with pytest.raises(InputError, match="have changed since this run began"):
+        load_for(run, folder)
+
+
+def _configure(folder, **changes):
+    file = folder / "config.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | changes))
+
+
+def _with_own_code(folder):
+    (folder / "own.py").write_text(f"open({str(folder / 'ran')!r}, 'w').close()")
+    _configure(folder, model_type="own", auto_map={"AutoConfig": "own.C", "AutoModelForCausalLM": "own.M"})
+
+
+@pytest.mark.parametrize(
+    ("spoil", "said"),
+    [
+        (lambda at: (at / "model.safetensors").rename(at / "pytorch_model.bin"), "no weights in safetensors"),
+        (lambda at: (at / "model.safetensors").write_text("cut short"), "could not be loaded"),
+        (lambda at: (at / "adapter_config.json").touch(), "is an adapter"),
+        (lambda at: (at / "config.json").unlink(), "no readable config.json"),
+        (lambda at: [file.unlink() for file in at.glob("tokenizer*")], "tokeni[sz]er"),
+        (_with_own_code, "no remote code"),
+    ],
+)
+def test_only_whole_safetensors_are_loaded_and_no_code(tiny_causal, tmp_path, spoil, said):
+    folder = Path(shutil.copytree(tiny_causal, tmp_path / "model"))
+    spoil(folder)
+    with pytest.raises(InputError, match=said):
+        load_model(str(folder))
+    assert not (folder / "ran").exists()
+
+
+def test_a_head_is_never_made_up_at_random(tiny_causal):
+    with pytest.raises(InputError, match="not a sequence-classification model: it has no weights for score"):
+        load_model(tiny_causal, "scalar")
