@@ -9,7 +9,10 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "calibrant.settings")
 # Django's checks import every page, which would double the time that a worker takes to start.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-app = Celery("calibrant", include=["calibrant.operations.tasks", "runs.tasks", "simulation.tasks"])
+app = Celery(
+    "calibrant",
+    include=["calibrant.operations.tasks", "calibrant.uploads.tasks", "runs.tasks", "simulation.tasks"],
+)
 app.conf.update(
     broker_url=settings.REDIS_URL or "memory://localhost/",
     broker_transport_options={} if settings.REDIS_URL else {"polling_interval": 0.05},

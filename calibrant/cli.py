@@ -5,15 +5,9 @@ import os
 import sys
 from typing import NoReturn
 
-import django
-from django.conf import settings
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands, load_command_class
-from django.db import DatabaseError, OperationalError
-
 from calibrant import __version__
+from calibrant.management.usage import usage
 from calibrant.operations.disk import DISK_FULL, is_disk_full
-from calibrant.operations.logs import log_uncaught_errors
 from studies.errors import InputError
 
 # These read no data, or look after the schema themselves.
@@ -55,31 +49,46 @@ def _run_and_explain() -> None:
     command = sys.argv[1] if len(sys.argv) > 1 else "--help"
     if command in ("version", "--version"):
         print(__version__)
+    elif command in ("-h", "--help"):
+        print(usage())
     else:
         try:
-            _run(command)
-        except (ImproperlyConfigured, InputError) as error:
-            _fail(str(error))
-        except Exception as error:
-            if is_disk_full(error):
-                _fail(DISK_FULL)
-            # SQLite reports a damaged file with the bare class.
-            if isinstance(error, OperationalError) or type(error) is DatabaseError:
-                _fail(f"The database could not be used: {error}\n`calibrant doctor` says what to fix.")
-            raise
+            _run_with_django(command)
         except KeyboardInterrupt:
             sys.exit(130)
 
 
+def _run_with_django(command: str) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import DatabaseError, OperationalError
+
+    try:
+        _run(command)
+    except (ImproperlyConfigured, InputError) as error:
+        _fail(str(error))
+    except Exception as error:
+        if is_disk_full(error):
+            _fail(DISK_FULL)
+        # SQLite reports a damaged file with the bare class.
+        if isinstance(error, OperationalError) or type(error) is DatabaseError:
+            _fail(f"The database could not be used: {error}\n`calibrant doctor` says what to fix.")
+        raise
+
+
 def _run(command: str) -> None:
+    # What is loaded at the start is never garbage, and searching it is a large part of a short command.
+    gc.disable()
+    import django
+    from django.conf import settings
+    from django.core.management import execute_from_command_line, get_commands
+
+    from calibrant.operations.logs import log_uncaught_errors
+
     django.setup()
-    # What is loaded by now is never garbage, and searching it at exit is a large part of a short command.
     gc.freeze()
-    if command in ("-h", "--help"):
-        print(_usage())
-        return
+    gc.enable()
     if command != "help" and command not in get_commands():
-        _fail(f"There is no command {command!r}.\n\n{_usage()}")
+        _fail(f"There is no command {command!r}.\n\n{usage()}")
     if command in _SERVERS and not settings.DEBUG:
         log_uncaught_errors()
     if command not in _LEAVE_DATABASE_ALONE and not {"-h", "--help"} & set(sys.argv):
@@ -87,13 +96,6 @@ def _run(command: str) -> None:
 
         prepare_database()
     execute_from_command_line(["calibrant", *sys.argv[1:]])
-
-
-def _usage() -> str:
-    ours = sorted(name for name, app in get_commands().items() if app == "calibrant")
-    lines = [f"  {name:<11} {load_command_class('calibrant', name).help}" for name in ours]
-    closing = "Django's own commands work too: `calibrant help` lists them."
-    return "\n".join(["usage: calibrant COMMAND [--help]", "", *lines, "", closing])
 
 
 def _fail(message: str) -> NoReturn:

@@ -88,6 +88,9 @@ class ServedModel(models.Model):
 
 
 class Run(models.Model):
+    # Its name in version 1, which messages still in the broker carry.
+    CELERY_TASK = "studies.runs.tasks.work"
+
     class State(models.TextChoices):
         RUNNING = "running"
         PAUSED = "paused"

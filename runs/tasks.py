@@ -14,8 +14,7 @@ from studies.errors import InputError
 logger = logging.getLogger(__name__)
 
 
-# Its name in version 1, which messages still in the broker carry.
-@shared_task(name="studies.runs.tasks.work")
+@shared_task(name=Run.CELERY_TASK)
 def work(run_id: int) -> None:
     with database_task(__name__, run_id):
         work_on(run_id)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import bdtr
 
 from analytics.guidance.stored import FailuresFound, Paired, TrialResult
 from analytics.guidance.weak_items import agreed_answers
@@ -16,6 +15,7 @@ from analytics.stats.jackknife import clustered_mean, number_clusters, sums
 from analytics.stats.judged import kappa_all_rated
 from analytics.stats.panel import Panel
 from analytics.stats.scores import risk_cells
+from analytics.stats.special import bdtr
 from analytics.stats.tally import Tally, cells_by_item, scored_cells
 from studies.rubrics.codes import NOT_APPLICABLE, Codes
 from studies.rubrics.rubric import Rubric

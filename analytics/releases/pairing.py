@@ -5,12 +5,12 @@ from math import ceil, inf, nan, sqrt
 from typing import Self
 
 import numpy as np
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
 
 from analytics.stats.differences import NONE_IN_COMMON
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask, Statistic, statistic
 from analytics.stats.jackknife import NEGLIGIBLE, divide
 from analytics.stats.means import mean_estimates
+from analytics.stats.special import bdtr, ndtri, stdtr, stdtrit
 
 CONFIDENCE, POWER = 0.95, 0.8
 

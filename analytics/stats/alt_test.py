@@ -1,10 +1,10 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025). It is reported and never decides."""
 
 import numpy as np
-from scipy.special import stdtr
 
 from analytics.stats.estimate import Floats, Json, Mask
 from analytics.stats.panel import Panel
+from analytics.stats.special import stdtr
 from analytics.stats.tally import scored_cells
 from studies.rubrics.codes import Codes
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
 
 from analytics.stats.contrasts import difference
 from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers, Mask
@@ -16,6 +15,7 @@ from analytics.stats.jackknife import NEGLIGIBLE, divide
 from analytics.stats.means import SCORE, t_quantile
 from analytics.stats.ranks import RESAMPLES, Rank, vignette_means
 from analytics.stats.scores import mean_of_known
+from analytics.stats.special import ndtr, ndtri, stdtrit
 
 MIN_RATED = 30
 # With fewer sampled vignettes than this off an end of the scale, their spread says too little of the rest.

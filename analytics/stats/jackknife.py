@@ -10,9 +10,9 @@ from math import isnan, prod
 from typing import Self
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers
+from analytics.stats.special import stdtrit
 
 MIN_CLUSTERS = 30
 # Taking a cluster from a total can leave rounding error where the true remainder is zero.

@@ -1,11 +1,11 @@
 """Means and shares with their intervals, for every configuration at once. Arrays are K x V, as for ranks."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers, Mask
 from analytics.stats.jackknife import UNBOUNDED, divide
 from analytics.stats.scores import mean_of_known
+from analytics.stats.special import stdtrit
 from analytics.stats.wilson import clustered_wilson
 
 SCORE = (0.0, 100.0)

@@ -3,7 +3,6 @@
 from math import ceil
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analytics.stats.estimate import Json
 from analytics.stats.gate import (
@@ -14,6 +13,7 @@ from analytics.stats.gate import (
     top_severity_note,
 )
 from analytics.stats.panel import Panel
+from analytics.stats.special import stdtrit
 from analytics.stats.top_severity import FEWEST_FOR_A_BOUND, top_severity_clusters
 from studies.thresholds import Thresholds
 

@@ -4,12 +4,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import numpy.typing as npt
-from scipy.sparse import csr_array
-from scipy.special import ndtr, stdtrit
 
 from analytics.stats.differences import Differences
 from analytics.stats.estimate import Floats, Integers, Json
 from analytics.stats.jackknife import NEGLIGIBLE, divide, sums
+from analytics.stats.special import ndtr, stdtrit
 
 RESAMPLES = 2000
 # With fewer vignettes than this, resampling them says nothing about how much a score could vary.
@@ -109,6 +108,8 @@ def _resampled_sums(
     lacked, centred = ~differences.known[others] & differences.known[own], differences.centred
     if lacked.mean() > _FEW_MISSING:
         return differences.residuals(own, others).astype(np.float32) @ weights
+    from scipy.sparse import csr_array  # slow to import, and most commands load this module
+
     shift, lacks = differences.shifts(own, others), ~differences.known[own]
     rows, columns = np.nonzero(lacked)
     theirs = csr_array((centred[own, columns] - shift[rows], (rows, columns)), lacked.shape, np.float32)

@@ -1,10 +1,10 @@
 """Wilson's interval for a share of trials that come in clusters. benchmarks/stats_shares.py has its coverage."""
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analytics.stats.estimate import DECIMALS, Floats
 from analytics.stats.jackknife import divide
+from analytics.stats.special import stdtrit
 
 ALPHA = 0.05
 

@@ -1,9 +1,9 @@
 """Rates, and the gap between two, under a uniform prior."""
 
 import numpy as np
-from scipy.special import betaincinv, logit
 
 from analytics.stats.estimate import DECIMALS, Estimate, Floats
+from analytics.stats.special import betaincinv, logit
 
 # Hits, and conversations.
 Tally = tuple[int, int]

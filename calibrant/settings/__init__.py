@@ -60,6 +60,7 @@ CACHES = {
 
 REDIS_URL = checking_certificates(env.str("REDIS_URL", ""))
 EMBEDDED_WORKER = not REDIS_URL
+CELERY_APP = "calibrant.celery.app"
 # For tests and benchmarks. Otherwise each run on open weights gets a process of its own.
 WEIGHTS_IN_THIS_PROCESS = False
 

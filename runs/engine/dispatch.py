@@ -8,12 +8,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from celery import signature
 from django.apps import apps
 from django.conf import settings
 from django.db import connection
 from django.db.models import Q
-from kombu.exceptions import OperationalError
+from django.utils.module_loading import import_string
 
 from runs.endpoints import served_model
 from runs.engine import leases, ledger
@@ -22,7 +21,6 @@ from runs.engine.periodic import run_due_tasks
 from runs.extras import variables_for
 from runs.jobs import is_local, job_for
 from runs.models import BackgroundTask, Run
-from runs.tasks import work
 from studies.hashing import content_hash
 
 SWEEP_SECONDS = 1
@@ -43,13 +41,17 @@ def enqueue(run: Run) -> None:
 
 
 def _send(run: Run) -> None:
-    send(work.name, run.pk, weights=is_local(run))
+    send(Run.CELERY_TASK, run.pk, weights=is_local(run))
 
 
 def send(celery_task: str, pk: int, *secrets: str, weights: bool = False) -> bool:
     """Whether the broker took the message. Celery's logs show only the id."""
+    # Celery is slow to import, and most commands send nothing.
+    from kombu.exceptions import OperationalError
+
+    app = import_string(settings.CELERY_APP)
     try:
-        signature(celery_task).apply_async(
+        app.signature(celery_task).apply_async(
             [pk, *secrets], argsrepr=f"({pk})", queue=queue_name(weights), retry=False
         )
     except OperationalError as error:

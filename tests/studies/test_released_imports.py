@@ -32,6 +32,7 @@ def test_each_name_is_at_its_old_path(module):
 
 def test_the_tasks_keep_their_names():
     assert work.name == "studies.runs.tasks.work"
+    app.loader.import_default_modules()  # as a worker does
     assert {"calibrant.uploads.tasks.process_upload", work.name} <= app.tasks.keys()
 
 

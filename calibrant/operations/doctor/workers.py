@@ -8,6 +8,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from calibrant import __version__
+from calibrant.celery import app
 from calibrant.operations.doctor.findings import Finding
 from calibrant.operations.tasks import answer_doctor, open_broker
 from runs.engine.dispatch import queue_name
@@ -46,6 +47,8 @@ def _ask_a_worker(key_variables: list[str], timeout: float) -> dict[str, Any] | 
     reply_to = f"{queue_name()}-doctor-{uuid.uuid4().hex}"
     with open_broker(timeout) as broker:
         broker.ping()
-        answer_doctor.apply_async([reply_to, key_variables], queue=queue_name(), retry=False)
+        app.signature(answer_doctor.name).apply_async(
+            [reply_to, key_variables], queue=queue_name(), retry=False
+        )
         reply: Any = broker.blpop([reply_to], timeout)
     return json.loads(reply[1]) if reply else None
