@@ -9,6 +9,7 @@ from judges.models import JudgeVersion
 from runs.engine.ledger import Progress
 from runs.mixes import model_changes
 from runs.models import Call, Run
+from studies.models import Study
 from studies.transcripts.blinding import edition_and_version
 from studies.transcripts.models import Purpose, Transcript
 
@@ -100,6 +101,7 @@ def answered_by(version: JudgeVersion) -> list[list[str]]:
     seen = []
     for each in version.called:
         runs = runs_of(each) | Run.objects.filter(pk__in=_runs_of_juries(each))
+        runs |= Run.objects.filter(pk__in=_runs_in_earlier_editions(each))
         named = runs.values_list("answered_by", flat=True)
         seen += [identity for identities in named for identity in identities if identity[0] == each.model]
     return seen
@@ -122,3 +124,14 @@ def calls_of(version: JudgeVersion) -> QuerySet[Call]:
 
 def _runs_of_juries(member: JudgeVersion) -> QuerySet[Run]:
     return Run.objects.filter(judging__version__seats__member=member)
+
+
+def _runs_in_earlier_editions(version: JudgeVersion) -> QuerySet[Run]:
+    """They made the verdicts that it inherited, and so those that it takes the gate with."""
+    own = Study.objects.filter(pk=version.study_id)
+    earlier = Run.objects.filter(
+        study__series__in=own.values("series"), study__edition__lt=own.values("edition")
+    )
+    return earlier.filter(
+        Q(judging__version__hash=version.hash) | Q(judging__version__seats__member__hash=version.hash)
+    )

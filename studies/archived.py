@@ -16,7 +16,15 @@ from studies.submissions.resending import unsent_form
 _OPEN_PAGES = {
     *("desk", "rate-next", "rate", "rate-save"),
     *("people", "change-roles", "password-link", "withdraw-invitation", "tokens", "partner"),
-    *("erase", "discard-upload", "amend-snapshot", "release-check", "study-settings", "language"),
+    *(
+        "erase",
+        "discard-upload",
+        "amend-snapshot",
+        "release-check",
+        "api-release-check",
+        "study-settings",
+        "language",
+    ),
 }
 OPEN_COMMANDS = {
     *("study archive", "study unarchive", "study copy", "study create"),
@@ -39,11 +47,15 @@ def require_active(**which: object) -> None:
         raise InputError(_refusal(slug))
 
 
+def would_change(request: HttpRequest) -> bool:
+    """In a way that an archived study does not allow."""
+    route = request.resolver_match and request.resolver_match.url_name
+    return request.method not in ("GET", "HEAD", "OPTIONS") and route not in _OPEN_PAGES
+
+
 def refusal_of(request: HttpRequest, study: Study) -> HttpResponse | None:
     """The page that refuses a form, and keeps what was typed into it."""
-    if not study.archived_at or request.method in ("GET", "HEAD"):
-        return None
-    if request.resolver_match and request.resolver_match.url_name in _OPEN_PAGES:
+    if not (study.archived_at and would_change(request)):
         return None
     describe_request(action=Action.REFUSED)
     form = unsent_form(request)

@@ -25,6 +25,7 @@ from simulation.models import VignetteExposure
 from simulation.vignettes.exposure import record_exposures
 from studies.accounts.members import grant_roles
 from studies.accounts.models import User
+from studies.editions import of_this_edition
 from studies.errors import InputError
 from studies.files.records import TranscriptRecord
 from studies.hashing import content_hash
@@ -110,7 +111,7 @@ def _prepare(
     check_range("The limit", 1 if limit is None else limit, 1, 1_000_000)
     if scorer:
         require_current_rubric(study, scorer)
-    chosen = study.transcripts.listed().filter(erased_at=None)
+    chosen = of_this_edition(study).listed().filter(erased_at=None)
     if not chosen.exists():
         raise InputError("The study has no transcripts to scan. Simulate or import some first.")
     if limit:

@@ -9,6 +9,7 @@ from judges.models import Judge
 from judges.verdicts import coverage_of
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import history
+from studies.editions import has_only_inherited, of_this_edition
 from studies.holdout import thresholds_of
 from studies.models import Role, Split, Study
 from studies.transcripts.models import Purpose
@@ -26,7 +27,7 @@ class Step:
 
 
 def steps_of(study: Study) -> list[Step]:
-    transcripts = study.transcripts.filter(purpose=Purpose.BENCHMARK).count()
+    transcripts = 0 if has_only_inherited(study) else of_this_edition(study).benchmark().count()
     judges = list(study.judges.select_related("version"))
     return [
         _transcripts(study, transcripts),
@@ -48,6 +49,7 @@ def _transcripts(study: Study, count: int) -> Step:
     )
     if not count:
         status = "Import conversations that you already have, or have a simulated patient talk to a chatbot."
+        status += " Those from the earlier edition only test the judge." * (study.edition > 1)
     return Step("Bring transcripts", count > 0, status, "Import", "data", ("Simulate", "simulation"))
 
 

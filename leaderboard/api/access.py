@@ -6,7 +6,6 @@ from django.db.models import Q, QuerySet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, PermissionDenied
-from rest_framework.permissions import SAFE_METHODS
 from rest_framework.throttling import BaseThrottle
 
 from leaderboard.models import Snapshot, Token
@@ -14,7 +13,7 @@ from leaderboard.snapshots import every_snapshot
 from leaderboard.tokens import find_token, seconds_to_wait
 from studies.accounts.models import User
 from studies.activity.recording import describe_request
-from studies.archived import require_active
+from studies.archived import require_active, would_change
 from studies.models import Study
 
 if TYPE_CHECKING:
@@ -74,6 +73,6 @@ def authorised(request: "Request", slug: str, *scopes: str) -> tuple[Study, User
             f"This needs the {' or '.join(scopes)} scope in that study. "
             f"Yours has the {' and '.join(token.scopes)} scope in {token.study.slug}."
         )
-    if request.method not in SAFE_METHODS:
+    if would_change(request):
         require_active(pk=token.study_id)
     return token.study, token.user

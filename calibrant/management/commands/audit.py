@@ -25,6 +25,7 @@ from judges.versions import find_judge
 from runs.endpoints import define_endpoint
 from runs.engine.ledger import progress_of
 from runs.estimates import CostEstimate, estimate
+from studies.archived import require_active
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.files.writers import FORMATS
@@ -54,6 +55,7 @@ class Command(CalibrantCommand):
             raise InputError(f"There is no audit {args.audit}. `calibrant audit list` shows their numbers.")
         if args.action == "show":
             return _report(audit, {"cases": case_rows(audit)} if args.cases else {})
+        require_active(pk=audit.study_id)
         set_included(audit, args.action == "include")
         verb = "include" if audit.included else "leave out"
         return Report({"included": audit.included}, f"New snapshots will {verb} audit {audit.pk}.")

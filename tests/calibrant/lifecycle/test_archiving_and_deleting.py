@@ -1,5 +1,6 @@
 import pytest
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 
 from analytics import periodic
@@ -11,6 +12,7 @@ from calibrant.lifecycle.deleting import delete_study
 from judges.launch import launch
 from judges.versions import define_judge
 from leaderboard.publish import publish
+from leaderboard.tokens import issue_token
 from runs.batches.models import Batch
 from runs.control import cancel_run, resume_run
 from runs.endpoints import define_endpoint
@@ -65,6 +67,17 @@ def test_an_archived_study_keeps_drafts_spends_nothing_and_comes_back(study, jud
     command("study", "unarchive", "pilot")
     tab.submit({})
     assert counted(study) == [("clinician", answers())] and Run.objects.get().state == Run.State.PAUSED
+
+
+def test_the_api_of_an_archived_study_checks_releases_and_starts_nothing(study, client):
+    _, secret = issue_token(study, member(study, "ci", "admin"), "simulate", "CI")
+    archive_study(study)
+    sent = {"data": {}, "content_type": "application/json", "headers": {"Authorization": f"Bearer {secret}"}}
+    starting, checking = (
+        client.post(reverse(name, args=["pilot"]), **sent).text
+        for name in ("api-simulations", "api-release-check")
+    )
+    assert "is archived" in starting and "baseline" in checking
 
 
 def test_rating_that_was_closed_stays_closed(study):

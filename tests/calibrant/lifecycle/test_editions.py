@@ -7,13 +7,15 @@ from analytics.drift import drifted_at
 from analytics.holdout_tests import open_holdout, public_log
 from analytics.models import AnchorSet
 from analytics.panels import load_panel
-from annotate.effective_ratings import effective_adjudications
+from annotate.effective_ratings import current_decisions, effective_adjudications
+from annotate.rubric_change import change_rubric
 from calibrant.lifecycle.copy_rules import LEFT
 from calibrant.lifecycle.copying import copy_study
 from calibrant.lifecycle.deleting import delete_study
 from calibrant.lifecycle.holdings import paths_to_study, rows_of
 from calibrant.lifecycle.undoing import undo_import
 from calibrant.privacy.erasure import erase_transcripts
+from judges.verdicts import answered_by
 from leaderboard import models as published
 from leaderboard.publish import draft, publish
 from leaderboard.statements import withdraw
@@ -82,6 +84,7 @@ def test_a_whole_study_is_copied_simulated_again_and_deleted(whole_study, endpoi
     assert public_log(new) == public_log(old) and len(holdout_tests(new)) == 1
     version = new.judges.get(name="taught").version
     assert (version.hash, version.created_at) == (judge.version.hash, judge.version.created_at)
+    assert answered_by(version) == answered_by(judge.version) != []
     assert drifted_at(version) and version.anchor_set.every_days is None
     assert version.anchor_set.transcript_ids == [new.transcripts.get(key=whole.simulated.key).pk]
     assert new.transcripts.filter(pk__in=new.proposals.get().parts.trial).count() > 0
@@ -107,6 +110,11 @@ def test_a_whole_study_is_copied_simulated_again_and_deleted(whole_study, endpoi
     delete_study(same_cohort)
     connection.check_constraints()
     assert sizes(old) == before | {"analytics.DriftCheck": 0}
+
+    change_rubric(old, old.rubric_version.source.replace("How serious", "How grave"))
+    [carried], [copied] = (current_decisions(each).values() for each in (old, copy_study(old, "fourth")))
+    assert carried.decision.basis and copied.packed == carried.packed
+    delete_study(find_study("fourth"))
 
     # What stands between this study and deletion, which nothing in the product can take away.
     for table in (published.Notice, published.Snapshot):
@@ -144,6 +152,7 @@ def test_an_edition_ranks_its_own_transcripts_and_links_to_the_others(judged, le
     lead.post("/studies/pilot/settings/", {"action": "copy", "slug": "next"})
     new = find_study("next")
     assert "no transcripts of its own" in " ".join(draft(new, new.judges.get()).results.objections)
+    assert lead.get("/studies/next/").context["next_step"].title == "Bring transcripts"
     assert "edition" not in client.get("/leaderboard/pilot/").text
 
     add_transcripts(new, 3, prefix="new")
