@@ -1,6 +1,7 @@
 """The web server behind `serve` and `demo`."""
 
 import signal
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -8,11 +9,15 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
-from calibrant.operations.proxies import behind_proxies
+from calibrant.operations.proxies import behind_proxies, trusted_networks
+from calibrant.serving.pools import Pools
 from studies.errors import InputError
 from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 
-THREADS = 8
+# Well above what the public's waiting requests can hold, and below the 512 sockets that Windows can watch.
+CONNECTIONS = 400
+# A save gives up the interpreter at each query, and waits this long to get it back from a thread that is computing.
+_SWITCH_SECONDS = 0.0005
 _REST_OF_THE_FORM = 16 * MEGABYTE
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -28,13 +33,15 @@ class WebServer:
     def __init__(self, host: str, port: int) -> None:
         if not 0 <= port <= 65535:
             raise InputError(f"{port} is not a port number.")
-        application = behind_proxies(get_wsgi_application(), settings.TRUSTED_PROXY)
+        proxies = trusted_networks(settings.TRUSTED_PROXY)
+        application = behind_proxies(get_wsgi_application(), proxies)
         try:
             self._server: Any = create_server(
                 application,
                 host=host,
                 port=port,
-                threads=THREADS,
+                _dispatcher=Pools(settings.PUBLIC_CPU_SHARE, proxies),
+                connection_limit=CONNECTIONS,
                 max_request_body_size=MAX_FILE_BYTES + _REST_OF_THE_FORM,
                 # This server never speaks TLS itself, so with an https address every request came through a proxy.
                 url_scheme="https" if settings.BEHIND_TLS else "http",
@@ -54,4 +61,5 @@ class WebServer:
     def run(self) -> None:
         """Serves until Ctrl-C or SIGTERM, and then lets the requests under way finish."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._server.run()

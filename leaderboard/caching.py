@@ -1,13 +1,13 @@
 """Caches public responses for as long as nothing has happened that could change them."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.cache import caches
 from django.db import connection
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.middleware.gzip import re_accepts_gzip
 from django.template.response import SimpleTemplateResponse
 from django.utils.cache import (
@@ -20,7 +20,7 @@ from django.views.decorators.gzip import gzip_page
 
 from studies.activity.models import CHANGES
 
-# Anyone can make up another query string. The cache bounds the number of entries, and this the size of each.
+# Anyone can make up another search. The cache bounds the number of entries, and this the size of each.
 MAX_ENTRY_BYTES = 2**20
 # Each request asks, so that a withdrawal takes effect at once in every process. It is plain SQL because building
 # the query through the ORM would take longer than the rest of the request. The last three parts are for a
@@ -33,16 +33,42 @@ _STATE = f"""
            (SELECT id FROM activity_entry WHERE action IN ({", ".join(f"'{action}'" for action in sorted(CHANGES))})
             ORDER BY id DESC LIMIT 1)
 """
-_KEYED_BY = ("wsgi.url_scheme", "HTTP_HOST", "QUERY_STRING", "HTTP_ACCEPT")
+# The API's links to further pages are whole addresses, and it gives JSON or CSV as asked. Pages depend on none.
+API_HEADERS = ("wsgi.url_scheme", "HTTP_HOST", "HTTP_ACCEPT")
+# Of any other parameter, only the last value is read.
+_LISTS = {"c"}
 
 View = Callable[..., HttpResponse]
+Reader = TypeVar("Reader")
 
 
-def cached_publicly(view: View) -> View:
+def reads(*parameters: str) -> Callable[[Reader], Reader]:
+    """Names the query's parameters that a public view uses. It is shown no others."""
+
+    def declare(view: Any) -> Any:
+        view.query_parameters = parameters
+        return view
+
+    return declare
+
+
+def parameters_of(view: object) -> tuple[str, ...]:
+    return getattr(view, "query_parameters", ())
+
+
+def cached_publicly(
+    view: View, parameters: Collection[str], headers: Collection[str] = (), *, takes_tokens: bool = False
+) -> View:
     """For a view whose answer is the same for everyone without a token, and holds no CSRF token or secret.
 
+    The answer may depend on the path, these parameters and these headers.
     `cache_page` will not do: its key cannot follow the database, and it lets browsers keep a withdrawn page.
     """
+
+    def has_token(request: HttpRequest) -> bool:
+        # Anything else in this header is ignored by the view, and must be no way past the cache.
+        scheme = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")[0]
+        return takes_tokens and scheme.lower() == "bearer"
 
     @wraps(view)
     def tagged(request: HttpRequest, **kwargs: Any) -> HttpResponse:
@@ -52,7 +78,7 @@ def cached_publicly(view: View) -> View:
             return response
         if isinstance(response, SimpleTemplateResponse):
             response.render()
-        response["Cache-Control"] = "private, no-cache" if _has_token(request) else "no-cache"
+        response["Cache-Control"] = "private, no-cache" if has_token(request) else "no-cache"
         patch_vary_headers(response, ["Accept", "Accept-Encoding", "Authorization"])
         # Before compression, whose random padding would give each process an ETag of its own.
         set_response_etag(response)
@@ -64,9 +90,10 @@ def cached_publicly(view: View) -> View:
     def cached(request: HttpRequest, **kwargs: Any) -> HttpResponse:
         if request.method not in ("GET", "HEAD"):
             return view(request, **kwargs)
-        if _has_token(request):
+        if has_token(request):
             return _unless_unchanged(request, tagged(request, **kwargs))
-        cache, key = caches["public"], _key(request)
+        _keep_only(request, parameters)
+        cache, key = caches["public"], _key(request, headers)
         if stored := cache.get(key):
             return _unless_unchanged(request, HttpResponse(**stored))
         response = compressed(request, **kwargs)
@@ -89,8 +116,16 @@ def _unless_unchanged(request: HttpRequest, response: HttpResponse) -> HttpRespo
     return reply
 
 
-def _has_token(request: HttpRequest) -> bool:
-    return "HTTP_AUTHORIZATION" in request.META
+def _keep_only(request: HttpRequest, parameters: Collection[str]) -> None:
+    """In the request itself, or the links of a cached page would carry what its first visitor made up."""
+    kept = QueryDict(mutable=True)
+    for name in parameters:
+        if name in _LISTS:
+            kept.setlist(name, request.GET.getlist(name))
+        elif value := request.GET.get(name):
+            kept[name] = value
+    request.META["QUERY_STRING"] = kept.urlencode()
+    request.GET = QueryDict(request.META["QUERY_STRING"])
 
 
 def site_state() -> tuple[Any, ...]:
@@ -99,7 +134,7 @@ def site_state() -> tuple[Any, ...]:
         return tuple(cursor.fetchone())
 
 
-def _key(request: HttpRequest) -> str:
+def _key(request: HttpRequest, headers: Collection[str]) -> str:
     gzipped = bool(re_accepts_gzip.search(request.META.get("HTTP_ACCEPT_ENCODING", "")))
-    asked = (request.path, gzipped, *map(request.META.get, _KEYED_BY))
+    asked = (request.path, gzipped, request.META["QUERY_STRING"], *map(request.META.get, headers))
     return hashlib.sha256(repr((site_state(), asked)).encode()).hexdigest()

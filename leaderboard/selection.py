@@ -7,6 +7,7 @@ from analytics.scoring import in_rank_order
 from leaderboard.content import Row
 
 FILTERS = ("provider", "release", "prompt", "reasoning")
+PARAMETERS = ("q", *FILTERS, "sort")
 SORTS = ("configuration", "overall", "risk", "critical_failure_rate", "risk_surfaced", "coverage", "cost_usd")
 ORDERS = [f"{sign}{name}" for name in SORTS for sign in ("", "-")]
 

@@ -26,6 +26,12 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [urlsplit(PUBL
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 CSRF_FAILURE_VIEW = "studies.submissions.views.csrf_failure"
 TRUSTED_PROXY = _env.str("CALIBRANT_TRUSTED_PROXY", "")
+try:
+    PUBLIC_CPU_SHARE = float(_env.str("CALIBRANT_PUBLIC_CPU_SHARE", "") or 0.25)
+except ValueError:
+    PUBLIC_CPU_SHARE = 0
+if not 0.01 <= PUBLIC_CPU_SHARE <= 1:
+    raise ImproperlyConfigured("CALIBRANT_PUBLIC_CPU_SHARE must be a number from 0.01 to 1.")
 
 BEHIND_TLS = PUBLIC_URL.startswith("https:")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS

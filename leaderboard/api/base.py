@@ -18,6 +18,7 @@ from rest_framework.views import APIView
 from analytics.stats.estimate import Json
 from leaderboard.api import openapi, parameters, responses  # noqa: F401 (importing `openapi` registers it)
 from leaderboard.api.errors import Withdrawn
+from leaderboard.caching import reads
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import is_withdrawn
 
@@ -28,7 +29,7 @@ ERRORS = {
     404: "There is no such thing, or it is private.",
     409: "The request conflicts with what the study already has, and nothing was changed.",
     410: "The snapshot was withdrawn. The message says why.",
-    429: "The token has made too many requests this minute. See Retry-After.",
+    429: "The token has made too many requests this minute, or too many without one are waiting. See Retry-After.",
 }
 
 
@@ -117,6 +118,7 @@ def operation(
         bodies[status, "text/csv"] = OpenApiTypes.STR
     for code, meaning in ERRORS.items():
         bodies[code, "application/json"] = OpenApiResponse(responses.ErrorResponse, meaning)
-    return extend_schema(
+    describe = extend_schema(
         operation_id=name, tags=[tag], responses=bodies, parameters=[query] if query else [], **more
     )
+    return lambda method: reads(*(query().fields if query else ()), "format")(describe(method))

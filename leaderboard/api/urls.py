@@ -3,11 +3,12 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.views import APIView
 
 from leaderboard.api import errors, releases, results, simulations, studies
-from leaderboard.caching import cached_publicly
+from leaderboard.caching import API_HEADERS, cached_publicly, parameters_of
 
 
 def read(route: str, view: type[APIView], name: str) -> URLPattern:
-    return path(f"v1/{route}", cached_publicly(view.as_view()), name=f"api-{name}")
+    cached = cached_publicly(view.as_view(), parameters_of(vars(view)["get"]), API_HEADERS, takes_tokens=True)
+    return path(f"v1/{route}", cached, name=f"api-{name}")
 
 
 urlpatterns = [
@@ -38,7 +39,11 @@ urlpatterns = [
         releases.ReleaseCheckView.as_view(),
         name="api-release-check",
     ),
-    path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path(
+        "schema/",
+        cached_publicly(SpectacularAPIView.as_view(), ["format"], ["HTTP_ACCEPT"]),
+        name="api-schema",
+    ),
     path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     # Only with the slash, so that an address which lacks it is still redirected.
     re_path(r"^(?:.*/)?$", errors.no_such_route, name="api-unknown"),

@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from leaderboard.caching import cached_publicly
+from leaderboard.caching import cached_publicly, parameters_of
 from leaderboard.drafts import CLINICIANS, CORRECTIONS, busiest_judge, draft_address, form_address
 from leaderboard.models import Snapshot
 from leaderboard.partners import partners_of
@@ -30,7 +30,7 @@ def for_anyone(page: Page) -> View:
         series, home = ever_public().filter(slug=slug), reverse("leaderboard", args=[slug])
         return _show(request, page, _open(series, home, snapshot_id, public=True), kwargs)
 
-    return login_not_required(require_safe(cached_publicly(view)))
+    return login_not_required(require_safe(cached_publicly(view, parameters_of(page))))
 
 
 def for_partner(page: Page) -> View:

@@ -6,6 +6,7 @@ from analytics.scoring.answers import SCORES
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
 from leaderboard import plots
 from leaderboard.breakdowns import MAX_COMPARED, compared_rows, differences, row_of, slices_of
+from leaderboard.caching import reads
 from leaderboard.views.board import Board
 from studies.errors import InputError
 
@@ -37,6 +38,7 @@ def configuration(request: HttpRequest, board: Board, key: str) -> HttpResponse:
     return board.render(request, "configuration", context)
 
 
+@reads("c")
 def compare(request: HttpRequest, board: Board) -> HttpResponse:
     keys, problem = request.GET.getlist("c"), None
     try:

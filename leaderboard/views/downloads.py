@@ -9,12 +9,14 @@ from analytics.charts.scatter import Scatter
 from analytics.scoring.answers import SCORES
 from leaderboard import plots
 from leaderboard.breakdowns import row_of, slices_of
-from leaderboard.selection import select
+from leaderboard.caching import reads
+from leaderboard.selection import PARAMETERS, select
 from leaderboard.snapshots import caption
 from leaderboard.spreadsheets import file_name, rows_csv, slices_csv
 from leaderboard.views.board import Board
 
 
+@reads(*PARAMETERS)
 def table(request: HttpRequest, board: Board, score: str) -> HttpResponse:
     return rows_csv(board.snapshot, select(board.rows, request.GET, score))
 
@@ -31,6 +33,7 @@ def profile(request: HttpRequest, board: Board, key: str) -> HttpResponse:
     return _svg(board, key, plots.profile_plot(row, board.dimensions, slices_of(board.snapshot, row)))
 
 
+@reads(*PARAMETERS)
 def chart(request: HttpRequest, board: Board, name: str) -> HttpResponse:
     if name in SCORES:
         return _svg(board, name, plots.ranking_plot(select(board.rows, request.GET, name), name))

@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
 from analytics.scoring.answers import SCORES
+from leaderboard.caching import reads
 from leaderboard.changes import changes_between
 from leaderboard.snapshots import is_withdrawn
 from leaderboard.views.board import Board
@@ -29,6 +30,7 @@ def methods(request: HttpRequest, board: Board) -> HttpResponse:
     return board.render(request, "methods", context)
 
 
+@reads("page")
 def history(request: HttpRequest, board: Board) -> HttpResponse:
     page = Paginator(board.series.prefetch_related("notices"), PER_PAGE).get_page(request.GET.get("page"))
     snapshots = list(page)

@@ -7,10 +7,11 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 
 from analytics.stats.estimate import Json
+from leaderboard.caching import reads
 from leaderboard.headlines import headline
 from leaderboard.overlap import RANKS_UNPAIRED, has_doubtful_ranks
 from leaderboard.plots import axis_for_scores
-from leaderboard.selection import FILTERS, ORDERS, SORTS, options, select
+from leaderboard.selection import FILTERS, ORDERS, PARAMETERS, SORTS, options, select
 from leaderboard.snapshots import latest_of_each_study
 from leaderboard.views.board import Board
 
@@ -22,6 +23,7 @@ def index(request: HttpRequest) -> HttpResponse:
     return render(request, "leaderboard/index.html", {"snapshots": latest_of_each_study()})
 
 
+@reads(*PARAMETERS)
 def ranking(request: HttpRequest, board: Board, score: str) -> HttpResponse:
     other = "risk" if score == "overall" else "overall"
     public = [row for row in select(board.rows, {}, score) if not row.private]

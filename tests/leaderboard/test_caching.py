@@ -53,8 +53,39 @@ def test_made_up_query_strings_fill_no_more_than_the_bound(snapshot, client, ent
     assert not entries
     most = settings.CACHES["public"]["OPTIONS"]["MAX_ENTRIES"]
     for number in range(most + 5):
-        client.get("/api/v1/leaderboards/", {"made-up": number})
-    assert 0 < len(entries) <= most
+        client.get("/api/v1/leaderboards/", {"page_size": number + 1})
+    assert most / 2 < len(entries) <= most
+
+
+@pytest.mark.parametrize(
+    ("address", "plain", "padded"),
+    [
+        (HOME, "", "x=1&q=&page=2"),
+        (HOME, "q=alder&sort=risk", "x=1&sort=overall&sort=risk&provider=&q=%61lder"),
+        (f"{HOME}methods/", "", "q=alder&x=1"),
+        (API, "sort=risk&format=csv", "format=csv&x=1&sort=risk"),
+        ("/api/v1/snapshots/", "page_size=1", "x=1&page_size=1"),
+        ("/api/schema/", "format=json", "format=json&x=1&lang=pt-br"),
+    ],
+)
+def test_what_a_view_does_not_read_is_no_way_past_the_cache(
+    snapshot, client, entries, address, plain, padded
+):
+    first = client.get(f"{address}?{padded}", headers={"Authorization": "Basic made-up"})
+    assert first.status_code == 200 and b"x=1" not in first.content
+    (key,) = entries
+    assert client.get(f"{address}?{plain}").content == first.content
+    assert list(entries) == [key]
+
+
+def test_a_page_is_cached_whatever_the_headers_and_apart_for_each_query(snapshot, client, entries):
+    for headers in ({"Accept": "made/up"}, {"Host": "localhost:1"}, {"Authorization": "Bearer made-up"}):
+        assert client.get(HOME, headers=headers).status_code == 200
+    assert len(entries) == 1
+    one, other = (row.key for row in snapshot.results.rows[:2])
+    queries = [(HOME, {}), (HOME, {"q": "alder"}), (HOME, {"sort": "risk"}), (HOME, {"provider": "none"})]
+    queries += [(f"{HOME}compare/", {"c": keys}) for keys in ([one, other], [other, one])]
+    assert len({client.get(*query).content for query in queries}) == len(queries)
 
 
 def test_nothing_asked_with_a_token_is_cached_or_compressed(study, snapshot, client, entries):

@@ -36,6 +36,8 @@ class Site:
         self.folder, self.program, self.processes = folder, program, []
         self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
         self.env["CALIBRANT_HOME"] = str(folder / "home")
+        # A crawl asks for more than a visitor may.
+        self.env["CALIBRANT_PUBLIC_CPU_SHARE"] = "1"
         if database_url:
             self.env["DATABASE_URL"] = database_url
 

@@ -1,0 +1,1 @@
+"""How the web server shares its threads and its time among those who ask."""
