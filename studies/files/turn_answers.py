@@ -10,7 +10,10 @@ from studies.rubrics.definition import NOT_APPLICABLE_KEY
 from studies.rubrics.rubric import Rubric
 
 _HEADINGS = ("turn", "turnnumber", "turnno", "turnindex")
-_NUMBERING = "Turns are numbered as raters see them: from 1, counting both speakers and no system message."
+_NUMBERING = (
+    "Turns are numbered as raters see them: from 1, counting both speakers and no system message. "
+    "In a file that has a turn 0, each number is read as one higher."
+)
 
 
 class TurnColumn:
