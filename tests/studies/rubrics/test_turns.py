@@ -27,7 +27,7 @@ def test_each_speaker_is_asked_on_their_own_turns_and_conditions_stay_within_one
 
 
 def test_a_rubric_that_was_given_no_turns_refuses_to_be_read():
-    with pytest.raises(InputError, match="per_turn"):
+    with pytest.raises(InputError, match="per-turn items"):
         parse_rubric(RUBRIC).encode({"warm": "yes"})
 
 
