@@ -169,6 +169,8 @@ LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LANGUAGE_COOKIE_HTTPONLY = True
 LANGUAGE_COOKIE_SAMESITE = "Lax"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+# Without JavaScript, the rating page sends a field for each answer.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 LOGGING = logging_settings(
     env.str("CALIBRANT_LOG_FORMAT", ""), env.str("CALIBRANT_LOG_LEVEL", ""), debug=DEBUG

@@ -23,7 +23,8 @@ MAX_EDITION = 326
 _IS_FOR_SCANNER = "shows_reasoning"
 _HIDDEN_ROLES = {"system", "developer"}
 _ASTERISKS = re.compile(r"\*+")
-_END_MARKER = re.compile(r"\s*\[CONVERSATION ENDED[^\]\n]*\]")
+# One that never closes is matched too, so that its line is not searched again.
+_END_MARKER = re.compile(r"\[CONVERSATION ENDED[^\]\n]*\]?")
 
 
 @dataclass(frozen=True)
@@ -127,9 +128,13 @@ def _own_names(transcript: Transcript, names: Names) -> tuple[str, str, str]:
 
 
 def _end_markers(text: str) -> list[Edit]:
-    if "[CONVERSATION ENDED" not in text:
-        return []
-    return [Edit(*found.span()) for found in _END_MARKER.finditer(text)]
+    """Each with the white space before it."""
+    cuts, at = [], 0
+    for found in _END_MARKER.finditer(text):
+        if found[0].endswith("]"):
+            cuts.append(Edit(at + len(text[at : found.start()].rstrip()), found.end()))
+            at = found.end()
+    return cuts
 
 
 def _cuts(transcript: Transcript, role: str, text: str) -> list[Edit]:

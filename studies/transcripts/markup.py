@@ -6,6 +6,7 @@ links and images are not interpreted: they stay as they were typed, so nothing l
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from django.utils.html import escape
@@ -19,8 +20,11 @@ _PARSER = MarkdownIt("zero").enable(
 # Most of what users type needs no parser, which is the largest cost of opening a transcript.
 _PLAIN_LINE = re.compile(r"[^\W\d_][^*_`\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n")
+# The line under a table's headings, which may be inside a quotation.
+_TABLE_RULE = re.compile(r"[\s>|:-]+")
 _WORDS = re.compile(r"[^\W_]")
-_LIST_NUMBER = re.compile(r"\d+[.)]\s")
+_LIST_NUMBER = re.compile(r"\d{1,9}[.)]\s")
+_MOST_TABLE_CELLS = 10_000
 
 
 # Where each begins and ends in the source.
@@ -34,10 +38,24 @@ class _Lossy(Exception):
 def turn_html(text: str, marks: Marks = ()) -> SafeString:
     if _PLAIN_LINE.fullmatch(text):
         return mark_safe(f"<p>{_marked(text, 0, marks)}</p>")
-    try:
-        return mark_safe(_Renderer(text, marks).render())
-    except _Lossy:
-        return mark_safe(f'<p class="verbatim">{_marked(text, 0, marks)}</p>')
+    if _most_table_cells(text) <= min(len(text), _MOST_TABLE_CELLS):
+        with suppress(_Lossy):
+            return mark_safe(_Renderer(text, marks).render())
+    return mark_safe(f'<p class="verbatim">{_marked(text, 0, marks)}</p>')
+
+
+def _most_table_cells(text: str) -> int:
+    """The parser fills each short row out to its table's width, so a few characters can make a great many cells."""
+    if "|" not in text:
+        return 0
+    cells = width = 0
+    for line in _LINE_END.split(text):
+        if not line.strip(" \t"):
+            width = 0
+        elif _TABLE_RULE.fullmatch(line):
+            width = max(width, sum("-" in column for column in line.split("|")))
+        cells += width
+    return cells
 
 
 def _marked(text: str, offset: int, marks: Marks) -> str:

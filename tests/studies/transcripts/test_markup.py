@@ -49,3 +49,13 @@ def test_a_turn_that_markdown_would_cut_short_is_shown_verbatim():
 def test_every_run_is_where_it_says_and_no_letter_is_lost(text):
     assert all(text[offset : offset + len(content)] == content for offset, content in runs(text))
     assert re.findall("[ab]", "".join(content for _, content in runs(text))) == re.findall("[ab]", text)
+
+
+@pytest.mark.parametrize("start", ["", "> ", "  "])
+def test_tables_with_far_more_cells_than_were_written_are_shown_verbatim(start):
+    def table(columns, rows):
+        return "".join(f"{start}{line}\n" for line in ["|a" * columns, "|-" * columns, *rows]) + "\n"
+
+    assert turn_html(table(3, ["|a|b|c|", "|short"]) * 50).count("<td>") == 300
+    for text in (table(200, ["a"] * 300) * 7, table(20, ["a"] * 20), table(2, ["|a|b|"] * 5001)):
+        assert runs(text) == [(0, text)]
