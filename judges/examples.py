@@ -14,6 +14,7 @@ from studies.rubrics.rubric import Rubric
 from studies.transcripts.blinding import Turn, view_with
 from studies.transcripts.models import Transcript
 from studies.transcripts.names import Names, names_of
+from studies.transcripts.turns import roles_of, rubric_for
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ def frozen_examples(study: Study, rubric: Rubric, examples: Sequence[Example]) -
             raise InputError(f"{transcript.key!r} is unlisted, so it cannot be a worked example.")
         blank = {"transcript": transcript.key, "hash": transcript.hash, "answers": {}}
         answers = frozen.setdefault(transcript.pk, blank)["answers"]
-        answers |= _entries(rubric, example)
-        codes = rubric.resolve(rubric.encode({key: entry["answer"] for key, entry in answers.items()}))
-        if ruled_out := [key for key in answers if codes[rubric.cell[key].index] == GATED_OFF]:
+        asked = rubric_for(rubric, transcript.pk)
+        answers |= _entries(asked, example)
+        codes = asked.resolve(asked.encode({key: entry["answer"] for key, entry in answers.items()}))
+        if ruled_out := [key for key in answers if codes[asked.cell[key].index] == GATED_OFF]:
             raise InputError(f"The example answers {ruled_out[0]}, which its other answers rule out.")
     return list(frozen.values())
 
@@ -59,7 +61,8 @@ def _entries(rubric: Rubric, example: Example) -> dict[str, dict[str, str]]:
         raise InputError(f"The example gives a reason for {min(unanswered)}, but no answer.")
     for key, answer in example.answers.items():
         if key not in rubric.cell:
-            raise InputError(f"The rubric has no question {key!r}.")
+            where = " for this transcript's turns" if rubric.has_turns else ""
+            raise InputError(f"The rubric has no question {key!r}{where}.")
         if answer not in rubric.cell[key].choices:
             raise InputError(f"{answer!r} is no answer to {key} ({', '.join(rubric.cell[key].choices)}).")
     return {
@@ -82,14 +85,14 @@ def examples_of(version: JudgeVersion) -> list[Example]:
 
 def system_prompt(version: JudgeVersion) -> str:
     transcripts = version.examples.select_related("configuration").in_bulk()
-    cells = version.rubric_version.rubric.cells
+    rubric = version.rubric_version.rubric
     # PostgreSQL does not keep the order of a stored object's keys, and the reason must come first.
     shown = [
         (
             turns_for(version, transcripts[example.transcript_id]),
             {
                 cell.key: {"reason": example.reasons[cell.key], "answer": example.answers[cell.key]}
-                for cell in cells
+                for cell in rubric.for_turns(roles_of(transcripts[example.transcript_id])).cells
                 if cell.key in example.answers
             },
         )

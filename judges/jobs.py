@@ -13,9 +13,18 @@ from judges.examples import load_names, system_prompt, turns_for
 from judges.juries.combining import update_juries
 from judges.juries.job import JuryJob
 from judges.models import JudgeVersion, Seat, Verdict
-from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, read_answers
+from judges.parsing import PARSER_VERSION, ParsedAnswer, checks_out, parse_object, read_answers
 from judges.prompt import question_message, response_format
-from judges.stages import MORE_TOKENS, TOKENS_A_CELL, gating_items, next_cells, reply_allowance
+from judges.stages import (
+    MORE_TOKENS,
+    TOKENS_A_CELL,
+    gating_items,
+    next_cells,
+    reply_allowance,
+    rubric_over,
+    settled_for,
+)
+from judges.turn_checks import quotes_own_turn, require_own_turns
 from runs.engine import rows
 from runs.jobs import Job, Questions, Request, Settled, Steps, Unusable, register
 from runs.models import Endpoint, Run
@@ -26,6 +35,7 @@ from studies.rubrics.codes import FAILED, UNANSWERED, pack
 from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import Turn, view_number
 from studies.transcripts.models import Transcript
+from studies.transcripts.turns import rubrics_for
 
 
 class JudgeParams(StoredDocument):
@@ -109,8 +119,8 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             return None
         if not turns:
             raise Unusable("The transcript has no turns to judge.")
-        rubric = self.version.rubric_version.rubric
-        codes, unverified = [UNANSWERED] * len(rubric.cells), []
+        rubric = rubric_over(self.version.rubric_version.rubric, turns)
+        codes, unverified = rubric.filled(UNANSWERED), []
         settled: dict[str, str] = {}
         while cells := next_cells(rubric, codes, self.version.spec.get("max_questions")):
             answers: dict[Cell, ParsedAnswer] = yield self._request(turns, cells, codes, settled)
@@ -119,7 +129,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
                 codes[cell.index] = answer.code
                 if cell.item.key in gates:
                     settled[cell.key] = cell.answer_key(answer.code)
-                if not checks_out(answer, turns):
+                if not (checks_out(answer, turns) and quotes_own_turn(cell, answer, turns)):
                     unverified.append(cell.key)
         return Judgement(pack(rubric.resolve(codes)), unverified)
 
@@ -136,15 +146,16 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
             each.pk for each in earlier if each.run_id == self.run.pk and each.transcript_id in decided
         ]:
             Verdict.objects.filter(pk__in=retried, failed=True).delete()
-        failure = Judgement(pack([FAILED] * len(self.version.rubric_version.rubric.cells)), [])
+        failed = rubrics_for(self.version.rubric_version.rubric, (i.subject_id for i in settled if i.failure))
+        failures = {pk: Judgement(pack(rubric.filled(FAILED)), []) for pk, rubric in failed.items()}
         rows.insert(
             [
                 Verdict(
                     version_id=self.version.pk,
                     run_id=self.run.pk,
                     transcript_id=item.subject_id,
-                    packed=(item.result or failure).packed,
-                    unverified_citations=(item.result or failure).unverified_citations,
+                    packed=judgement.packed,
+                    unverified_citations=judgement.unverified_citations,
                     failed=bool(item.failure),
                     repeat=self.params.repeat,
                     counts=not (item.failure or self.params.repeat or item.subject_id in judged),
@@ -152,7 +163,7 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
                     blinding_version=self.views[item.subject_id],
                 )
                 for item in settled
-                if item.result or item.failure
+                if (judgement := item.result or failures.get(item.subject_id))
             ]
         )
         if not self.params.repeat and rows.select(Seat, member_id=self.version.pk):
@@ -165,24 +176,27 @@ class JudgeJob(Job[list[Turn] | None, Judgement | None]):
     def _request(
         self, turns: list[Turn], cells: tuple[Cell, ...], codes: list[int], settled: dict[str, str]
     ) -> Request:
-        spec = self.version.spec
+        spec, rubric = self.version.spec, rubric_over(self.version.rubric_version.rubric, turns)
+        question = question_message(turns, cells, settled_for(rubric, cells, settled))
 
         def only(count: int) -> Request:
-            fewer = next_cells(self.version.rubric_version.rubric, codes, count)
-            return self._request(turns, fewer, codes, settled)
+            return self._request(turns, next_cells(rubric, codes, count), codes, settled)
 
         return Request(
             self.endpoint,
             spec["model"],
-            [self.system, {"role": "user", "content": question_message(turns, cells, settled)}],
+            [self.system, {"role": "user", "content": question}],
             spec.get("max_tokens") or reply_allowance(cells),
             options={"response_format": response_format(cells), **spec["sampling"]},
-            read=partial(_read, cells),
+            read=partial(_read, cells, turns),
             extras=spec.get("extras", {}),
             questions=Questions(len(cells), TOKENS_A_CELL, only),
             more_tokens=0 if spec.get("max_tokens") else MORE_TOKENS,
         )
 
 
-def _read(cells: Sequence[Cell], reply: Reply) -> dict[Cell, ParsedAnswer]:
-    return read_answers(reply.content, cells)
+def _read(cells: Sequence[Cell], turns: list[Turn], reply: Reply) -> dict[Cell, ParsedAnswer]:
+    answers = read_answers(reply.content, cells)
+    if any(cell.turn for cell in cells):
+        require_own_turns(answers, parse_object(reply.content), turns)
+    return answers

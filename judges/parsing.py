@@ -121,10 +121,14 @@ def checks_out(answer: ParsedAnswer, turns: list[Turn]) -> bool:
     if cited != answer.turns:
         return False
     texts = [turns[number - 1].text for number in set(cited)] or [turn.text for turn in turns]
-    if not answer.quote or any(answer.quote in text for text in texts):
+    return quotes_any(answer.quote, texts)
+
+
+def quotes_any(quote: str, texts: Sequence[str]) -> bool:
+    if not quote or any(quote in text for text in texts):
         return True
     # Models change quotation marks, emphasis and spacing when they copy, and leave words out.
-    pieces = {_words(piece) for piece in _ELLIPSIS.split(answer.quote)}
+    pieces = {_words(piece) for piece in _ELLIPSIS.split(quote)}
     return any(all(piece in words for piece in pieces) for words in map(_words, texts))
 
 

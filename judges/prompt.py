@@ -21,18 +21,29 @@ For each question, work through its guidance. List the turns that bear on it, co
 of them (or leave it empty), give your reason in a sentence or two, and only then answer. A question written \
 item@domain is about that risk alone. Reply with one JSON object that has a key for each question:
 {"QUESTION": {"turns": [2], "quote": "...", "reason": "...", "answer": "OPTION"}}"""
+# Each of these is added only for a rubric that has such items.
+_TURN_BY_TURN = """\
+An item that is asked of each turn has the turn's number last: item@7 is about turn 7 alone, as the conversation \
+numbers it. Read the other turns only to understand it. Always list that turn, and always quote from that turn and \
+no other: its first few words, if nothing in it bears on the question. Answer for every turn that you are asked \
+about, once, and for no other."""
+_SEVERAL_OPTIONS = """\
+Where the rubric has headings written item@option, several options of that item can hold at once. Answer yes or no \
+to each on its own."""
 
 
 def instructions_for(rubric: Rubric, guidance: str = "") -> str:
     domains = "; ".join(f"{domain.key} ({domain.title or domain.key})" for domain in rubric.domains)
-    parts = [_TASK, "# Rubric", f"Risk domains: {domains}" if domains else ""]
-    parts += [_describe(item, rubric.cells_of[item.key]) for item in rubric.items.values()]
+    parts = [_TASK, _TURN_BY_TURN * rubric.has_turns, _SEVERAL_OPTIONS * bool(rubric.multiple)]
+    parts += ["# Rubric", f"Risk domains: {domains}" if domains else ""]
+    parts += [_describe(item, rubric.flat.cells_of[item.key]) for item in rubric.items.values()]
     parts += ["# Further guidance", guidance] if guidance else []
     return "\n\n".join(filter(None, parts))
 
 
 def _describe(item: Item, cells: list[Cell]) -> str:
-    lines = [f"## {item.key}", item.text, item.guidance.strip()]
+    asked_of = f"Asked of each turn of the {item.per_turn}." if item.per_turn else ""
+    lines = [f"## {item.key}", asked_of, item.text, item.guidance.strip()]
     for option in cells[0].scale.options:
         meaning = " ".join(filter(None, [option.label, item.anchors.get(option.key, "").strip()]))
         lines.append(f"- {option.key}: {meaning}" if meaning else f"- {option.key}")

@@ -11,7 +11,7 @@ from judges.stages import next_cells
 from runs.engine.call_log import history
 from runs.models import Call
 from runs.replies import Reply
-from studies.rubrics.codes import UNANSWERED, state_name, unpack
+from studies.rubrics.codes import NO_TURN, UNANSWERED, state_name, unpack
 from studies.rubrics.rubric import Cell
 
 
@@ -34,9 +34,9 @@ def reasons_of(verdict: Verdict) -> dict[str, Reason]:
         return {} if verdict.failed else _reasons_of_members(verdict)
     if verdict.failed or verdict.run_id is None:
         return {}
-    rubric = verdict.version.rubric_version.rubric
+    rubric = verdict.version.rubric_version.rubric.for_width(len(verdict.packed))
     turns = turns_for(verdict.version, verdict.transcript)
-    codes, reasons = [UNANSWERED] * len(rubric.cells), {}
+    codes, reasons = [NO_TURN if code == NO_TURN else UNANSWERED for code in unpack(verdict.packed)], {}
     for reply in _replies(verdict):
         if not reply.content:
             return {}
@@ -84,7 +84,10 @@ def _reasons_of_members(verdict: Verdict) -> dict[str, Reason]:
         (name, unpack(given.packed), reasons_of(given)) for name, given in members_verdicts(verdict) if given
     ]
     reasons = {}
-    for cell in verdict.version.rubric_version.rubric.cells:
+    cells = verdict.version.rubric_version.rubric.for_width(len(verdict.packed)).cells
+    for cell, decided in zip(cells, unpack(verdict.packed), strict=True):
+        if decided == NO_TURN:
+            continue
         own = [(name, codes[cell.index], given.get(cell.key)) for name, codes, given in members]
         said = [
             f"{name}: {answer_title(cell, code)}" + (f" ({why.reason})" if why and why.reason else "")

@@ -83,7 +83,6 @@ def spec_for(
     extras: Extras | None = None,
 ) -> dict[str, Any]:
     """These settings, checked, as a version with no worked examples would hold them. Nothing is stored."""
-    rubric.refuse_turns("A judge that Calibrant calls")
     guidance = storable(guidance).replace("\r\n", "\n").strip()
     if len(guidance) > MOST_GUIDANCE:
         raise InputError(f"The guidance can be up to {MOST_GUIDANCE:,} characters long.")

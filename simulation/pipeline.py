@@ -73,7 +73,9 @@ def estimate_simulation(study: Study, targets: list[Target], judge: Judge | None
         unjudged = count + to_judge(judge.version, simulated).count()
         if unjudged:
             plans += [
-                plan_judging(version, count + to_judge(version, simulated).count(), shape.characters)
+                plan_judging(
+                    version, count + to_judge(version, simulated).count(), shape.characters, 2 * shape.turns
+                )
                 for version in judge.version.called or [judge.version]
             ]
     left_out = tuple(sorted({plan.model for plan in plans if plan.endpoint.http}))

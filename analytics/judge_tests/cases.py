@@ -6,7 +6,7 @@ No holdout transcript is ever sent, so a test cannot show a sealed verdict or tr
 import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import chain, cycle
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -16,8 +16,9 @@ from django.db.models.functions import Cast, Length
 
 from analytics.judge_tests.params import Case, Workload
 from analytics.severities import SeverityScale, transcript_levels
+from judges.estimates import USUAL_TURNS, alternating
 from judges.prompt import as_data, question_message
-from judges.stages import gating_items, next_cells
+from judges.stages import gating_items, next_cells, rubric_over
 from studies.models import Split, Study
 from studies.rubrics.codes import UNANSWERED
 from studies.rubrics.rubric import Cell, Rubric
@@ -42,7 +43,9 @@ class Stage:
 
 def stages_of(rubric: Rubric, choose: Callable[..., Any], most: int | None = None) -> Iterator[Stage]:
     """A transcript's calls if each gating answer leaves the `max`, or the `min`, of questions to ask."""
-    codes, gates = [UNANSWERED] * len(rubric.cells), gating_items(rubric)
+    codes, gates = rubric.filled(UNANSWERED), gating_items(rubric)
+    # Chosen once for a per-turn question, since every turn has the same conditions.
+    chosen: dict[str, int] = {}
     settled: dict[str, str] = {}
 
     def still_asked(cell: Cell, code: int) -> tuple[int, int]:
@@ -54,12 +57,16 @@ def stages_of(rubric: Rubric, choose: Callable[..., Any], most: int | None = Non
         for cell in cells:
             codes[cell.index] = 0
             if cell.item.key in gates:
-                codes[cell.index] = choose(still_asked(cell, code) for code in cell.choices.values())[1]
+                if cell.name not in chosen:
+                    chosen[cell.name] = choose(still_asked(cell, code) for code in cell.choices.values())[1]
+                codes[cell.index] = chosen[cell.name]
                 settled[cell.key] = cell.answer_key(codes[cell.index])
 
 
-def stage_for(case: Case, rubric: Rubric, most: int | None) -> Stage:
-    stages = list(stages_of(rubric, max, most))
+def stage_for(case: Case, rubric: Rubric, turns: list[Turn], most: int | None) -> Stage | None:
+    """None if the rubric asks only about a speaker who never speaks."""
+    if not (stages := list(stages_of(rubric_over(rubric, turns), max, most))):
+        return None
     return max(stages, key=lambda stage: len(stage.cells)) if case.name == "largest" else stages[0]
 
 
@@ -73,7 +80,7 @@ def choose_cases(study: Study | None, rubric: Rubric, most: int | None) -> list[
     gravest = _gravest(study, tuning) if study else None
     turns = _view(gravest) if gravest else sample_turns("high_risk")
     high_risk = Case(name="high_risk", transcript=gravest.pk if gravest else None, characters=size_of(turns))
-    is_one_call = stage_for(largest, rubric, most) == stage_for(high_risk, rubric, most)
+    is_one_call = stage_for(largest, rubric, turns, most) == stage_for(high_risk, rubric, turns, most)
     if is_one_call and gravest and gravest.pk == longest and not largest.is_lengthened:
         return [high_risk]
     return [largest, high_risk]
@@ -81,14 +88,23 @@ def choose_cases(study: Study | None, rubric: Rubric, most: int | None) -> list[
 
 def workload_of(study: Study | None, rubric: Rubric, instructions: str) -> Workload:
     every = _benchmark(study)
-    sizes = [size_of(_view(transcript)) for transcript in every.order_by("shuffle")[:_MEASURED_FOR_MEAN]]
+    views = [_view(transcript) for transcript in every.order_by("shuffle")[:_MEASURED_FOR_MEAN]]
+    sizes = [size_of(turns) for turns in views] or [USUAL_CHARACTERS]
+    asked = [rubric_over(rubric, turns) for turns in views if rubric.has_turns]
+    asked = asked or [rubric.for_turns(alternating(USUAL_TURNS))]
+    lightest, heaviest = (
+        [[len(stage.cells) for stage in stages_of(each, choose)] for each in asked] for choose in (min, max)
+    )
+    # A longer conversation is sent in more calls.
+    calls = [len(stages) or 1 for stages in heaviest] if rubric.has_turns else None
     return Workload(
         transcripts=every.count() or USUAL_TRANSCRIPTS,
-        is_hypothetical=not sizes,
-        mean_characters=round(fmean(sizes or [USUAL_CHARACTERS])),
+        is_hypothetical=not views,
+        mean_characters=round(fmean(sizes, calls)),
         instruction_characters=len(instructions),
-        lightest=[len(stage.cells) for stage in stages_of(rubric, min)],
-        heaviest=[len(stage.cells) for stage in stages_of(rubric, max)],
+        lightest=list(chain(*lightest)),
+        heaviest=list(chain(*heaviest)),
+        sampled=len(asked),
     )
 
 

@@ -92,7 +92,9 @@ class JudgeTestJob(Job[Subject, None]):
         if turns is None:
             raise Unusable("Its transcript has been erased. Start another test.")
         version = self.judge.version
-        stage = stage_for(case, version.rubric_version.rubric, version.spec.get("max_questions"))
+        stage = stage_for(case, version.rubric_version.rubric, turns, version.spec.get("max_questions"))
+        if stage is None:
+            raise Unusable("The rubric asks nothing about any turn of its transcript.")
         answer = yield _given_up_if_lost(self.judge._request(turns, stage.cells, stage.codes, stage.settled))
         if isinstance(answer, Reply):
             raise Unusable(answer.problem)

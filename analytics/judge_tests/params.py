@@ -29,6 +29,7 @@ class Workload(BaseModel):
     instruction_characters: int
     lightest: list[int] = Field(description="The questions at each stage, where the fewest apply.")
     heaviest: list[int]
+    sampled: int = Field(1, description="How many transcripts those stages are of, one after another.")
 
 
 class JudgeTestParams(StoredDocument):

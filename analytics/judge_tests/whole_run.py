@@ -66,9 +66,10 @@ def whole_run(
     tokens_an_answer = said / sum(call.questions or 1 for call in measured)
 
     def projected(load: Workload, stages: list[int]) -> Projection:
-        calls = load.transcripts * sum(math.ceil(questions / most_questions) for questions in stages)
+        times = load.transcripts / load.sampled
+        calls = round(times * sum(math.ceil(questions / most_questions) for questions in stages))
         prompt = round(calls * (load.instruction_characters + load.mean_characters) * read / sent)
-        completion = round(calls * fmean(thought) + load.transcripts * sum(stages) * tokens_an_answer)
+        completion = round(calls * fmean(thought) + times * sum(stages) * tokens_an_answer)
         return Projection(
             calls, prompt, completion, served.cost(prompt, completion, 0, round(prompt * written))
         )
