@@ -142,12 +142,14 @@ def test_a_long_conversation_takes_few_calls_as_estimated(coded, endpoint, new_j
 
 def test_calls_shrink_to_what_the_server_takes(coded, endpoint, new_judge, judged):
     add_conversations(coded, {"t": 24})
+    runaway = "{" + " " * 40_000
     judge = new_judge(on=coded)
     endpoint.respond = lambda request: (
-        completion('{"warm', "length") if len(sent(request)["questions"]) > 10 else by_number(request)
+        completion(runaway, "length") if len(sent(request)["questions"]) > 10 else by_number(request)
     )
-    judged(judge)
-    reasons = reasons_of(Verdict.objects.get(failed=False))
+    run = judged(judge)
+    assert (run.pause_reason, run.items.get().failure) == ("", "")
+    reasons = reasons_of(Verdict.objects.get())
     assert len(reasons) == 37 and all(why.reason == f"Of {key}." for key, why in reasons.items())
 
 
