@@ -2,12 +2,13 @@
 
 CALIBRANT_HOME=$(mktemp -d) OPENBLAS_NUM_THREADS=1 python -m benchmarks.explorer --configurations 125
 
-CPU time is this process's, which on PostgreSQL leaves out the server's, so the elapsed time is given too.
+With DATABASE_URL, PostgreSQL must run on this machine, under Linux, since its CPU time is read from /proc.
 """
 
 # ruff: noqa: E402 (Django must be set up before its models are imported)
 import argparse
 import os
+from pathlib import Path
 from statistics import median
 from time import perf_counter, process_time
 
@@ -26,8 +27,6 @@ from calibrant.database import prepare_database
 from judges.models import Verdict
 from studies.accounts.models import User
 from studies.models import Study
-
-ROUNDS = 7
 
 
 def pages(study, version):
@@ -50,32 +49,52 @@ def pages(study, version):
     }
 
 
+def server_time():
+    """The CPU seconds of this connection's PostgreSQL process, and of any parallel workers that have ended."""
+    if connection.vendor != "postgresql":
+        return 0
+    backend = connection.connection.info.backend_pid
+    parent = Path(f"/proc/{backend}/stat").read_text().rpartition(")")[2].split()[1]
+    ended = Path(f"/proc/{parent}/stat").read_text().rpartition(")")[2].split()[13:15]
+    own = int(Path(f"/proc/{backend}/schedstat").read_text().split()[0])
+    return own / 1e9 + sum(map(int, ended)) / os.sysconf("SC_CLK_TCK")
+
+
 def measure(client, address):
     with CaptureQueriesContext(connection) as queries:
-        start = process_time(), perf_counter()
+        start = process_time(), server_time(), perf_counter()
         response = client.get(address)
-        cpu, elapsed = process_time() - start[0], perf_counter() - start[1]
+        own, server, elapsed = process_time() - start[0], server_time() - start[1], perf_counter() - start[2]
     assert response.status_code == 200, (address, response.status_code)
-    return 1000 * cpu, 1000 * elapsed, len(queries)
+    return 1000 * (own + server), 1000 * server, 1000 * elapsed, len(queries)
 
 
-def show(name, cpu, elapsed, queries):
-    print(f"{name:48} {cpu:7.0f} ms of CPU {elapsed:7.0f} ms elapsed {queries:4.0f} queries")
+def show(name, cpu, server, elapsed, queries):
+    print(
+        f"{name:48} {cpu:7.0f} ms of CPU ({server:5.0f} the server's) {elapsed:7.0f} ms elapsed {queries:4.0f} queries",
+        flush=True,
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--configurations", type=int, default=125, help="each has 200 transcripts")
+    parser.add_argument("--rounds", type=int, default=7)
     args = parser.parse_args()
     prepare_database()
     study = (
         Study.objects.filter(slug="synthetic").first()
         or build_study("synthetic", args.configurations, 200)[0]
     )
+    if connection.vendor == "postgresql":
+        # As autovacuum would have by now.
+        connection.cursor().execute("VACUUM ANALYZE")
     version, client = study.judges.get(name=JUDGE).version, Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get_or_create(username="benchmark", is_superuser=True)[0])
     base, addresses = f"/studies/{study.slug}/explore/", pages(study, version)
-    print(f"{study.transcripts.count():,} synthetic transcripts on {connection.vendor}, median of {ROUNDS}")
+    print(
+        f"{study.transcripts.count():,} synthetic transcripts on {connection.vendor}, median of {args.rounds}"
+    )
     measure(client, "/")
     show("list, first in this process (once)", *measure(client, f"{base}?scorer={version.pk}"))
     last = version.verdicts.last()
@@ -83,7 +102,7 @@ def main():
         version=version, transcript=last.transcript, packed=last.packed, repeat=True, counts=False
     )
     show("list, first after another verdict (once)", *measure(client, f"{base}?scorer={version.pk}"))
-    rounds = [[measure(client, base + each) for each in addresses.values()] for _ in range(ROUNDS)]
+    rounds = [[measure(client, base + each) for each in addresses.values()] for _ in range(args.rounds)]
     for name, figures in zip(addresses, zip(*rounds, strict=True), strict=True):
         show(name, *map(median, zip(*figures, strict=True)))
 
