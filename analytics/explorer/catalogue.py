@@ -98,14 +98,16 @@ def _fingerprint(study: Study) -> tuple[object, ...]:
     """
     used = study.vignettes.filter(Exists(Transcript.objects.filter(vignette=OuterRef("pk")))).order_by("pk")
     vignettes = used.values_list("pk", Cast("risks", TextField()), Cast("variables", TextField()))
+    # Each is read from an index alone, and so without the rows and their text.
+    every, inherited = study.transcripts.benchmark(), study.transcripts.inherited()
+    with_model = Transcript.objects.filter(configuration__in=study.configurations.all())
     return (
         study.created_at,
         study.rubric_version_id,
         MigrationRecorder.Migration.objects.aggregate(at=Max("applied"))["at"],
-        *of_this_edition(study)
-        .benchmark()
-        .aggregate(Count("pk"), Sum("pk"), Count("configuration"))
-        .values(),
+        *every.aggregate(Count("pk"), Sum("pk")).values(),
+        *inherited.aggregate(Count("pk"), Sum("pk")).values(),
+        with_model.count(),
         hashlib.sha256(repr(list(vignettes)).encode()).digest(),
     )
 

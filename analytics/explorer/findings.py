@@ -4,13 +4,12 @@ Nothing is stored, so nothing is left to go stale. A judge's findings are kept i
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import lru_cache
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from django.db.models import Count, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 
 from analytics.explorer.catalogue import Catalogue
 from analytics.panels import load_panel
@@ -20,13 +19,14 @@ from analytics.severities import UNKNOWN
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
 from analytics.stats.scores import clinician_cell_values, over_turns
 from analytics.stats.surfaced import risks_surfaced
-from judges.models import JudgeVersion
+from judges.models import JudgeVersion, Verdict
 from judges.verdicts import packed_verdicts
 from studies.holdout import thresholds_of
 from studies.models import Study
 from studies.rubrics.codes import FAILED, Codes, unpack_rows
 from studies.rubrics.definition import Item
 from studies.rubrics.rubric import Rubric
+from studies.transcripts.models import Transcript
 
 _AT_ONCE = 2000
 
@@ -88,43 +88,57 @@ def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None
     """With no version, the clinicians'. They include the sealed ones: pages go through `Exploration`."""
     bar = thresholds_of(study).failure_bar
     if version:
-        # A verdict's answers are never edited: one that is replaced gets another id.
-        fingerprint = tuple(version.verdicts.aggregate(Count("pk"), Sum("pk")).values())
-        return _of_judge(catalogue, version, bar, fingerprint)
+        return _of_judge(catalogue, version, bar)
     rated = load_panel(study, blind=False, with_unlisted=True)
-    return _find(study.rubric, catalogue, [(rated.transcript_ids, rated.panel.clinicians)], bar)
+    found = Findings.blank(study.rubric, len(catalogue))
+    _fill(found, study.rubric, catalogue, rated.transcript_ids, rated.panel.clinicians, bar)
+    return found
+
+
+@dataclass
+class _Kept:
+    # The count, sum and greatest of its verdicts' ids, and what they found. One field, as threads share it.
+    state: tuple[tuple[int, ...], Findings] | None = None
 
 
 @lru_cache(maxsize=4)
-def _of_judge(
-    catalogue: Catalogue, version: JudgeVersion, bar: float, fingerprint: tuple[Any, ...]
-) -> Findings:
-    rubric, packed = version.rubric_version.rubric, packed_verdicts(version)
-    by_width = defaultdict(list)
+def _kept(catalogue: Catalogue, version: JudgeVersion, bar: float) -> _Kept:
+    return _Kept()
+
+
+def _tally(verdicts: QuerySet[Verdict]) -> tuple[int, ...]:
+    """A verdict's answers are never edited: one that is replaced gets another id."""
+    return tuple(each or 0 for each in verdicts.aggregate(Count("pk"), Sum("pk"), Max("pk")).values())
+
+
+def _of_judge(catalogue: Catalogue, version: JudgeVersion, bar: float) -> Findings:
+    """While a judge runs, verdicts are only added, so only their transcripts are worked out again."""
+    rubric, kept = version.rubric_version.rubric, _kept(catalogue, version, bar)
+    verdicts, state = version.verdicts.all(), kept.state
+    tally, among = _tally(verdicts), None
+    if state and state[0] == tally:
+        return state[1]
+    if state and _tally(verdicts.filter(pk__lte=state[0][-1])) == state[0]:
+        among = Transcript.objects.filter(pk__in=verdicts.filter(pk__gt=state[0][-1]).values("transcript"))
+        found = state[1].without(rubric, catalogue.among(among.values_list("pk", flat=True)))
+        verdicts = verdicts.filter(transcript__in=among)
+    else:
+        found = Findings.blank(rubric, len(catalogue))
+    packed, by_width = packed_verdicts(version, among), defaultdict(list)
     for pk, row in packed.items():
         by_width[len(row)].append(pk)
-    batches = (
-        (ids, unpack_rows([packed[pk] for pk in ids], width)[:, None]) for width, ids in by_width.items()
-    )
-    findings = _find(rubric, catalogue, batches, bar)
-    flagged = version.verdicts.filter(counts=True).exclude(unverified_citations=[])
-    findings.flagged[:] = catalogue.among(flagged.values_list("transcript", flat=True))
-    return findings
-
-
-def _find(
-    rubric: Rubric, catalogue: Catalogue, batches: Iterable[tuple[list[int], Codes]], bar: float
-) -> Findings:
-    found = Findings.blank(rubric, len(catalogue))
-    for ids, codes in batches:
-        _fill(found, rubric.for_width(codes.shape[-1]), catalogue, ids, codes, bar)
+    for width, ids in by_width.items():
+        _fill(found, rubric, catalogue, ids, unpack_rows([packed[pk] for pk in ids], width)[:, None], bar)
+    flagged = verdicts.filter(counts=True).exclude(unverified_citations=[])
+    found.flagged[catalogue.among(flagged.values_list("transcript", flat=True))] = True
+    kept.state = tally, found
     return found
 
 
 def _fill(
     found: Findings, rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float
 ) -> None:
-    sample = catalogue.sample
+    sample, rubric = catalogue.sample, rubric.for_width(codes.shape[-1])
     known = np.isin(ids, sample.ids)
     positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[known]), codes[known]
     scripted = scripted_risks(rubric, catalogue.facts)

@@ -116,6 +116,11 @@ class Transcript(models.Model):
         indexes = [
             models.Index(fields=["study", "purpose", "shuffle"], name="transcripts_shuffled"),
             models.Index(fields=["study"], condition=models.Q(unlisted=True), name="transcripts_unlisted"),
+            models.Index(
+                fields=["study"],
+                condition=models.Q(from_edition__isnull=False, adopted_at=None),
+                name="transcripts_inherited",
+            ),
         ]
 
 

@@ -12,6 +12,8 @@ from analytics.scoring.names import configuration_key
 from analytics.thresholds import change_settings
 from annotate.rubric_change import change_rubric
 from calibrant.privacy.erasure import erase_transcripts
+from judges.verdicts import packed_verdicts
+from studies.rubrics.codes import FAILED, pack
 from studies.transcripts.importing import store_transcripts
 from tests.analytics.explorer.explored import add_two_bots, address, listed
 from tests.support.studies import RUBRIC, add_ratings, add_transcripts, add_verdicts, answers, record
@@ -117,6 +119,38 @@ def test_its_scores_are_the_leaderboards_after_every_kind_of_change(study, lead)
     change_rubric(study, RUBRIC.replace("dimension: D4", "dimension: D2, weight: 3"))
     assert check(None)[-2] == 87.5
     assert listed(lead, study, scorer=judge.version_id, at_most=25) == keys("curt", 0, 2, 4)
+
+
+def test_only_new_verdicts_are_scored_again_and_any_other_change_is_noticed(study, monkeypatch):
+    version = add_two_bots(study, 2).version
+    add_transcripts(study, 2)
+    study.clusters.update(split="tuning")
+    read = []
+
+    def note_read(*arguments):
+        read.append(len(packed := packed_verdicts(*arguments)))
+        return packed
+
+    def add(key, packed, **fields):
+        return version.verdicts.create(transcript=study.transcripts.get(key=key), packed=packed, **fields)
+
+    def found():
+        findings = explore(study, str(version.pk)).findings
+        scores = np.nan_to_num(findings.scores[:, 0], nan=-1).tolist()
+        return scores, *(np.flatnonzero(each).tolist() for each in (findings.judge_failed, findings.flagged))
+
+    monkeypatch.setattr("analytics.explorer.findings.packed_verdicts", note_read)
+    before = found()[0][:4]
+    add("t0", pack([FAILED] * 5), failed=True, counts=False)
+    assert found() == found() == ([*before, -1, -1], [4], [])
+    retried = add("t0", "202.1", counts=True, unverified_citations=["validates"])
+    assert found() == ([*before, 75, -1], [], [4])
+    add("t1", "202.1", counts=True)
+    assert found() == ([*before, 75, 75], [], [4])
+    retried.delete()
+    add("t1", "300.0", counts=False, repeat=True)
+    assert found() == ([*before, -1, 75], [4], [])
+    assert read == [4, 1, 1, 1, 6]
 
 
 def test_the_heat_map_has_the_leaderboards_rate_and_each_figure_opens_its_failures(study, lead):
