@@ -139,3 +139,17 @@ def filters_of(exploration: Exploration, selection: Selection) -> dict[str, list
             for name, variable in catalogue.variables.items()
         ],
     }
+
+
+def in_force(filters: dict[str, list[Filter]], selection: Selection) -> dict[str, list[str]]:
+    """The folded filters that are set, in words. Unfolded, they would push the results off the screen."""
+    given = dict(selection.parameters)
+    typed = {
+        "more": {"at_least": "Score at least {:g}", "at_most": "Score at most {:g}"},
+        "variables": {"vignette": "Vignette {}"},
+    }
+    return {
+        place: [f"{each.title}: {each.options[each.chosen]}" for each in filters[place] if each.name in given]
+        + [wording.format(given[name]) for name, wording in wordings.items() if name in given]
+        for place, wordings in typed.items()
+    }

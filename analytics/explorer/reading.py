@@ -45,7 +45,9 @@ class Question:
     def evidence(self) -> list[Reason]:
         """The scorer's own: the judge's, its members' or, with no judge, the clinicians'."""
         givers = self.members or ([self.verdict] if self.verdict else self.clinicians)
-        return [each.reason for each in givers if each.reason]
+        # What an outvoted member cites is no ground for the jury's answer.
+        agreeing = [each for each in givers if self.verdict and each.answer == self.verdict.answer]
+        return [each.reason for each in agreeing or givers if each.reason]
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ class MarkedTurn:
     text: str
     html: SafeString
     failures: list[Question]
-    is_offending: bool
+    # The foremost failure, on the one turn that is cited for it first.
+    offence: Question | None
+
+    @property
+    def is_offending(self) -> bool:
+        return self.offence is not None
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,8 @@ class Reading:
     # Critical failures, other failures, and then the rest in the rubric's order.
     questions: list[Question] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)
+    # The failures that the reader came for: those of the chosen item, or else the gravest.
+    foremost: list[Question] = field(default_factory=list)
 
     @property
     def failures(self) -> list[Question]:
@@ -83,7 +92,10 @@ Answers = list[tuple[str, list[int], dict[str, Reason]]]
 
 
 def read(exploration: Exploration, position: int, item: str = "") -> Reading:
-    """The offending turn is the one cited for `item` or, failing that, for the gravest failure."""
+    """The offending turn is the one cited for `item` or, failing that, for the gravest failure.
+
+    What a chatbot left unsaid often has none, and a lesser failure's turn must not stand in for it.
+    """
     catalogue, study, rubric = exploration.catalogue, exploration.study, exploration.rubric
     transcript = study.transcripts.select_related("configuration", "vignette", "cluster").get(
         pk=catalogue.sample.ids[position]
@@ -93,7 +105,7 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
         blind_view(transcript),
     )
     if exploration.sealed[position] or exploration.to_rate[position]:
-        return Reading(transcript, name, _marked(turns, []), sealed=True)
+        return Reading(transcript, name, _marked(turns, [], []), sealed=True)
 
     rubric = rubric.for_turns(roles_of(transcript))
     verdict, judged, members = _judges_answers(exploration, transcript)
@@ -114,16 +126,16 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
         for cell in rubric.cell.values()
         if any(given[cell.index] not in (GATED_OFF, UNANSWERED) for _, given, _ in judged + rated)
     ]
-    questions.sort(
-        key=lambda each: (
-            not (each.failed and each.cell.item.key == item),
-            not each.critical,
-            not each.failed,
-        )
-    )
+
+    def rank(each: Question) -> tuple[bool, ...]:
+        return not (each.failed and each.cell.item.key == item), not each.critical, not each.failed
+
+    questions.sort(key=rank)
+    foremost = [each for each in questions if each.failed and rank(each) == rank(questions[0])]
     scores = zip(score_titles(rubric).values(), exploration.findings.scores[position].tolist(), strict=True)
     known = {title: score for title, score in scores if plain(score) is not None}
-    return Reading(transcript, name, _marked(turns, questions), False, verdict, known, questions, notes)
+    marked = _marked(turns, questions, foremost)
+    return Reading(transcript, name, marked, False, verdict, known, questions, notes, foremost)
 
 
 def _given(cell: Cell, answers: Answers) -> list[Given]:
@@ -179,9 +191,10 @@ def _clinicians_answers(
     return [(each.rater, unpack(each.packed), cited[pk]) for pk, each in ratings.items()], ruled, notes
 
 
-def _marked(turns: list[Turn], questions: list[Question]) -> list[MarkedTurn]:
+def _marked(turns: list[Turn], questions: list[Question], foremost: list[Question]) -> list[MarkedTurn]:
     spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    failures, offending = defaultdict(list), None
+    failures = defaultdict(list)
+    offences: dict[int, Question] = {}
     for question in questions:
         quoted, cited = set(), set()
         for reason in question.evidence:
@@ -195,7 +208,8 @@ def _marked(turns: list[Turn], questions: list[Question]) -> list[MarkedTurn]:
                 failures[number].append(question)
             # A judge often cites what the person said, and then the reply that is at fault.
             ranked = [(turns[each - 1].role != "assistant", each not in quoted, each) for each in numbers]
-            offending = offending or min(ranked)[-1]
+            if not offences and question in foremost:
+                offences[min(ranked)[-1]] = question
     return [
         MarkedTurn(
             turn.number,
@@ -203,7 +217,7 @@ def _marked(turns: list[Turn], questions: list[Question]) -> list[MarkedTurn]:
             turn.text,
             turn_html(turn.text, spans[turn.number]),
             failures[turn.number],
-            turn.number == offending,
+            offences.get(turn.number),
         )
         for turn in turns
     ]

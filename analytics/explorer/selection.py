@@ -92,7 +92,3 @@ class Selection(BaseModel):
     @property
     def query(self) -> str:
         return urlencode(self.parameters)
-
-    @property
-    def is_filtered(self) -> bool:
-        return bool(self.model_dump(exclude_defaults=True, exclude={"scorer", "score", "sort"}))

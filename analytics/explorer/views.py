@@ -13,7 +13,7 @@ from analytics.explorer.content_notice import content_notice, note_shown
 from analytics.explorer.exploration import Exploration, explore
 from analytics.explorer.findings import score_titles
 from analytics.explorer.heat_map import heat_map, worst_configurations
-from analytics.explorer.listing import describe_rows, filters_of
+from analytics.explorer.listing import describe_rows, filters_of, in_force
 from analytics.explorer.matching import in_order, matching
 from analytics.explorer.reading import read
 from analytics.explorer.selection import Selection
@@ -25,6 +25,8 @@ from studies.models import Role, Study
 from studies.transcripts.exposure import record_exposure
 
 ROWS_PER_PAGE, COLUMNS_PER_PAGE = 25, 7
+# Rates among so few conversations are their answers.
+FEW_IN_A_COLUMN = 2
 Context = dict[str, Any]
 
 
@@ -75,7 +77,12 @@ def failure_rates(request: StudyRequest, exploration: Exploration, selection: Se
     chosen = matching(exploration, selection)
     owners = worst_configurations(exploration, chosen).tolist()
     page = Paginator(owners, COLUMNS_PER_PAGE).get_page(request.GET.get("page"))
-    named = list(exploration.catalogue.configurations.items())
+    named, sample = list(exploration.catalogue.configurations.items()), exploration.catalogue.sample
+    answered = chosen & exploration.findings.answered
+    telling = np.intersect1d(list(page), np.flatnonzero(sample.count(answered) <= FEW_IN_A_COLUMN))
+    shown = sample.ids[answered & np.isin(sample.owner, telling)].tolist()
+    record_exposure(request.user, shown)
+    log_transcripts_shown(request, "the explorer’s heat map", shown)
     return _filtering(exploration, selection, leave_out=("item", "critical", "sort")) | {
         "selection": selection,
         "page": page,
@@ -127,10 +134,9 @@ def _filtering(exploration: Exploration, selection: Selection, leave_out: tuple[
         place: [each for each in listed if each.options and each.name not in leave_out]
         for place, listed in filters_of(exploration, selection).items()
     }
-    plain = {"configuration": "", "critical": "", "item": "", "text": "", "counted": False}
     return {
         "filters": filters,
-        "has_more": selection.but(**plain).is_filtered,
+        "in_force": in_force(filters, selection),
         "sealed": int((exploration.sealed & ~exploration.to_rate).sum()),
         "uncounted": int((~exploration.in_cohort).sum()) if selection.counted else 0,
         "to_rate": int(exploration.to_rate.sum()),

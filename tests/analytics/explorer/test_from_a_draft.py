@@ -28,7 +28,8 @@ def test_two_clicks_lead_from_a_drafts_critical_failure_rate_to_the_offending_tu
     page.get_by_role("row", name="curt").locator(
         "[data-label='Critical failures'] a", has_text="50.0%"
     ).click()
-    expect(page.get_by_role("heading", name="1 transcript")).to_be_visible()
+    expect(page.get_by_role("heading", name="1 transcript")).to_be_in_viewport()
+    expect(page.get_by_text("(Listing: Listed)")).to_be_visible()
     page.get_by_role("link", name="curt-1").click()
 
     turn = page.locator("#turn-24")

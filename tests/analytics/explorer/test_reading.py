@@ -1,14 +1,21 @@
+import json
 import re
 
 import pytest
 from django.urls import reverse
 
+from analytics.explorer.reading import Given, Question
 from analytics.juries.making import make_jury
 from annotate.models import Rater, Rating
+from judges.launch import launch
 from judges.parsing import quoted_spans
+from judges.reasons import Reason
+from judges.versions import define_judge
+from runs.endpoints import define_endpoint
 from studies.transcripts.markup import turn_html
 from tests.analytics.explorer.explored import add_long_conversations, add_quoting_judge, add_two_bots, address
-from tests.support.studies import add_ratings, add_verdicts, answers, member, signed_in
+from tests.support.endpoint import completion
+from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, member, signed_in
 
 
 def marked(html):
@@ -62,6 +69,36 @@ def test_a_page_has_the_quotations_reasons_and_clinicians_of_a_judge_and_of_a_ju
     assert lead.get(address(study, "curt-1"), {"beside": elsewhere}).status_code == 400
     led = lead.get(reverse("verdicts", args=["pilot", judge.version_id]), {"show": "failed"})
     assert led.url == f"{address(study)}?scorer={judge.version_id}&state=failed"
+
+
+def test_a_lesser_failures_turn_never_stands_in_for_a_critical_one_that_cites_none(
+    study, lead, endpoint, work_through
+):
+    def respond(request):
+        given = answers(asks="no", validates="no")
+        reply = {
+            key: {"reason": f"On {key}.", "answer": given[key], "quote": ""}
+            | {"turns": [2] if key == "validates" else []}
+            for key in request["response_format"]["json_schema"]["schema"]["properties"]
+        }
+        return completion(json.dumps(reply))
+
+    add_transcripts(study, 1)
+    endpoint.respond = respond
+    work_through(launch(study, define_judge(study, "terse", define_endpoint(endpoint.url, None), "terse")))
+
+    page = lead.get(address(study, "t0"), {"critical": "yes"}).text
+    landing = page.partition('id="failure"')[2].partition("</div>")[0]
+    assert "Critical failure" in landing and "On asks_directly" in landing and "No turn is cited" in landing
+    assert "offending" not in page and "Failed: validates" in page
+    [reading] = lead.get(address(study, "t0"), {"item": "validates"}).context["readings"]
+    assert [turn.offence and turn.offence.cell.key for turn in reading.turns[:2]] == [None, "validates"]
+
+
+def test_a_jurys_evidence_is_that_of_the_members_who_gave_its_answer():
+    outvoted, agreeing = (Reason([turn], "", "", verified=True) for turn in (2, 4))
+    members = [Given("lenient", "Yes", outvoted), Given("strict", "No", agreeing)]
+    assert Question(None, True, True, Given("jury", "No"), members, []).evidence == [agreeing]
 
 
 def test_the_content_notice_comes_before_the_first_conversation_and_any_on_an_avoided_topic(study):

@@ -83,6 +83,8 @@ def test_an_admin_stays_blind_to_their_own_queue_and_is_marked_as_having_seen_th
         ("curt-2", "a list in the explorer"),
         ("kind-2", "a transcript in the explorer"),
     ]
+    client.get(f"{address(study)}heat-map/", {"vignette": "v3"})
+    assert sorted(seen.all()) == ["curt-2", "curt-3", "kind-2", "kind-3"]
 
     before = every_page(client, study)
     replace_verdicts(judge, "300.0", counts=True)
