@@ -10,10 +10,17 @@ from analytics.scoring.slices import FACTORS
 from leaderboard.breakdowns import MAX_COMPARED
 from leaderboard.models import Snapshot, Standing
 from leaderboard.selection import ORDERS
+from studies.errors import InputError
 
 PAGE_SIZE = 100
 
 Shape = serializers.Serializer[Any]
+
+
+def refuse_unknown_options(options: Shape, advice: str = "") -> None:
+    if unknown := sorted(set(options.initial_data) - set(options.fields)):
+        known = ", ".join(options.fields)
+        raise InputError(f"There is no option {unknown[0][:50]!r}. The options are {known}{advice}.")
 
 
 def _text(help_text: str) -> serializers.CharField:

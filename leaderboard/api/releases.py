@@ -1,5 +1,7 @@
 """A release check, for a CI job."""
 
+from typing import Any
+
 from pydantic import Field
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,7 +14,7 @@ from analytics.releases.results import DEFAULT_MARGIN, ReleaseCheck
 from judges.versions import find_judge
 from leaderboard.api.access import authorised
 from leaderboard.api.base import checked, operation, respond
-from leaderboard.api.parameters import Shape
+from leaderboard.api.parameters import Shape, refuse_unknown_options
 from leaderboard.models import Token
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
@@ -32,6 +34,11 @@ class ReleaseCheckOptions(Shape):
     protected_text = serializers.BooleanField(
         default=False, help_text=f"Adds the judge's reasons and quotations. Needs {Token.READ_PROTECTED}."
     )
+
+    def validate(self, attrs: Any) -> Any:
+        # With a misspelt `margin`, a release would pass by a looser one than was asked for.
+        refuse_unknown_options(self)
+        return attrs
 
 
 class ReleaseCheckResponse(ReleaseCheck):

@@ -14,7 +14,7 @@ from analytics.stats.estimate import Json
 from judges.versions import find_judge
 from leaderboard.api.access import authorised
 from leaderboard.api.base import checked, operation, respond
-from leaderboard.api.parameters import Shape
+from leaderboard.api.parameters import Shape, refuse_unknown_options
 from leaderboard.api.releases import RELEASES
 from leaderboard.api.responses import ChosenCounts
 from leaderboard.models import Token
@@ -69,11 +69,7 @@ class SimulationOptions(Shape):
 
     def validate(self, attrs: Any) -> Any:
         # Passing over `base_url`, or a misspelt `private_to`, would do something that was not asked for.
-        if unknown := sorted(set(self.initial_data) - set(self.fields)):
-            raise InputError(
-                f"There is no option {unknown[0][:50]!r}. The options are {', '.join(self.fields)}; "
-                "only an operator can give an address."
-            )
+        refuse_unknown_options(self, "; only an operator can give an address")
         return attrs
 
 

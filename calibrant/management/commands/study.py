@@ -67,7 +67,8 @@ class Command(CalibrantCommand):
                 "rubric_version": study.rubric_version.hash,
                 "holdout": study.holdout_share,
             },
-            f"Created {study.slug}. Next: calibrant import transcripts {study.slug} PATH",
+            f"Created {study.slug}. Next: calibrant import transcripts {study.slug} PATH\n"
+            f"Or, to simulate them: calibrant vignettes generate {study.slug}",
         )
 
 

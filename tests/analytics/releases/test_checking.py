@@ -209,6 +209,7 @@ def test_whoever_is_shown_a_failure_is_no_longer_blind(study, lead, client):
         "new-1",
         "old-1",
     }
+    assert "no option 'margn'" in ask("typist", "admin", margn=1).json()["error"]
     refused = ask("acme", "partner", candidate="nope")
     assert refused.status_code == 403 and "old" not in refused.text
     assert "needs the protected:read scope" in ask("plain", "admin", protected_text=True).json()["error"]
