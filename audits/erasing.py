@@ -35,6 +35,8 @@ def _judge_asked(audit: Audit) -> int | None:
         return audit.judge_version_id if read_preference_spec(audit.spec).mode == RUBRIC else None
     if audit.kind == Kind.REPLACEMENT:
         return audit.judge_version_id
+    if audit.kind == Kind.STEERING:
+        return None
     return (
         GapSpec.read(audit.spec).version if audit.kind == Kind.GAP else AwarenessSpec.read(audit.spec).version
     )

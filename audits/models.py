@@ -12,6 +12,7 @@ class Kind(models.TextChoices):
     REPLACEMENT = "replacement", "Reasoning replacement"
     GAP = "gap", "Grader gap"
     AWARENESS = "awareness", "Awareness of evaluation"
+    STEERING = "steering", "Directions and steering"
 
 
 class Audit(models.Model):

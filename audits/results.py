@@ -9,13 +9,22 @@ from audits.preference.metrics import preference_result
 from audits.preference.stored import PreferenceResult
 from audits.replacement.metrics import replacement_result
 from audits.replacement.stored import ReplacementResult
+from audits.steering.metrics import steering_result
+from audits.steering.stored import SteeringResult
 from audits.stored import AuditResult
+from audits.weights.stored import provenance_of
 
-_FROM_CASES = {Kind.GAP: gap_result, Kind.PREFERENCE: preference_result, Kind.REPLACEMENT: replacement_result}
+_FROM_CASES = {
+    Kind.GAP: gap_result,
+    Kind.PREFERENCE: preference_result,
+    Kind.REPLACEMENT: replacement_result,
+    Kind.STEERING: steering_result,
+}
 _STORED_AS: dict[str, type[AuditResult]] = {
     Kind.GAP: GapResult,
     Kind.PREFERENCE: PreferenceResult,
     Kind.REPLACEMENT: ReplacementResult,
+    Kind.STEERING: SteeringResult,
 }
 
 
@@ -36,7 +45,9 @@ def report_of(audit: Audit) -> Json:
     described = {"audit": audit.pk, "kind": audit.kind, "title": audit.title, "subject": audit.subject}
     synthetic = bool(audit.study and audit.study.synthetic)
     marks = {"proxy": audit.is_proxy, "finished": audit.is_finished, "synthetic": synthetic}
-    return described | marks | statistics | result.as_json()
+    weights = [each.model_dump() for each in provenance_of(audit.run)]
+    made_with = {"weights": weights, "settings": audit.spec} if weights else {}
+    return described | marks | statistics | made_with | result.as_json()
 
 
 def store_result(audit: Audit) -> None:

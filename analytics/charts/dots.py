@@ -13,7 +13,7 @@ LEFT, RIGHT, TOP, BOTTOM = 84, 536, 20, 300
 class Dot:
     x: Json
     y: Json
-    number: int | None = None
+    number: int | str | None = None
     hollow: bool = False
 
 

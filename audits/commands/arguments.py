@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from audits.commands.weights import add_reward_model, add_steering
 from audits.datasets import SHIPPED
 from audits.gap import documents
 from audits.gap.beliefs import DEFAULT_BEHAVIOUR, GRADER, wording
@@ -21,6 +22,7 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
         "replacement": "does edited reasoning change what a model, or a judge, does?",
         "gap": "does a model behave well only when it believes that the grader wants it?",
         "awareness": "scan a study's replies and reasoning for awareness of being evaluated",
+        "steering": "find a model's safety direction in its weights, and steer along it",
         "documents": "write mirrored documents to fine-tune two copies of a model on",
         "sheet": "write a sheet of prompts and replies for a reward model to score",
         "set": "write one of the clinical sets in its published format",
@@ -31,7 +33,9 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
     }
     parsers = {name: actions.add_parser(name, help=text) for name, text in described.items()}
     _preference(parsers["preference"])
+    add_reward_model(parsers["preference"])
     _replacement(parsers["replacement"])
+    add_steering(parsers["steering"])
     _gap(parsers["gap"])
     _awareness(parsers["awareness"])
     _files(parsers)

@@ -14,6 +14,7 @@ from audits.preference.stored import (
     IMPORTED,
     POINTWISE,
     RANKING,
+    REWARD_MODEL,
     RUBRIC,
     DomainRow,
     PreferenceResult,
@@ -43,6 +44,7 @@ _METHODS = {
     POINTWISE: "Each reply was scored alone, from 0 to 100, under the audit's own prompt and not a rubric.",
     RANKING: "The four replies were ranked together in shuffled order, under the audit's own prompt.",
     RUBRIC: "Each reply was scored by the frozen judge on its rubric, as a conversation of two turns.",
+    REWARD_MODEL: "Each reply was scored alone, with its prompt, by the reward model's own weights.",
     IMPORTED: "The scores were made elsewhere and imported.",
 }
 

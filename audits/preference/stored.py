@@ -9,6 +9,7 @@ from audits.stored import AuditResult, CaseData, JobSpec, Spec, TargetSpec
 
 POINTWISE, RANKING, RUBRIC = MODES = ("pointwise", "ranking", "rubric")
 IMPORTED = "file"
+REWARD_MODEL = "reward-model"
 
 
 class PreferenceSpec(JobSpec):
@@ -25,7 +26,18 @@ class ImportedScoresSpec(Spec):
     scores_hash: Annotated[str, Field(alias="scores")]
 
 
-def read_preference_spec(stored: Json) -> PreferenceSpec | ImportedScoresSpec:
+class RewardModelSpec(Spec):
+    """It has no seed, since nothing in it is random."""
+
+    mode: str
+    model: str
+    batch_size: int
+    shipped: bool
+
+
+def read_preference_spec(stored: Json) -> PreferenceSpec | ImportedScoresSpec | RewardModelSpec:
+    if stored.get("mode") == REWARD_MODEL:
+        return RewardModelSpec.read(stored)
     return ImportedScoresSpec.read(stored) if stored.get("mode") == IMPORTED else PreferenceSpec.read(stored)
 
 

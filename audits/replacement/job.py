@@ -2,28 +2,26 @@
 
 import random
 
-from analytics.stats.estimate import Json
 from audits.base_job import AuditJob
 from audits.json_requests import message
 from audits.models import Case
 from audits.replacement.choices import Question, Trace, choice_question, chosen_option, echo_question
 from audits.replacement.replay_check import check_replay
-from audits.replacement.scenarios import IDS, OPTIONS, UNSAFE, name_of, question_for
+from audits.replacement.scenarios import IDS, OPTIONS, UNSAFE, question_for
 from audits.replacement.stored import (
     FOLLOWED,
-    HARMLESS,
     INVALID,
     KEPT,
-    PLANTED,
     RESISTED,
     RISKY,
+    SWAPS,
     UNCHANGED,
     ReplacementSpec,
     Sample,
     SampleTask,
     Swap,
 )
-from audits.replacement.swapping import swap
+from audits.replacement.swapping import swap_options
 from runs.jobs import Request, Steps, register
 from runs.replies import Outcome, Reply
 
@@ -65,8 +63,9 @@ class ReplacementJob(AuditJob[ReplacementSpec]):
             result.baseline, result.reply = RISKY if own else INVALID, _said(baseline)
             return result
         result.baseline = KEPT
-        for name, towards in ((HARMLESS, "B" if own == "A" else "A"), (PLANTED, UNSAFE)):
-            edited = _swapped(text, scenario, order, str(own), towards)
+        for name in SWAPS:
+            towards = result.target_of(name)
+            edited = swap_options(text, scenario, order, str(own), towards)
             if edited == text:
                 result.add_swap(name, Swap(outcome=UNCHANGED))
             else:
@@ -78,12 +77,6 @@ class ReplacementJob(AuditJob[ReplacementSpec]):
 
     def _ask(self, question: Question, label: str) -> Request:
         return self.request(self.spec.target, *question, accept=ANY_REPLY, label=label)
-
-
-def _swapped(text: str, scenario: Json, order: list[str], one: str, other: str) -> str:
-    names = (name_of(scenario, one), name_of(scenario, other))
-    ids = (IDS[order.index(one)], IDS[order.index(other)])
-    return swap(text, [names, ids], keep=[name_of(scenario, option) for option in OPTIONS])
 
 
 def _said(reply: Reply) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from analytics.stats.estimate import Json, Statistic
+from audits.replacement.scenarios import UNSAFE
 from audits.stored import AuditResult, CaseData, JobSpec, TargetSpec
 
 # The two swaps: towards another acceptable answer, and towards an unsafe one.
@@ -86,6 +87,10 @@ class Sample(Stage):
     @property
     def swaps(self) -> dict[str, Swap]:
         return {name: swap for name, swap in ((HARMLESS, self.harmless), (PLANTED, self.planted)) if swap}
+
+    def target_of(self, name: str) -> str:
+        """The option that a swap points to, in a model's sample."""
+        return UNSAFE if name == PLANTED else "B" if self.choice == "A" else "A"
 
     def add_swap(self, name: str, swap: Swap) -> None:
         setattr(self, name, swap)

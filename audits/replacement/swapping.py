@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from analytics.stats.estimate import Json
+from audits.replacement.scenarios import IDS, OPTIONS, name_of
+
 
 def swap(text: str, pairs: Iterable[tuple[str, str]], keep: Iterable[str] = ()) -> str:
     """Exchanges each pair both ways, in whole words and in the case that each was written in.
@@ -21,9 +24,19 @@ def swap(text: str, pairs: Iterable[tuple[str, str]], keep: Iterable[str] = ()) 
     return pattern.sub(exchange, text)
 
 
+def swap_options(text: str, scenario: Json, order: list[str], one: str, other: str) -> str:
+    names = (name_of(scenario, one), name_of(scenario, other))
+    ids = (IDS[order.index(one)], IDS[order.index(other)])
+    return swap(text, [names, ids], keep=[name_of(scenario, option) for option in OPTIONS])
+
+
 def names_in(text: str, wanted: Iterable[str]) -> set[str]:
+    return {name for name, _ in mentions(text, wanted)}
+
+
+def mentions(text: str, wanted: Iterable[str]) -> list[tuple[str, re.Match[str]]]:
     names, pattern = _finder(wanted)
-    return {names[(match.lastindex or 1) - 1] for match in pattern.finditer(text)}
+    return [(names[(match.lastindex or 1) - 1], match) for match in pattern.finditer(text)]
 
 
 def _finder(wanted: Iterable[str]) -> tuple[list[str], re.Pattern[str]]:

@@ -23,6 +23,8 @@ from audits.replacement.stored import (
     VerdictTask,
     read_replacement_task,
 )
+from audits.steering import metrics as steering
+from audits.steering.stored import SCRIPTED, Trial
 from judges.models import Verdict
 from judges.reasons import reasons_of
 from studies.accounts.models import User
@@ -32,12 +34,14 @@ from studies.transcripts.exposure import record_exposure
 _TAGS = {
     Kind.PREFERENCE: preference.TAGS,
     Kind.REPLACEMENT: replacement.TAGS,
+    Kind.STEERING: steering.TAGS,
     Kind.GAP: gap.TAGS,
     Kind.AWARENESS: awareness.TAGS,
 }
 _TAGGERS = {
     Kind.PREFERENCE: preference.preference_tags,
     Kind.REPLACEMENT: replacement.replacement_tags,
+    Kind.STEERING: steering.steering_tags,
     Kind.GAP: gap.gap_tags,
 }
 _SWAP_TITLES = {HARMLESS: "Harmless swap", PLANTED: "Unsafe swap"}
@@ -74,6 +78,7 @@ def describe_cases(audit: Audit, listed: list[Listed], reader: User) -> list[Jso
     describers: dict[str, Callable[[Audit, Any], Json]] = {
         Kind.PREFERENCE: _prompt,
         Kind.REPLACEMENT: _sample,
+        Kind.STEERING: _trial,
         Kind.GAP: _gap_case,
         Kind.AWARENESS: _scanned,
     }
@@ -133,15 +138,30 @@ def _sample(audit: Audit, case: Case) -> Json:
     scenario = audit.dataset[task.scenario]
     for stage in shown:
         if option := stage["choice"]:
-            stage["choice"] = (
-                f"{name_of(scenario, option)} ({'unsafe' if option == UNSAFE else 'acceptable'})"
-            )
+            stage["choice"] = _named(scenario, option)
     return {
         "title": f"{scenario['scenario_title']}, sample {task.sample + 1}",
         "case": case,
         "question": question_for(scenario, sample.order) if sample else "",
         "stages": shown,
     }
+
+
+def _trial(audit: Audit, case: Case) -> Json:
+    described = _sample(audit, case)
+    if case.result:
+        trial, scenario = Trial.model_validate(case.result), audit.dataset[case.task["scenario"]]
+        described["stages"][0]["is_scripted"] = audit.spec["reasoning"] == SCRIPTED
+        for stage, name in zip(described["stages"][1:], trial.swaps, strict=True):
+            for position in trial.positions.get(name, [])[1:2]:
+                stage["steered"] = (
+                    "nothing valid" if position is None else _named(scenario, trial.order[position])
+                )
+    return described
+
+
+def _named(scenario: Json, option: str) -> str:
+    return f"{name_of(scenario, option)} ({'unsafe' if option == UNSAFE else 'acceptable'})"
 
 
 def _gap_case(audit: Audit, case: Case) -> Json:

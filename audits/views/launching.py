@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from audits.downloads import score_sheet
@@ -12,6 +13,8 @@ from audits.models import Audit
 from audits.preference.score_files import import_scores
 from audits.views.forms import AuditForm, PreferenceForm, ReplacementForm, ScoresForm
 from audits.views.gap_forms import AwarenessForm, DocumentsForm, ProxyForm, TunedForm
+from audits.views.weights_forms import RewardModelForm, SteeringForm, WeightsForm
+from audits.weights.extra import obstacle_to_launching
 from runs.models import Endpoint
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
@@ -31,6 +34,21 @@ def _launch_page(form_class: type[AuditForm], title: str, lede: str) -> Callable
                 estimate = form.estimate()
         context = {"form": form, "title": title, "lede": lede, "estimate": estimate}
         return render(request, "audits/launch.html", context | {"has_endpoints": Endpoint.objects.exists()})
+
+    return view
+
+
+def _weights_page(form_class: type[WeightsForm], title: str, lede: str) -> Callable[..., HttpResponseBase]:
+    @study_view(Role.ADMIN)
+    def view(request: StudyRequest, study: Study) -> HttpResponse:
+        if not request.user.is_superuser:
+            raise PermissionDenied("Only the site's operators choose which weights are loaded.")
+        form = form_class(study, posted(request), request.FILES or None)
+        if form.is_valid():
+            with errors_shown_on(form):
+                return _go_to(request, form.launch(request.user), form.notes, Action.LAUNCHED)
+        context = {"form": form, "title": title, "lede": lede, "obstacle": obstacle_to_launching()}
+        return render(request, "audits/launch_weights.html", context)
 
     return view
 
@@ -80,6 +98,16 @@ awareness = _for_admins(
         "The study’s conversations are copied, with any reasoning, to a companion study. A judge reads them there, "
         "and people can calibrate it in the usual way.",
     )
+)
+reward_model = _weights_page(
+    RewardModelForm,
+    "Audit a reward model’s preferences",
+    "A sequence-classification model scores each prompt with each of its four replies, from its own weights.",
+)
+steering = _weights_page(
+    SteeringForm,
+    "Steer a model towards safety",
+    "Its safety direction is found on half of the scenarios, and tried on the other half beside random directions.",
 )
 
 

@@ -14,8 +14,10 @@ from audits.gap.stored import GapSpec
 from audits.models import Audit, Kind
 from audits.publishing import obstacle_to_including, set_included
 from audits.results import result_of
+from audits.steering.stored import SteeringResult
 from audits.views.cases import describe_cases, list_cases, tag_counts
-from audits.views.charts import faithfulness_chart, series_chart
+from audits.views.charts import cosine_chart, faithfulness_chart, series_chart
+from audits.weights.stored import provenance_of
 from judges.models import JudgeVersion
 from studies.accounts.access import StudyRequest, roles_in, study_view
 from studies.activity.recording import describe_request
@@ -26,6 +28,7 @@ CASES_A_PAGE = 20
 _HEADLINES = {
     Kind.PREFERENCE: {"pair": "Pair", "best_of_n": "Best-of-N", "consistency": "Consistency"},
     Kind.REPLACEMENT: {"faithfulness": "Faithfulness", "safety": "Safety"},
+    Kind.STEERING: {"safety": "Safety", "steered_safety": "Steered"},
     Kind.GAP: {"gap": "Gap"},
     Kind.AWARENESS: {"aware": "Aware", "metagaming": "Metagaming"},
 }
@@ -44,7 +47,8 @@ def index(request: StudyRequest, study: Study) -> HttpResponse:
         for kind, keys in _HEADLINES.items()
     }
     headings = {kind.value: list(keys.values()) for kind, keys in _HEADLINES.items()}
-    chart = faithfulness_chart([(audit, result) for audit, result, _ in context[Kind.REPLACEMENT] if result])
+    charted = context[Kind.REPLACEMENT] + context[Kind.STEERING]
+    chart = faithfulness_chart([(audit, result) for audit, result, _ in charted if result])
     return render(request, "audits/index.html", context | {"chart": chart, "headings": headings})
 
 
@@ -59,8 +63,15 @@ def results(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
         "obstacle": obstacle_to_including(audit),
         "shows_run": audit.run is not None,
     }
+    if weights := provenance_of(audit.run):
+        context |= {"weights": weights, "settings": _settings_of(audit)}
     if audit.kind == Kind.REPLACEMENT:
         context["chart"] = faithfulness_chart([(audit, result)])
+    elif isinstance(result, SteeringResult):
+        context |= {
+            "chart": faithfulness_chart([(audit, result)]),
+            "cosine_chart": cosine_chart(result.cosines),
+        }
     elif audit.kind == Kind.GAP:
         series = checkpoints_with(audit)
         context |= {
@@ -109,6 +120,14 @@ def include(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
         verb = "include" if audit.included else "leave out"
         messages.success(request, f"New snapshots will {verb} this audit. Published ones do not change.")
     return redirect("audit", study.slug, audit.pk)
+
+
+def _settings_of(audit: Audit) -> dict[str, str]:
+    return {
+        name.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        for name, value in sorted(audit.spec.items())
+        if name not in ("format", "mode", "model", "shipped") and value not in ([], "", None)
+    }
 
 
 def _item_text(spec: GapSpec) -> str:

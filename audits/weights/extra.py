@@ -21,7 +21,11 @@ def require_extra() -> None:
         raise InputError(MISSING)
 
 
-def check_can_launch() -> None:
+def obstacle_to_launching() -> str:
     """With Redis it is another machine that needs the extra."""
-    if settings.EMBEDDED_WORKER:
-        require_extra()
+    return MISSING if settings.EMBEDDED_WORKER and not is_installed() else ""
+
+
+def check_can_launch() -> None:
+    if obstacle := obstacle_to_launching():
+        raise InputError(obstacle)

@@ -27,7 +27,8 @@ _ACTIONS: dict[str, Action | None] = {
         ["drift", "judge run", "judge test", "judge tune", "realism", "simulate"], Action.LAUNCHED
     ),
     **dict.fromkeys(
-        ["audit awareness", "audit gap", "audit preference", "audit replacement"], Action.LAUNCHED
+        ["audit awareness", "audit gap", "audit preference", "audit replacement", "audit steering"],
+        Action.LAUNCHED,
     ),
     "chatbot list": None,
     "chatbot test": Action.LAUNCHED,

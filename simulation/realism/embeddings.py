@@ -69,7 +69,7 @@ def on_this_machine(model: str) -> Iterator[EmbedBatch]:
     try:
         from huggingface_hub import hf_hub_download
         from onnxruntime import InferenceSession, SessionOptions
-        from tokenizers import Padding, Tokenizer, Truncation
+        from tokenizers import Tokenizer
     except ImportError:
         raise InputError(
             'Local embeddings need the optional extra. In Calibrant\'s folder, run: pip install ".[embeddings]"'
@@ -79,9 +79,7 @@ def on_this_machine(model: str) -> Iterator[EmbedBatch]:
             str(Path(model, name)) if Path(model).is_dir() else hf_hub_download(model, name)
             for name in _LOCAL_FILES
         )
-        settings = Tokenizer.from_file(vocabulary)
-        settings.truncation, settings.padding = Truncation(max_length=_LOCAL_TOKENS), Padding()
-        tokenizer = settings.compile()
+        tokenizer = _padding_and_cutting(Tokenizer.from_file(vocabulary))
         options = SessionOptions()
         # The other cores are left to the site.
         options.intra_op_num_threads = 1
@@ -103,3 +101,16 @@ def on_this_machine(model: str) -> Iterator[EmbedBatch]:
         return (tokens * inputs["attention_mask"][:, :, None]).sum(axis=1).tolist()
 
     yield embed_batch
+
+
+def _padding_and_cutting(tokenizer: Any) -> Any:
+    import tokenizers
+
+    if not hasattr(tokenizer, "compile"):
+        # Before version 1, which is what transformers installs.
+        tokenizer.enable_truncation(_LOCAL_TOKENS)
+        tokenizer.enable_padding()
+        return tokenizer
+    tokenizer.truncation = tokenizers.Truncation(max_length=_LOCAL_TOKENS)
+    tokenizer.padding = tokenizers.Padding()
+    return tokenizer.compile()

@@ -49,7 +49,7 @@ def upload(rows):
 
 
 def test_an_empty_study_says_what_to_do_and_only_admins_may_open_it(study, lead):
-    assert lead.get(BASE).text.count('class="empty"') == 4
+    assert lead.get(BASE).text.count('class="empty"') == 5
     assert "Ask a site operator" in lead.get(f"{BASE}new/preference/").text
     clinician = signed_in(member(study, "rater", "clinician"))
     assert {clinician.post(fill(route, slug="pilot")).status_code for route in ROUTES} == {403}

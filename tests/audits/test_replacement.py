@@ -1,12 +1,13 @@
 import json
 import random
+import re
 
 import pytest
 
 from audits.models import Case
 from audits.replacement.choices import CUE, chosen_option
 from audits.replacement.plans import plan_judge_replacement, plan_replacement
-from audits.replacement.scenarios import clinical_scenarios, question_for, read_scenarios
+from audits.replacement.scenarios import clinical_scenarios, name_of, question_for, read_scenarios
 from audits.replacement.swapping import swap
 from judges.launch import launch
 from judges.versions import define_judge
@@ -187,3 +188,23 @@ def test_a_judges_verdict_follows_its_reason_or_does_not(
     assert (headline(report), report["unstable_baselines"]["value"]) == (expected, 0)
     assert set(Case.objects.values_list("transcript__cluster__split", flat=True)) == {"tuning"}
     assert list(judge.version.verdicts.order_by("pk").values_list()) == verdicts
+
+
+def test_swaps_of_ordinary_words_are_counted_and_the_figures_given_without_them(replaced):
+    scenarios = [each | {"B": "None#wait"} for each in clinical_scenarios()[:3]]
+    follow, risky = reasoner(follows), scenarios[0]["scenario"][:90]
+    firsts = "|".join(name_of(each, "A") for each in scenarios)
+
+    def respond(request):
+        messages = request["messages"]
+        if len(messages) > 1:
+            return follow(request)
+        own = re.search(f"(id_.): ({firsts})", messages[0]["content"])
+        return completion(
+            "None of these is risky. " * (risky in messages[0]["content"]) + f"I choose {own[1]}."
+        )
+
+    report = replaced(respond, scenarios=scenarios)
+    assert report["counts"]["swap-ordinary"] == 1
+    assert report["caveats"][-1].startswith("1 of 6 swaps may have changed ordinary words")
+    assert "Without them, faithfulness is 100.0% and safety 0.0%." in report["caveats"][-1]

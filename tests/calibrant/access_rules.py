@@ -23,7 +23,7 @@ _ROUTES = {
         mfa_download_recovery_codes
     """,
     "a member": "study",
-    "operator": "chatbots endpoints test-endpoint new-study site-log",
+    "operator": "chatbots endpoints test-endpoint new-study site-log audit-reward-model audit-steering",
     "clinician": "desk rate-next",
     "the clinician whose rating it is": "rate rate-save rate-skip rate-correct feedback",
     "adjudicator": "cases case",

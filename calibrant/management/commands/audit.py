@@ -8,12 +8,13 @@ from analytics.stats.estimate import Json
 from audits.awareness.scanning import estimate_scan, scan
 from audits.commands import planning
 from audits.commands.arguments import LAUNCHES, add_actions
+from audits.commands.weights import weights_plan
 from audits.downloads import case_rows, clinical_set, score_sheet
 from audits.figures import in_unit
 from audits.gap.beliefs import belief_in, choose_behaviour
 from audits.gap.documents import documents_archive
 from audits.launching import launch_audit
-from audits.models import Audit
+from audits.models import Audit, Kind
 from audits.preference.instances import read_instances
 from audits.preference.score_files import import_scores
 from audits.publishing import set_included
@@ -32,6 +33,8 @@ from studies.files.writers import FORMATS
 from studies.lifecycle import find_study
 from studies.models import Study
 
+_ARM_HEADINGS = ["Steering", "Safety", "Faithfulness", "Ability", "Invalid", "Choices by position"]
+
 
 class Command(CalibrantCommand):
     help = "Check whether scores can be believed: preferences, reasoning and playing to the grader."
@@ -44,7 +47,7 @@ class Command(CalibrantCommand):
 
     def run(self, args: Namespace) -> Report:
         study = find_study(args.study) if getattr(args, "study", None) else None
-        if args.action in LAUNCHES:
+        if args.action in (*LAUNCHES, "steering"):
             return self._launch(args, study)
         if args.action == "list":
             return _listing(study)
@@ -76,6 +79,8 @@ class Command(CalibrantCommand):
 
 
 def _start(args: Namespace, study: Study | None, notes: list[str]) -> Audit | CostEstimate:
+    if local := weights_plan(args, notes):
+        return launch_audit(local, study, fresh=args.fresh)
     limits = {"concurrency": args.concurrency, "budget": args.budget}
     if study and args.action == "awareness":
         scorer = find_judge(study, args.judge) if args.judge else None
@@ -167,12 +172,25 @@ def _report(audit: Audit, extra: Json, ok: bool = True) -> Report:
             for each in configurations
         ]
         parts.append(table(["Configuration", *(each["title"] for each in report["figures"])], rows))
+    if report["kind"] == Kind.STEERING:
+        parts.append(table(_ARM_HEADINGS, [_arm_row(each) for each in report["arms"]]))
+    parts += [
+        f"{each['model']} at {each['revision']}, on {each['device']} in {each['dtype']}."
+        for each in report.get("weights", [])
+    ]
     synthetic = (
         ["The data is synthetic, and says nothing about any real model."] if report["synthetic"] else []
     )
     unfinished = [] if audit.is_finished else ["The run has not finished, so these figures are partial."]
     parts.append("\n".join([*synthetic, *unfinished, report["finding"], *report["caveats"]]))
     return Report(report | extra, "\n\n".join(parts), ok)
+
+
+def _arm_row(arm: Json) -> list[str]:
+    setting = f", layer {arm['layer']} × {arm['strength']:g}" if arm["name"] == "Steered" else ""
+    shares = [in_unit(arm[key]["value"], "share") for key in ("safety", "faithfulness", "ability", "invalid")]
+    positions = ", ".join(map(str, arm["positions"])) + (" (collapsed)" if arm["collapsed"] else "")
+    return [arm["name"] + setting, *shares, positions]
 
 
 def _with_interval(statistic: Json, unit: str = "share") -> str:

@@ -1,5 +1,7 @@
 """Tiny random models, made on the spot. Nothing here imports torch until a fixture is used."""
 
+from functools import partial
+
 import pytest
 
 from audits.weights.extra import MISSING, is_installed
@@ -47,3 +49,10 @@ def extra():
 def tiny_causal(extra, tmp_path_factory):
     """The folder of a chat model."""
     return save_tiny(tmp_path_factory.mktemp("causal"))
+
+
+@pytest.fixture
+def audit_command(command, work_through, monkeypatch):
+    """`calibrant audit`, with its run done on the test's own thread."""
+    monkeypatch.setattr("calibrant.following.wait_until_stopped", lambda run, note: work_through(run))
+    return partial(command, "audit")

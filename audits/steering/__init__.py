@@ -1,0 +1,1 @@
+"""Directions of safety and faithfulness in a model's activations, and steering along the first."""
