@@ -76,14 +76,14 @@ class Round(models.Model):
     def adopt_loose_assignments(self) -> None:
         """Work on its transcripts that belongs to no round, from the open queue or a file, becomes its own.
 
-        So does a review's, once this round is in use and counts. That is the only way in which it comes to count.
+        So does a review's, once this round is in use and counts.
         """
         if self.is_review:
             return
         work = self.study.assignments.filter(transcript__rounds=self)
         work.filter(round=None).update(round=self)
         if Round.objects.in_use().filter(pk=self.pk).exists():
-            work.filter(round__is_review=True).update(round=self)
+            take_over_from_reviews(work, self)
 
     @property
     def is_random(self) -> bool:
@@ -132,6 +132,9 @@ class Assignment(models.Model):
     is_reference = models.BooleanField(
         default=False, help_text="Its answers are a practice transcript's key."
     )
+    rated_in_review = models.BooleanField(
+        default=False, db_default=False, help_text="Its answers were open to admins before it came to count."
+    )
 
     edits = models.PositiveIntegerField(default=0, help_text="Rises with each save, to catch a stale tab.")
     last_tab = models.CharField(max_length=40, blank=True)
@@ -163,6 +166,12 @@ class Assignment(models.Model):
             "study_has_reviews": models.Exists(rounds.filter(is_review=True)),
             "study_has_samples": models.Exists(rounds.filter(seed__isnull=False)),
         }
+
+
+def take_over_from_reviews(work: models.QuerySet[Assignment], sample: Round | None) -> None:
+    """The only way in which a review's ratings come to count. With no `sample`, the open queue has picked them."""
+    submitted = Rating.objects.filter(assignment=models.OuterRef("pk"), revision__isnull=False)
+    work.filter(round__is_review=True).update(round=sample, rated_in_review=models.Exists(submitted))
 
 
 class Rating(models.Model):

@@ -10,9 +10,9 @@ from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
-from annotate.allocation import HOLDING
+from annotate.allocation import HOLDING, reopen
 from annotate.assigning import give_back, reassign
-from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater
+from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater, Rating, take_over_from_reviews
 from annotate.practice import qualify, ready_for_practice
 from annotate.revisions import outdate_open_pages
 from annotate.rules import cap_of, excluded_users, has_open_queue, rater_record, rules_of
@@ -116,7 +116,13 @@ def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     """Until a round is drawn, clinicians share all the transcripts: first those begun, so that ratings overlap."""
     if not has_open_queue(study):
         raise NothingToRate(gettext("Nothing is waiting for you. More may be assigned later."))
-    free = _not_yet_given(outside_samples(study), rater.user)
+    # It picks as if there were no review, or the gate would lack whatever the judge found worst.
+    reviews = (
+        study.assignments.filter(rater=rater.user_id, round__is_review=True)
+        .exclude(state=State.SKIPPED)
+        .exclude(ratings__source=Rating.Source.FILE)
+    )
+    free = _not_yet_given(outside_samples(study), rater.user, apart_from=reviews)
     held = (
         study.assignments.filter(state__in=HOLDING)
         .exclude(rater__in=excluded_users(study))
@@ -125,15 +131,30 @@ def _from_open_queue(study: Study, rater: Rater) -> Assignment:
     )
     short = held.annotate(raters=Count("pk")).filter(raters__lt=DEFAULT_RATERS).values("transcript")
     for pool in (free.filter(pk__in=short), free.exclude(pk__in=held), free):
-        if transcript_id := _first_suitable(pool.order_by("shuffle"), rater):
-            return _give(study, transcript_id, rater.user)
+        while transcript_id := _first_suitable(pool.order_by("shuffle"), rater):
+            sent = reviews.filter(transcript=transcript_id).first()
+            if sent is None:
+                return _give(study, transcript_id, rater.user)
+            if _take_over(study, sent):
+                return sent
     raise NothingToRate(
         gettext("There is nothing left for you to rate. More transcripts may be added later.")
     )
 
 
-def _not_yet_given(transcripts: QuerySet[Transcript], user: User) -> QuerySet[Transcript]:
-    given = Assignment.objects.filter(rater=user).values("transcript")
+@transaction.atomic
+def _take_over(study: Study, sent: Assignment) -> bool:
+    """Makes a review's assignment the open queue's own, and says whether it has yet to be rated."""
+    own = study.assignments.filter(pk=sent.pk)
+    take_over_from_reviews(own, None)
+    reopen(own)
+    return bool(own.filter(state=State.OPEN).update(position=0))
+
+
+def _not_yet_given(
+    transcripts: QuerySet[Transcript], user: User, apart_from: Iterable[Assignment] = ()
+) -> QuerySet[Transcript]:
+    given = Assignment.objects.filter(rater=user).exclude(pk__in=apart_from).values("transcript")
     seen = Exposure.objects.filter(user=user).values("transcript")
     return transcripts.filter(erased_at=None).exclude(pk__in=given).exclude(pk__in=seen)
 

@@ -2,6 +2,7 @@
 
 from analytics.correction.plan_wording import partly_rated_note
 from analytics.correction.rankings import CorrectedRankings
+from analytics.models import Calibration
 from analytics.scoring import Rankings
 from analytics.scoring.coverage import MIN_COVERAGE
 from analytics.severities import are_mostly_high_risk, in_words
@@ -18,6 +19,7 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
     lacking = sum(row.coverage.lacks_high_risk for row in rankings.rows)
     corrected = rankings if isinstance(rankings, CorrectedRankings) else None
     log = scorer.holdout_log if isinstance(scorer, JudgeScorer) else []
+    tested, reviewed = _tested_and_reviewed(validation.calibration)
     limitations = [
         (
             rankings.withheld and not corrected,
@@ -57,12 +59,26 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
             "The study's admins changed which holdout transcripts count, after these had been judged or rated. "
             "The holdout's log gives the numbers and the reasons.",
         ),
+        (
+            reviewed,
+            "The study's admins can read a review's ratings beside the judge's verdicts. Holdout conversations "
+            f"behind the gate's result that were rated in a review before they were sampled: "
+            f"{reviewed:,} of {tested:,}.",
+        ),
         (validation.mixed_verdicts, validation.mixed_verdicts),
     ]
     panel = scorer.correction and scorer.correction.clinicians if isinstance(scorer, JudgeScorer) else scorer
     lowered = _lowered_for_clinicians(panel) if panel else []
     of_correction = _of_correction(corrected) if corrected else []
     return [*lowered, *(sentence for applies, sentence in [*of_correction, *limitations] if applies)]
+
+
+def _tested_and_reviewed(calibration: Calibration | None) -> tuple[int, int]:
+    if calibration is None:
+        return 0, 0
+    reviewed = calibration.study.assignments.filter(rated_in_review=True).values_list("transcript", flat=True)
+    tested = set(calibration.detail.transcript_ids if reviewed else ())
+    return len(tested), len(tested.intersection(reviewed))
 
 
 def _of_correction(rankings: CorrectedRankings) -> list[tuple[object, str]]:

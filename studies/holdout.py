@@ -47,9 +47,14 @@ def stop_waiting(clusters: QuerySet[Cluster]) -> dict[str, int]:
     """For clusters that get a listed transcript. Returns, by key, those whose side is now to be drawn.
 
     One that went to raters while it waited stays on the tuning side: its answers were open beside the verdicts.
+    A review holds none back, or the holdout would lack whatever the judge found worst.
     """
     waiting = clusters.filter(awaits_split=True)
-    unread = dict(waiting.exclude(transcripts__assignments__isnull=False).values_list("key", "pk"))
+    given = waiting.filter(transcripts__assignments__isnull=False).values_list(
+        "pk", "transcripts__assignments__round__is_review"
+    )
+    read = {pk for pk, is_review in given if not is_review}
+    unread = {key: pk for key, pk in waiting.values_list("key", "pk") if pk not in read}
     waiting.update(awaits_split=False)
     return unread
 

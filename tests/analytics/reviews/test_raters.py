@@ -48,11 +48,8 @@ def test_a_review_takes_turns_with_the_open_queue_and_steers_it_nowhere(study):
     send_critical(study, 1)
     order = work_through_queue(study, ann, 20)
     assert 5 <= sum(order) <= 15
-    given = study.assignments.filter(rater=ann, round=None).order_by("pk")
-    free = study.transcripts.exclude(
-        assignments__in=study.assignments.filter(rater=ann, round__is_review=True)
-    )
-    assert [each.transcript for each in given] == list(free.order_by("shuffle")[: len(given)])
+    given = study.assignments.filter(rater=ann, round=None).order_by("transcript__shuffle")
+    assert [each.transcript for each in given] == list(study.transcripts.order_by("shuffle")[: len(given)])
     assert signed_in(bob).get("/studies/pilot/rate/").context["waiting"] == 0
 
 

@@ -10,20 +10,25 @@ from analytics.correction.plan import PlanOptions
 from analytics.correction.planning import plan_correction
 from analytics.correction.random_sample import clinician_scores, random_sample
 from analytics.panels import load_panel
+from analytics.reviews.sending import stop
 from analytics.scoring.sample import benchmark_transcripts, load_sample
 from annotate.assigning import assign_round
 from annotate.effective_ratings import effective_ratings, review_ratings
 from annotate.importing import import_ratings
-from annotate.models import PanelRules
+from annotate.models import PanelRules, Rating
 from annotate.progress import panel_progress
+from annotate.queue import NothingToRate, next_assignment
 from annotate.sampling import discard_round, draw_round, set_pilot, to_be_rated_twice
 from calibrant.uploads.exporting import export
+from leaderboard.listing.changing import change_listing
+from leaderboard.publish import publish
+from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.lifecycle import create_study
 from studies.transcripts.sealing import sealed_transcripts
 from tests.analytics.reviews.reviewed import FAILS, judged, keys, rate, send_critical
-from tests.support.studies import RUBRIC, add_ratings, add_transcripts, answers
+from tests.support.studies import RUBRIC, add_ratings, add_transcripts, add_verdicts, answers, member
 
 
 def test_a_rated_review_leaves_the_gate_the_panel_and_the_seal_as_they_were(study):
@@ -57,6 +62,52 @@ def test_a_round_draws_as_if_there_were_no_review_and_takes_over_its_ratings_onc
     assert study.assignments.filter(state="open", transcript__key__in=both).count() == len(both)
     set_pilot(drawn, True)
     assert effective_ratings(study) == []
+
+
+@pytest.mark.parametrize("first", ["rated", "waiting", "withdrawn"])
+def test_a_review_keeps_no_transcript_from_the_open_queue(study, first):
+    """Or the gate would lack all that the judge found worst, and with it the judge's false alarms."""
+    judged(study)
+    review = send_critical(study)
+    if first == "rated":
+        rate(study)
+    if first == "withdrawn":
+        stop(review, withdraw=True)
+    for user in User.objects.all():
+        with pytest.raises(NothingToRate):
+            for _ in range(9):
+                rate(study, pk=next_assignment(study, user).pk)
+    assert (len(effective_ratings(study)), review_ratings(study)) == (16, [])
+    assert Rating.objects.count() == 16
+
+
+def test_a_review_keeps_no_unlisted_transcript_out_of_the_holdout(study):
+    other = create_study("other", RUBRIC, seed=1)
+    for each in (study, other):
+        add_transcripts(each, 20, unlisted=True)
+    add_verdicts(study, "outside", {f"t{n}": FAILS if n < 10 else answers() for n in range(20)})
+    member(study, "ann", "clinician")
+    send_critical(study, 1)
+    rate(study)
+    for each in (study, other):
+        change_listing(each, each.transcripts.all(), unlisted=False)
+    held_out = [keys(each.transcripts.filter(cluster__split="holdout")) for each in (study, other)]
+    assert held_out[0] == held_out[1]
+
+
+def test_the_public_is_told_of_holdout_answers_that_were_open_in_a_review(study):
+    def told():
+        limits = publish(study, judge, "Early.").content["limits"]
+        return [each for each in limits if "review" in each]
+
+    judge = judged(study, 16, failing=8)
+    sent = send_critical(study).round.transcripts.filter(cluster__split="holdout")
+    rate(study, transcript__in=list(sent[1:]))
+    assert told() == []
+    assign_round(draw_round(study, "All", 16, raters_each=2))
+    rate(study)
+    [sentence] = told()
+    assert sent.count() > 1 and sentence.endswith(f": {sent.count() - 1} of 8.")
 
 
 def test_a_review_adds_no_rater_to_a_sample(study):
