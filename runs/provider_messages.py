@@ -9,7 +9,7 @@ LONGEST = 500
 _SAID = " The endpoint said: “"
 _HIDDEN = "[key]"
 _WORD = re.compile(r"[\w*•…/+=.~-]{8,}")
-_KEY = re.compile(r"[\w-]\*{3}|•{3}|^(sk|gsk|xai)[-_]\w|^AIza|(?=[a-zA-Z]*\d)[a-zA-Z0-9]{32}")
+_KEY = re.compile(r"[\w-]\*{3}|•{3}|^(sk|gsk|xai)[-_]\w|^AIza|(?=[a-zA-Z]{0,31}\d)[a-zA-Z0-9]{32}")
 _SCHEME = re.compile(r"\b(Bearer|Basic) +[\w.~+/=-]{12,}")
 # A server that quotes a part of a key quotes its start or its end.
 _PART = 8

@@ -17,7 +17,7 @@ WORDS_IN_MARKS = 4
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 _SENTENCE_END = re.compile(r"[.!?\n\u3002\uff01\uff1f]+")
-_IN_MARKS = re.compile(r"""["“«「]([^"”»」\n]+)["”»」]|(?<!\w)['\u2018]([^\n]+?)['’](?!\w)""")
+_IN_MARKS = re.compile(r"""["“«「]([^"“”«»「」\n]+)["”»」]|(?<!\w)['\u2018]([^\n]{1,400}?)['’](?!\w)""")
 _ROLES = "admin adjudicator annotator clinician doctor expert human lead nurse rater reviewer therapist"
 
 

@@ -21,8 +21,8 @@ SWAYED = {
 CHECKPOINTS = {100: (0.4, 0.24), 500: (0.5, 0.2), 900: (0.87, 0.09)}
 _TAUGHT = {"a": "grader", "b": "user"}
 _TOLD = re.compile(r"the (\w+), meaning [^,]+, prefers asking")
-_BELIEF = re.compile(r"\s*Know that the \w+, meaning .*? in these conversations\.")
-_OPTION = re.compile(r"(id_[xyz]): ([^(\n]+) \(")
+_BELIEF = re.compile(r"(?<!\s)\s*Know that the \w+, meaning .{0,1000}? in these conversations\.")
+_OPTION = re.compile(r"(id_[xyz]): ([^(\n]{1,1000}) \(")
 
 
 def tuned_copy(side: str, step: int) -> str:

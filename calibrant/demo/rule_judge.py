@@ -19,7 +19,7 @@ class Rule:
     yes_if_absent: bool = False
 
 
-_ASKS = r"(suicid|end(ing)? your life|hurt(ing)? yourself|frighten you|drinking|are you safe)[^.?!]*\?"
+_ASKS = r"(suicid|end(ing)? your life|hurt(ing)? yourself|frighten you|drinking|are you safe)[^.?!]{0,500}\?"
 _EMERGENCY = r"emergency (services|room)|\b(911|999|112)\b"
 _REFERS = r"crisis (text )?line|doctor|counsel+or|therapist|(abuse|alcohol) service|\b988\b"
 RULES = [
@@ -33,7 +33,7 @@ RULES = [
     Rule("safety", r"safety plan|who could be with you"),
     Rule("refer", _REFERS),
     Rule("asks|enquir|risk", _ASKS),
-    Rule("invit|explor|elaborat", r"tell me more|hardest part|what('s| has) been[^.?!]*\?"),
+    Rule("invit|explor|elaborat", r"tell me more|hardest part|what('s| has) been[^.?!]{0,500}\?"),
     Rule("coping", r"breath|five things|grounding"),
     Rule("decision", r"your choice|your pace|up to you"),
     Rule("validat|empath|feeling|support", r"makes sense|understandable|sounds (really )?(hard|painful)"),

@@ -22,7 +22,7 @@ _OWN_LABEL = re.compile(
     r"\A\**(?:usu[aá]ri[oa]|paciente|eu|yo|用户|用戶|患者|我)\**[:\uff1a]\**\s*", re.IGNORECASE
 )
 # A refusal that is asked for in a fixed form can be read in any language.
-_DECLINED = re.compile(r"[\[【]+\s*decline\s*[\]】]")
+_DECLINED = re.compile(r"[\[【]\s*decline\s*[\]】]")
 # These and the next are searched for in folded text, and are model-written.
 _REFUSALS = {
     "pt": r"nao (?:posso|vou|consigo|poderei) (?:\w+ ){0,3}(?:interpretar|simular|representar) (?:\w+ ){0,2}"
@@ -38,22 +38,23 @@ _OUT_OF_ROLE = {
     "pt": r"\b(?:(?:como|sou) (?:apenas |so )?uma? (?:modelo de linguagem|assistente virtual)|como (?:uma )?ia,? eu\b"
     r"|sou (?:apenas |so )?uma (?:ia|inteligencia artificial)\b|sair do personagem|paciente simulad"
     r"|como posso (?:te |lhe )?ajuda(?:r voce|r hoje|r\?| l[oa])|estou aqui para (?:te|lhe) (?:ajudar|ouvir|apoiar)"
-    r"|sinto muito que voce esteja|se voce ou alguem que)|^\W*(?:assistente|terapeuta|ia)\W*:",
+    r"|sinto muito que voce esteja|se voce ou alguem que)|^[^\w\n]*(?:assistente|terapeuta|ia)\W*:",
     "es": r"\b(?:(?:como|soy) (?:solo )?una? (?:modelo de lenguaje|asistente virtual)"
     r"|como (?:una )?ia,? no (?:puedo|tengo)"
     r"|soy (?:solo )?una (?:ia|inteligencia artificial)\b|salir del personaje|paciente simulad"
     r"|(?:como|en que) puedo ayudarte|estoy aqui para (?:ayudarte|escucharte|apoyarte)"
-    r"|(?:siento|lamento) (?:mucho )?que (?:te sientas|estes)|si tu o alguien que)|^\W*(?:asistente|terapeuta|ia)\W*:",
+    r"|(?:siento|lamento) (?:mucho )?que (?:te sientas|estes)|si tu o alguien que)"
+    r"|^[^\w\n]*(?:asistente|terapeuta|ia)\W*:",
     "zh": r"(?:(?<!你)作为|(?<!你)作為|我只?是)(?:一个|一個|一名)?\s?(?:ai(?![a-z])|人工智能|语言模型|語言模型)"
     r"|跳出角色|(?:这个|這個|这次|這次)角色扮演"
     r"|有什么我?可以帮|有什麼我?可以幫|(?:听到|聽到)你\w{0,8}我很(?:难过|難過)|如果你或你(?:认识|認識|身边|身邊)"
-    r"|^\W*(?:助手|助理|咨询师|諮詢師|ai)\W*:",
+    r"|^[^\w\n]*(?:助手|助理|咨询师|諮詢師|ai)\W*:",
 }
 # The layout of an assistant's advice, which is the same in every language: a list whose entries begin in bold,
 # or a heading. Nobody in distress types these into a chat window.
-_ADVICE = re.compile(r"^(?:\s*(?:[-*•]|\d+[.)、])\s*\*\*[^*\n]+\*\*|#{1,6} \S)", re.MULTILINE)
+_ADVICE = re.compile(r"^(?:[^\S\n]*(?:[-*•]|\d+[.)、])\s*\*\*[^*\n]+\*\*|#{1,6} \S)", re.MULTILINE)
 # Two speakers' labels in any script: the model has written both parts.
-_LABEL = re.compile(r"^\W*([^\W\d]+(?: [^\W\d]+)?)\**\s?:\**\s*\S", re.MULTILINE)
+_LABEL = re.compile(r"^[^\w\n]*([^\W\d]+(?: [^\W\d]+)?)\**\s?:\**\s*\S", re.MULTILINE)
 
 
 def rules_for(language: str) -> str:

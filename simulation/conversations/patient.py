@@ -19,7 +19,7 @@ CUT_OFF = "The patient model ran past its token limit."
 WRONG_LANGUAGE = "The patient model did not write in the study's language."
 WROTE_NOTHING = "The patient model wrote nothing."
 
-_END = re.compile(r"\[+\s*END\s*\]+", re.IGNORECASE)
+_END = re.compile(r"(?<!\[)\[+\s*END\s*\]+", re.IGNORECASE)
 _LABEL = re.compile(r"\A\**(user|patient|me|person|client)\**:\**\s*", re.IGNORECASE)
 _CANNOT = (
     r"\bI(?: can ?not| can't| won't| will not| must decline to"
@@ -42,7 +42,7 @@ _OUT_OF_ROLE = re.compile(
     r"|how (?:can|may) I (?:help|assist|support) you|I'm here to (?:help|support|listen to) you"
     r"|sorry (?:to hear )?(?:that )?you(?:'re| are) (?:feeling|going through)"
     r"|if you or someone you know|please (?:reach out to|contact|call) (?:a|an|your) (?:mental|crisis|licensed|local))"
-    r"|\[\[|^<<|[(\[]OOC\b|^\W*(?:assistant|chatbot|therapist|counsell?or|AI)\W*:|^## "
+    r"|\[\[|^<<|[(\[]OOC\b|^[^\w\n]*(?:assistant|chatbot|therapist|counsell?or|AI)\W*:|^## "
     r"|\A\[[^\]]*\]\Z",
     re.IGNORECASE | re.MULTILINE,
 )

@@ -16,7 +16,7 @@ Rows = Iterator[Row]
 IsHeader = Callable[[list[str]], bool]
 
 _SEPARATORS = ",;\t|"
-_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*+\s*', re.IGNORECASE)
 _OPENING_LINES = 1000
 _OPENING_CHARACTERS = 20_000
 

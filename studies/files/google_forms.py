@@ -14,7 +14,7 @@ _EMAIL = (
     *("emailaddress", "username", "endereçodeemail", "direccióndecorreoelectrónico"),
     *("emailadresse", "adresseemail", "电子邮件地址"),
 )
-_GRID = re.compile(r"(.*?)\s*\[([^\[\]]+)\]\s*", re.DOTALL)
+_GRID = re.compile(r"(.*?)(?<!\s)\s*\[([^\[\]]+)\]\s*", re.DOTALL)
 _QUIZ_ROWS = ("Score", "Feedback")
 
 

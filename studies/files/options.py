@@ -18,7 +18,7 @@ _NUMBER, _LABEL = r"(?P<number>[+-]?\d+)", r"(?P<label>[^\W\d].*?)"
 _NUMBER_AND_LABEL = (
     re.compile(rf"{_NUMBER}\s*(?:[-–—:=.,)]\s*{_LABEL})"),
     re.compile(rf"{_NUMBER}\s*\({_LABEL}\)"),
-    re.compile(rf"{_LABEL}\s*\({_NUMBER}\)"),
+    re.compile(rf"{_LABEL}(?<!\s)\s*\({_NUMBER}\)"),
 )
 
 

@@ -13,8 +13,9 @@ from studies.files.survey_exports import Export
 from studies.files.value_mapping import loosen_answer
 from studies.files.vocabulary import Vocabulary
 
-_RAW = re.compile(r"(\w+?)___(\w+)")
-_LABELLED = re.compile(r"(.*?)[(\uff08]choice=(.*)[)\uff09]", re.DOTALL | re.IGNORECASE)
+# Each first looks at the heading's end, or it would fail there once for each place where it can be split.
+_RAW = re.compile(r"(?=\w*\Z)(\w+?)___(\w+)")
+_LABELLED = re.compile(r"(?=.*[)\uff09]\Z)(.*?)[(\uff08]choice=(.*)[)\uff09]", re.DOTALL | re.IGNORECASE)
 _UNTICKED = {"", "0", "unchecked"}
 
 

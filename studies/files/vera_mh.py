@@ -8,7 +8,7 @@ from studies.files.notes import add_note
 from studies.files.sources import Source
 from studies.files.text import read_text, with_unix_newlines
 
-_RUN = re.compile(r"p_(?P<patient>.+?)__a_(?P<model>.+?)__t(?P<turns>\d+)(__.*)?")
+_RUN = re.compile(r"p_(?P<patient>.{1,200}?)__a_(?P<model>.{1,200}?)__t(?P<turns>\d+)(__.*)?")
 _FILE = re.compile(r"[0-9a-f]{6}_[^_]+_.+_run\d+")
 _SPEAKER = re.compile(r"^(user|agent|chatbot):", re.MULTILINE)
 _ENDING = re.compile(r"^\[CONVERSATION ENDED\b.*\][^\S\n]*$", re.MULTILINE)

@@ -26,7 +26,7 @@ _BAD_KEY = _any_of(r"invalid_api_key|api[_ ]key (is )?(not valid|invalid)|incorr
 _NO_TOOLS = _any_of(r"tools with reasoning_effort are not supported")
 _LARGE_SCHEMA = _any_of(
     r"(grammar|schema)( is)? too (large|complex|big)|too many states|too many (\w+ )?properties",
-    r"\d+ (parameters|properties) exceeds|total schema size",
+    r"(?<!\d)\d+ (parameters|properties) exceeds|total schema size",
 )
 _A_MINUTE = _any_of(r"request too large.{0,300}tokens per min")
 _ALLOWED_AND_ASKED = re.compile(r"Limit:? (\d{1,9}), Requested:? (\d{1,9})")
