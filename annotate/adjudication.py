@@ -8,6 +8,7 @@ from django.utils.translation import gettext, gettext_noop
 from annotate.decisions import CurrentDecision, EffectiveRating
 from annotate.effective_ratings import by_transcript, current_decisions, effective_ratings
 from annotate.models import Adjudication
+from annotate.questions import title_of
 from annotate.rules import rules_of
 from annotate.rulings import Rulings, is_tied, settle
 from annotate.unfinished import awaiting_a_rater, being_rated
@@ -96,7 +97,7 @@ def decide(
             if key not in rubric.cell or answer not in rubric.cell[key].choices:
                 raise InputError(f"{answer!r} is not an answer to {key}.")
         rulings = rulings_on(study, dispute, answers)
-        if ties := [cell.title for cell in rulings.undecided if cell in dispute.ties]:
+        if ties := [title_of(cell) for cell in rulings.undecided if cell in dispute.ties]:
             raise InputError("\n".join([gettext("Decide every tie. Still open:"), *ties]))
         if opened := [cell.title for cell in rulings.undecided if cell in rulings.opened]:
             raise InputError(

@@ -1,6 +1,7 @@
 """Practice transcripts: reference answers, feedback and the qualifying mark. No statistic sees any of it."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -119,12 +120,18 @@ def compare_with_reference(study: Study, assignment: Assignment) -> list[Practic
 
 
 def practice_mark(study: Study, user: User) -> float | None:
-    """The share of reference answers matched, over all of the rater's practice."""
+    """The share of reference answers matched, over all of the rater's practice.
+
+    A per-turn question counts once in a transcript, or its turns would outweigh every other question.
+    """
     done = study.assignments.filter(
         rater=user, transcript__purpose=Purpose.PRACTICE, is_reference=False, state=Assignment.State.DONE
     )
-    outcomes = [each.matches for assignment in done for each in compare_with_reference(study, assignment)]
-    return sum(outcomes) / len(outcomes) if outcomes else None
+    outcomes: dict[tuple[int, str], list[bool]] = {}
+    for assignment in done:
+        for each in compare_with_reference(study, assignment):
+            outcomes.setdefault((assignment.pk, each.cell.name), []).append(each.matches)
+    return fmean(map(fmean, outcomes.values())) if outcomes else None
 
 
 def qualify(study: Study, rules: PanelRules, user: User) -> str:

@@ -30,6 +30,7 @@ POSTGRESQL_ALONE = (
     "tests/annotate/test_practice.py",
     "tests/annotate/test_rounds.py",
     "tests/annotate/test_rubric_change.py",
+    "tests/annotate/test_turn_form.py",
     "tests/audits/",
     "tests/calibrant/demo/test_study.py",
     "tests/calibrant/privacy/test_anonymising.py",

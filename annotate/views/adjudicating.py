@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from annotate.adjudication import UNFINISHED, Dispute, decide, disputed_cells, disputes_for, rulings_on
 from annotate.changes import quotation
 from annotate.models import Rating
-from annotate.questions import answer_title, choices_of
+from annotate.questions import answer_title, choices_of, title_of
 from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
@@ -47,7 +47,6 @@ def disputes(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADJUDICATOR)
 def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
-    study.rubric.refuse_turns("The adjudicator’s form")
     transcript = study.transcripts.filter(shuffle=handle).first()
     found = disputes_for(study, request.user, ready_only=False).get(transcript.pk) if transcript else None
     if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):
@@ -97,10 +96,12 @@ def _too_soon(request: StudyRequest) -> HttpResponse:
 
 
 def _in_force(study: Study, dispute: Dispute) -> list[tuple[str, str]]:
-    codes = unpack(dispute.current.packed) if dispute.current else []
+    if not dispute.current:
+        return []
+    codes = unpack(dispute.current.packed)
     return [
-        (cell.title, answer_title(cell, code))
-        for cell, code in zip(study.rubric.cells, codes, strict=False)
+        (title_of(cell), answer_title(cell, code))
+        for cell, code in zip(study.rubric.for_width(len(codes)).cells, codes, strict=True)
         if cell.answer_key(code)
     ]
 
@@ -118,12 +119,15 @@ def _side_by_side(
         for n in range(len(ratings))
     ]
     evidence = [{answer.cell: answer.evidence for answer in rating.answers.all()} for rating in ratings]
-    codes, disputed = [unpack(rating.packed) for rating in ratings], disputed_cells(study, dispute)
-    opened = rulings_on(study, dispute, chosen).opened
+    codes, disputed = [unpack(rating.packed) for rating in ratings], set(disputed_cells(study, dispute))
+    opened, ties = set(rulings_on(study, dispute, chosen).opened), set(dispute.ties)
+    cells = study.rubric.for_turns([turn.role for turn in turns]).cell.values()
     rows = [
         {
             "cell": cell,
-            "tied": cell in dispute.ties,
+            "title": title_of(cell),
+            "said": turns[cell.turn - 1].text if cell.turn and (cell in disputed or cell in opened) else "",
+            "tied": cell in ties,
             "opened": cell in opened,
             "choices": choices_of(cell),
             "chosen": chosen.get(cell.key, ""),
@@ -138,7 +142,7 @@ def _side_by_side(
                 for name, own, cites in zip(names, codes, evidence, strict=True)
             ],
         }
-        for cell in sorted(study.rubric.cells, key=lambda cell: cell not in dispute.ties)
+        for cell in sorted(cells, key=lambda cell: cell not in ties)
         if cell in opened or any(cell.answer_key(own[cell.index]) for own in codes)
     ]
     remarks = [

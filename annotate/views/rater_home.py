@@ -14,7 +14,7 @@ from annotate.changes import quotation
 from annotate.drafts import ERASED
 from annotate.models import Assignment, Rater
 from annotate.practice import compare_with_reference, practice_mark, reference_for, unfinished_practice
-from annotate.questions import answer_title
+from annotate.questions import answer_title, title_of
 from annotate.queue import NothingToRate, next_assignment, start_of_today
 from annotate.rules import cap_of, has_open_queue, rater_record, rules_of
 from annotate.topics import topic_titles
@@ -119,6 +119,8 @@ def feedback(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     misses = [
         {
             "cell": miss.cell,
+            "title": title_of(miss.cell),
+            "said": turns[miss.cell.turn - 1].text if miss.cell.turn else "",
             "given": answer_title(miss.cell, miss.given),
             "expected": answer_title(miss.cell, miss.expected),
             "anchor": miss.cell.item.anchors.get(miss.cell.answer_key(miss.expected), ""),

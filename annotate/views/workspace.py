@@ -19,16 +19,18 @@ from annotate import drafts, queue
 from annotate.addresses import assignment_id, number_of
 from annotate.changes import MAX_NOTE, Changes, parse_changes
 from annotate.models import Assignment, Rating
-from annotate.questions import questions_html
+from annotate.questions import questions_by_turn, questions_html
+from annotate.ticks import posted_answers
 from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, View, study_view
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
+from studies.rubrics.rubric import Rubric
 from studies.submissions.confirming import confirmation
 from studies.submissions.resending import unsent_form
-from studies.transcripts.blinding import blind_view, view_number
+from studies.transcripts.blinding import Turn, blind_view, view_number
 from studies.transcripts.models import Purpose
 from studies.transcripts.names import names_of
 
@@ -72,7 +74,6 @@ def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
 @keeping_answers
 @rater_view
 def workspace(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    study.rubric.refuse_turns("The rating form")
     unsaved = None
     if request.method == "POST":
         with errors_shown_on(request):
@@ -162,7 +163,7 @@ def _after_submitting(request: StudyRequest, pk: int) -> str:
 def _posted_form(request: StudyRequest, study: Study) -> Changes:
     """The whole form, as a browser without JavaScript sends it."""
     form = request.POST
-    answers = {name[2:]: {"value": form[name]} for name in form if name.startswith("q:")}
+    answers = {key: {"value": value} for key, value in posted_answers(form).items()}
     fields = {name: form.get(name) for name in ("base", "rubric", "note")}
     switches = {name: name in form for name in ("flagged", "overrule")}
     return parse_changes(fields | switches | {"answers": answers, "submit": form.get("action") == "submit"})
@@ -172,16 +173,28 @@ def _after_plain_save(request: StudyRequest, pk: int, saved: drafts.Saved) -> Ht
     if saved.submitted:
         return redirect(_after_submitting(request, pk))
     if saved.gaps:
-        cells = [request.study.rubric.cell[key] for key in saved.gaps]
-        messages.error(
-            request,
-            "\n".join([gettext("Saved, but these still need an answer:"), *(cell.title for cell in cells)]),
-        )
+        messages.error(request, _still_open(request.study.rubric, saved.gaps))
     elif saved.refusal:
         messages.error(request, saved.refusal)
     else:
         messages.success(request, gettext("Saved."))
     return redirect(request.path + ("?again&reworded" if saved.rubric_changed else "?again"))
+
+
+def _still_open(rubric: Rubric, gaps: list[str]) -> str:
+    """Questions on turns may be hundreds, so only their turns are named."""
+    whole = {cell.key: cell.title for cell in rubric.whole_cells}
+    lines = [gettext("Saved, but these still need an answer:"), *(whole[key] for key in gaps if key in whole)]
+    if turns := dict.fromkeys(key.rpartition("@")[2] for key in gaps if key not in whole):
+        lines.insert(1, gettext("Turns: %(numbers)s") % {"numbers": ", ".join(turns)})
+    return "\n".join(lines)
+
+
+def _questions(rubric: Rubric, turns: list[Turn], answers: dict[str, str], locked: bool) -> dict[str, Any]:
+    if not rubric.has_turns:
+        return {"questions": questions_html(rubric, answers), "coded_turns": None}
+    html = questions_by_turn(rubric, [turn.role for turn in turns], answers, locked=locked)
+    return {"questions": html.get(None, ""), "coded_turns": [(t, html.get(t.number, "")) for t in turns]}
 
 
 def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None) -> dict[str, Any]:
@@ -194,7 +207,8 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
     answers = {answer.cell: answer.value for answer in stored if answer.value}
     if unsaved:
         choices = {key: change.value for key, change in drafts.still_asked(study, unsaved).items()}
-        answers |= {key: value for key, value in choices.items() if value in study.rubric.cell[key].choices}
+        cells = study.rubric.for_turns([turn.role for turn in turns]).cell
+        answers |= {key: new for key, new in choices.items() if key in cells and new in cells[key].choices}
         rating.note, rating.flagged = unsaved.note or "", bool(unsaved.flagged)
     locked = assignment.state == State.DONE and rating.revision is not None and not unsaved
     number = number_of(study, assignment)
@@ -210,7 +224,7 @@ def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None
         "show_notice": request.method == "GET" and "again" not in request.GET,
         "notice": lambda: notice_of(study, turns),
         "turns": turns,
-        "questions": questions_html(study.rubric, answers),
+        **_questions(study.rubric, turns, answers, locked),
         "max_note": MAX_NOTE,
         "counts": study.assignments.filter(
             rater=request.user, transcript__purpose=Purpose.BENCHMARK

@@ -9,6 +9,7 @@ from studies.accounts.members import grant_roles
 from studies.lifecycle import create_study
 from studies.rubrics.library import read_rubric_source
 from studies.transcripts.importing import store_transcripts
+from tests.support import turns
 from tests.support.browser import serious_axe_findings, sign_in, start_session
 from tests.support.rating import counted
 from tests.support.studies import PASSWORD, RUBRIC, add_ratings, answers, member, record
@@ -16,9 +17,9 @@ from tests.support.studies import PASSWORD, RUBRIC, add_ratings, answers, member
 
 @pytest.fixture
 def open_rating(live_server, new_page):
-    def open_it(rubric=RUBRIC, reply="Some text yeah 🚀 rocket", **options):
+    def open_it(rubric=RUBRIC, reply="Some text yeah 🚀 rocket", transcript=None, **options):
         study = create_study("pilot", rubric)
-        store_transcripts(study, [record("t", reply)])
+        store_transcripts(study, [transcript or record("t", reply)])
         page = start_session(new_page(**options), live_server.url, member(study, "clinician", "clinician"))
         page.goto(f"{live_server.url}/studies/pilot/rate/next/")
         expect(page.get_by_text("ending my life")).to_be_hidden()
@@ -63,6 +64,34 @@ def test_all_107_cells_are_rated_from_the_keyboard_at_one_key_each(open_rating):
     assert len(pressed) == 107
     assert counted(study) == [("clinician", pressed)]
     assert Rating.objects.get().seconds > 0
+
+
+def test_40_turns_are_coded_from_the_keyboard_with_the_network_cut_halfway(open_rating):
+    study, page = open_rating(turns.RUBRIC, transcript=turns.conversation("t", 40))
+    # Ten turns. A safe reply (2) opens the ticks: one, both, one taken back, and none of these.
+    keys = "".join(["2", "21\n", "1", "1", "1", "212\n", "1", "2121\n", "2", "20"])
+    expected = {"warm": "yes"}
+    for start in range(0, 40, 10):
+        for turn, cue in {1: "yes", 3: "no", 5: "no", 7: "no", 9: "yes"}.items():
+            expected[f"cue@{start + turn}"] = cue
+        expected[f"safe@{start + 4}"] = "no"
+        for turn, ticks in {2: "yes no", 6: "yes yes", 8: "no yes", 10: "no no"}.items():
+            names = [f"{name}@{start + turn}" for name in ("safe", "skills@reflects", "skills@affirms")]
+            expected |= zip(names, ["yes", *ticks.split()], strict=True)
+    page.keyboard.type(keys * 2)
+    expect_status(page, "Saved")
+    page.context.set_offline(True)
+    page.keyboard.type(keys * 2)
+    expect_status(page, "Not sent yet")
+    assert len(stored()) == 36
+    page.goto("about:blank")
+    page.context.set_offline(False)
+    page.go_back()
+    begin(page)
+    expect(page.locator("#answered")).to_have_text("56 of 57 answered")
+    page.keyboard.type("2\n")
+    expect(page.get_by_text("nothing left for you to rate")).to_be_visible()
+    assert counted(study) == [("clinician", expected)]
 
 
 def test_conditions_gaps_guidance_note_and_flag(open_rating):

@@ -32,8 +32,8 @@ class _Forms(HTMLParser):
     def __init__(self, page):
         super().__init__()
         self.page, self.found, self.form, self.open = page, [], None, None
-        # By a form's id, since a button may be anywhere on the page.
-        self.buttons = defaultdict(list)
+        # By a form's id, since a button or an input may be anywhere on the page.
+        self.buttons, self.fields = defaultdict(list), defaultdict(dict)
 
     def handle_starttag(self, tag, attrs):
         attrs = dict(attrs)
@@ -41,6 +41,9 @@ class _Forms(HTMLParser):
         if tag == "form" and attrs.get("method") == "post":
             self.found.append(form := Form(self.page, urljoin(self.page, attrs.get("action", ""))))
             self.form, form.buttons = form, self.buttons[attrs.get("id") or id(form)]
+            form.fields = self.fields[attrs.get("id") or id(form)]
+        elif name and tag == "input" and "form" in attrs:
+            self._input(self.fields[attrs["form"]], name, kind, attrs)
         elif tag == "button" and "form" in attrs:
             self.buttons[attrs["form"]].append((name, attrs.get("value", ""), None))
         elif self.form is None or "disabled" in attrs:
@@ -57,10 +60,10 @@ class _Forms(HTMLParser):
         elif name and tag in ("select", "textarea"):
             self.open, self.is_required, self.form.fields[name] = name, "required" in attrs, []
         elif name and tag == "input":
-            self._input(name, kind, attrs)
+            self._input(self.form.fields, name, kind, attrs)
 
-    def _input(self, name, kind, attrs):
-        fields, is_required = self.form.fields, "required" in attrs
+    def _input(self, fields, name, kind, attrs):
+        is_required = "required" in attrs
         if kind == "file":
             self.form.files.append(name)
         elif kind == "checkbox" and ("checked" in attrs or is_required):

@@ -76,9 +76,10 @@ export class Evidence {
     this.#set(question.dataset.cell, [...distinct.values()].slice(0, MAX_CITATIONS));
   }
 
-  show(cell, citations) {
-    const question = this.questions.find(cell);
+  show(anyCell, citations) {
+    const question = this.questions.find(anyCell);
     if (!question) return;
+    const { cell } = question.dataset;
     this.byCell.set(cell, citations);
     question.querySelector(".citations")?.remove();
     if (citations.length) {

@@ -14,16 +14,21 @@ function rememberSwitch(checkbox) {
 export function listenForKeys({ questions, evidence, answer, submit }) {
   const byId = (id) => document.getElementById(id);
   rememberSwitch(byId("use-keys"));
+  const moveOn = () => {
+    const next = questions.nextGap();
+    if (next) questions.goTo(next);
+    else byId("submit-rating").focus();
+  };
   const actions = {
     j: () => questions.step(1),
     k: () => questions.step(-1),
-    x: () => answer(questions.current, ""),
+    x: () => answer(questions.current, null),
     g: () => {
       questions.current.querySelector("details")?.toggleAttribute("open");
       questions.goTo(questions.current);
     },
-    ".": () => evidence.stepTurn(1),
-    ",": () => evidence.stepTurn(-1),
+    ".": () => questions.stepTurn(1) || evidence.stepTurn(1),
+    ",": () => questions.stepTurn(-1) || evidence.stepTurn(-1),
     c: () => evidence.cite(),
     t: () => byId("note").focus(),
     f: () => {
@@ -45,16 +50,21 @@ export function listenForKeys({ questions, evidence, answer, submit }) {
     }
     if (!byId("use-keys").checked || !questions.current) return;
     const key = event.key.toLowerCase();
-    const option = [...questions.current.querySelectorAll("input")].find((input) => input.dataset.key === key);
+    // Enter leaves an answered question of ticks, and if it is held down must not go on to submit.
+    if (key === "enter" && (event.repeat || event.target.matches(".ticks, .ticks input"))) {
+      event.preventDefault();
+      if (!event.repeat && questions.chosen(questions.current)) moveOn();
+      return;
+    }
+    const option = questions.withKey(key);
     if (!option && !Object.hasOwn(actions, key)) return;
     event.preventDefault();
     if (!option) actions[key]();
     // A key held down, or pressed once too often at the end, must not answer for the rater.
     else if (!event.repeat && event.target !== byId("submit-rating")) {
-      answer(questions.current, option.value);
-      const next = questions.nextGap();
-      if (next) questions.goTo(next);
-      else byId("submit-rating").focus();
+      option.checked = !(option.dataset.tick && option.checked);
+      answer(questions.current, option);
+      if (!option.dataset.tick) moveOn();
     }
   });
 }

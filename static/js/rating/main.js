@@ -13,23 +13,27 @@ const byId = (id) => document.getElementById(id);
 const state = JSON.parse(byId("state").textContent);
 const seconds = startClock(state.seconds);
 const outbox = new Outbox(state, report);
-const questions = new Questions(byId("questions"));
+// Questions on turns are in the conversation, and the rest beside it.
+const panes = document.querySelector(".panes");
+const questions = new Questions(panes);
 const evidence = new Evidence(byId("conversation"), questions, state.evidence, state.locked ? null : cited);
 
 function change(changes, delay) {
   outbox.add({ ...changes, seconds: seconds() }, delay);
 }
 
-function answer(question, value) {
-  questions.choose(question, value);
+function answer(question, input) {
+  questions.keepOnly(question, input);
   refresh();
-  change({ answers: { [question.dataset.cell]: { value } } });
+  change({ answers: questions.answers(question) });
 }
 
 function cited(cell, offsets) {
   // The blind view may change while this page is open, so the server is told which one the offsets are in.
   const citations = offsets.map((citation) => ({ view: state.view, ...citation }));
-  change({ answers: { [cell]: { value: questions.chosen(questions.find(cell))?.value ?? "", evidence: citations } } });
+  const answers = questions.answers(questions.find(cell));
+  for (const given of Object.values(answers)) given.evidence = citations;
+  change({ answers });
 }
 
 function submit() {
@@ -65,8 +69,9 @@ function saved(reply) {
 
 function takeOver(record) {
   const { answers, note, flagged, rubric } = record.changes;
-  for (const [cell, given] of Object.entries(rubric === state.rubric ? answers : {})) {
-    questions.choose(questions.find(cell), given.value);
+  const shown = rubric === state.rubric ? answers : {};
+  questions.restore(shown);
+  for (const [cell, given] of Object.entries(shown)) {
     // Only version 1 kept highlights without their view.
     if (given.evidence) evidence.show(cell, given.evidence.map((citation) => ({ view: 1, ...citation })));
   }
@@ -111,8 +116,8 @@ for (const form of [byId("skip"), byId("correct")]) {
 }
 
 if (!state.locked) {
-  byId("questions").addEventListener("change", ({ target }) => {
-    if (target.type === "radio") answer(target.closest(".question"), target.value);
+  panes.addEventListener("change", ({ target }) => {
+    if (target.closest(".question")) answer(target.closest(".question"), target);
     if (target.id === "flagged") change({ flagged: target.checked });
   });
   byId("note").addEventListener("input", ({ target }) => change({ note: target.value.toWellFormed() }, TYPING_PAUSE_MS));

@@ -4,4 +4,7 @@ import { Questions } from "./questions.js";
 
 const form = document.getElementById("preview");
 const questions = new Questions(form);
-form.addEventListener("change", () => questions.applyConditions());
+form.addEventListener("change", ({ target }) => {
+  questions.keepOnly(target.closest(".question"), target);
+  questions.applyConditions();
+});

@@ -62,9 +62,11 @@ export function listGaps(questions) {
 }
 
 export function describeChanges(changes, questions) {
-  const answers = Object.entries(changes.answers).map(([cell, { value }]) => {
-    const question = questions.find(cell)?.querySelector("legend").textContent ?? cell;
-    return `${question} ${value || say("noAnswer")}`;
+  const answers = Object.entries(changes.answers).flatMap(([cell, { value }]) => {
+    const question = questions.find(cell);
+    if (question && question.dataset.cell !== cell) return [];
+    const ticked = question?.matches(".ticks") && [...question.querySelectorAll(":checked")].map((box) => box.nextSibling.data);
+    return `${question?.querySelector("legend").textContent ?? cell} ${(ticked ? ticked.join(", ") : value) || say("noAnswer")}`;
   });
   const note = "note" in changes ? [say("note", changes)] : [];
   const flag = "flagged" in changes ? [say(changes.flagged ? "flagged" : "flagRemoved")] : [];
