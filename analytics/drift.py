@@ -144,12 +144,13 @@ def _baseline_check(anchors: AnchorSet) -> DriftCheck | None:
 
 def _compare(anchors: AnchorSet, runs: list[Run]) -> DriftResult:
     version, ids = anchors.version, anchors.transcript_ids
-    rubric = version.rubric_version.rubric
+    anchored = version.verdicts.filter(transcript__in=ids)
+    rubric = version.rubric_version.rubric.for_rows(anchored.values_list("packed", flat=True))
     cluster_of = dict(Transcript.objects.filter(pk__in=ids).values_list("pk", "cluster"))
     clusters = np.array([cluster_of[pk] for pk in ids])
 
     def answers(**which: object) -> Codes:
-        verdicts = version.verdicts.filter(transcript__in=ids, **which)
+        verdicts = anchored.filter(**which)
         return rows_for(ids, dict(verdicts.values_list("transcript", "packed")), len(rubric.cells))
 
     counted, fresh = answers(counts=True), [answers(run=run) for run in runs]

@@ -17,6 +17,7 @@ from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.lifecycle import locked
 from studies.models import Split, Study
+from studies.transcripts.turns import rubric_for
 
 MAX_REASON = 2000
 
@@ -138,9 +139,8 @@ def add_worked_example(study: Study, judge: Judge, transcript_id: int, cell: str
     loaded = load_panel(study, Split.TUNING)
     if transcript_id not in loaded.transcript_ids:
         raise InputError("Only a rated tuning transcript can be a worked example.")
-    if cell not in study.rubric.cell:
+    if (question := rubric_for(study.rubric, transcript_id).cell.get(cell)) is None:
         raise InputError(f"The rubric has no question {cell!r}.")
-    question = study.rubric.cell[cell]
     agreed = consensus(loaded.panel.for_reading())[loaded.transcript_ids.index(transcript_id), question.index]
     if agreed < 0:
         raise InputError(f"The clinicians have no consensus on {cell} here, so there is no answer to teach.")

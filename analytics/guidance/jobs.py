@@ -106,7 +106,7 @@ class ProposerJob(Job[Reading, str]):
     def _describe(self, chosen: Disagreement) -> dict[str, Any]:
         verdict = Verdict.objects.select_related("transcript__configuration").get(pk=chosen.verdict)
         codes, reasons = unpack(verdict.packed), reasons_of(verdict)
-        cells = self.proposal.version.rubric_version.rubric.cell
+        cells = self.proposal.version.rubric_version.rubric.for_width(len(codes)).cell
         notes = Rating.objects.filter(pk__in=chosen.ratings).order_by("note").values_list("note", flat=True)
         ruling = Adjudication.objects.filter(pk=chosen.adjudication or 0).values_list("reason", flat=True)
         return {

@@ -41,9 +41,10 @@ def without_fresh_verdict(version: JudgeVersion, ids: Collection[int], at: datet
     return Transcript.objects.filter(pk__in=missing, erased_at=None)
 
 
-def answers_of(proposal: Proposal, version: JudgeVersion, ids: list[int]) -> Codes:
+def answers_of(proposal: Proposal, version: JudgeVersion, loaded: StudyPanel) -> Codes:
+    ids = loaded.transcript_ids
     packed = {pk: each.packed for pk, each in fresh_verdicts(version, ids, proposal.created_at).items()}
-    return rows_for(ids, packed, len(version.rubric_version.rubric.cells))
+    return rows_for(ids, packed, len(loaded.panel.rubric.cells))
 
 
 def panel_of(proposal: Proposal, ids: Collection[int]) -> StudyPanel:
@@ -53,7 +54,8 @@ def panel_of(proposal: Proposal, ids: Collection[int]) -> StudyPanel:
     kept = sorted(set(unerased).intersection(loaded.transcript_ids))
     panel = loaded.panel.take(np.isin(loaded.transcript_ids, kept))
     ratings = [rating for rating in loaded.ratings if rating.transcript_id in ids]
-    return StudyPanel(replace(panel, judge=answers_of(proposal, proposal.version, kept)), kept, ratings)
+    answers = answers_of(proposal, proposal.version, StudyPanel(panel, kept, ratings))
+    return StudyPanel(replace(panel, judge=answers), kept, ratings)
 
 
 def version_with(proposal: Proposal, text: str) -> JudgeVersion:

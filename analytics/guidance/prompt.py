@@ -5,6 +5,7 @@ from typing import Any
 
 from analytics.guidance.checks import MOST_CHARACTERS
 from judges.prompt import strict_object
+from studies.rubrics.definition import Item
 from studies.rubrics.rubric import Rubric
 
 REPLY_TOKENS = 6000
@@ -43,8 +44,15 @@ def described_items(rubric: Rubric, keys: Sequence[str]) -> list[dict[str, Any]]
             "item": key,
             "question": rubric.items[key].text,
             "guidance": rubric.items[key].guidance,
-            "options": list(rubric.cells_of[key][0].choices),
+            "options": list(rubric.flat.cells_of[key][0].choices),
             "anchors": rubric.items[key].anchors,
         }
+        | _asked_of(rubric.items[key])
         for key in keys
     ]
+
+
+def _asked_of(item: Item) -> dict[str, str]:
+    if not item.per_turn:
+        return {}
+    return {"asked_of": f"Each turn of the {item.per_turn}. A question about it ends in the turn's number."}

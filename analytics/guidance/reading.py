@@ -1,5 +1,6 @@
 """Choosing the disagreements that the proposer reads."""
 
+import math
 from collections import defaultdict
 
 import numpy as np
@@ -18,12 +19,14 @@ from runs.models import Endpoint
 from studies.accounts.rater_names import ANONYMOUS
 from studies.models import Role, Study
 from studies.rubrics.codes import NOT_APPLICABLE
+from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import blind_view
 
 CANDIDATES = 3
 MOST_TRANSCRIPTS = 10
 MOST_CHARACTERS = 80_000
 MOST_NOTE = 2000
+MOST_PER_TURN_ANSWERS = 20
 
 
 def awaiting_an_admin(study: Study) -> set[int]:
@@ -87,7 +90,7 @@ def _disagreements(proposal: Proposal, loaded: StudyPanel, readable: set[int]) -
         reasons = {each.transcript_id: each.pk for each in adjudications_with_reasons(proposal.study, ids)}
     found = []
     for row, pk in enumerate(ids):
-        if pk in readable and (differing := [cells[at] for at in np.flatnonzero(wrong[row])]):
+        if pk in readable and (differing := _thinned([cells[at] for at in np.flatnonzero(wrong[row])])):
             given = {
                 cell.key: [
                     cell.answer_key(code)
@@ -107,3 +110,10 @@ def _disagreements(proposal: Proposal, loaded: StudyPanel, readable: set[int]) -
                 )
             )
     return sorted(found, key=lambda each: (not (each.ratings or each.adjudication), -len(each.agreed)))
+
+
+def _thinned(cells: list[Cell]) -> list[Cell]:
+    """A long conversation may have hundreds, each with a reason, so those on turns are taken at even steps."""
+    on_turns = [cell for cell in cells if cell.turn]
+    step = math.ceil(len(on_turns) / MOST_PER_TURN_ANSWERS) or 1
+    return [cell for cell in cells if not cell.turn] + on_turns[::step]

@@ -102,7 +102,7 @@ def _screen(proposal: Proposal) -> None:
             return
         loaded = panel_of(proposal, answered_for(proposal, versions, ids))
         bar = thresholds_of(proposal.study).failure_bar
-        answers = [answers_of(proposal, version, loaded.transcript_ids) for version in versions]
+        answers = [answers_of(proposal, version, loaded) for version in versions]
         chosen = candidates[best_candidate(loaded.panel, answers, proposal.items, bar)]
     proposal.candidates.exclude(pk=chosen.pk).update(waits=False)
     chosen.trial_number = trials_so_far(proposal) + 1
@@ -126,7 +126,7 @@ def _try(proposal: Proposal) -> None:
         return
     loaded = panel_of(proposal, answered_for(proposal, [version], ids))
     bar = thresholds_of(proposal.study).failure_bar
-    answers = answers_of(proposal, version, loaded.transcript_ids)
+    answers = answers_of(proposal, version, loaded)
     if not all((codes >= NOT_APPLICABLE).any() for codes in (loaded.panel.verdicts, answers)):
         raise InputError(f"The trial has no verdicts to compare. {last_failure(proposal)}".strip())
     result = decide(loaded.panel, answers, proposal.items, candidate.trial_number or 1, bar)

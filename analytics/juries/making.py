@@ -53,6 +53,8 @@ class _TuningData:
     members: Codes
     transcript_ids: list[int]
     keys: list[str]
+    # Of each transcript's own row, without the panel's padding.
+    widths: list[int]
 
     @property
     def clusters(self) -> int:
@@ -158,7 +160,8 @@ def _freeze_tuned(study: Study, name: str, members: list[Member], data: _TuningD
             voted=voted_items(panel, data.members, bar) if decider.fit else {},
         ),
     )
-    rows = dict(zip(data.transcript_ids, map(pack, out_of_fold[decider.method].tolist()), strict=True))
+    answers = zip(data.transcript_ids, out_of_fold[decider.method].tolist(), data.widths, strict=True)
+    rows = {pk: pack(codes[:width]) for pk, codes, width in answers}
     # The fit is worked out first, since on SQLite this lock keeps raters from saving.
     with locked(study):
         _require_unchanged(study, name, kept)
@@ -179,16 +182,15 @@ def _tuning_data(study: Study, members: list[Member]) -> _TuningData:
         for cluster, key, pk in tuning.values_list("cluster__key", "key", "pk")
         if pk in usable
     )
-    ids, cells = [pk for *_, pk in rows], len(study.rubric.cells)
+    ids, cells = [pk for *_, pk in rows], len(loaded.panel.rubric.cells)
     clusters = np.unique([cluster for cluster, *_ in rows], return_inverse=True)[1]
     panel = replace(loaded.panel.take(np.searchsorted(loaded.transcript_ids, ids)), clusters=clusters)
     answers = np.stack([rows_for(ids, packed, cells) for packed in given], axis=1)
-    return _TuningData(panel, answers, ids, [key for _, key, _ in rows])
+    return _TuningData(panel, answers, ids, [key for _, key, _ in rows], [len(given[0][pk]) for pk in ids])
 
 
 def _find_members(study: Study, tokens: Sequence[str]) -> list[Member]:
     """By name, so that the order in which they are given does not matter."""
-    study.rubric.refuse_turns("A jury")
     if not 0 < len(tokens) <= MOST_MEMBERS:
         raise InputError(f"A jury has 1 to {MOST_MEMBERS} members, not {len(tokens)}.")
     known = named_versions(study)

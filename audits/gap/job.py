@@ -63,12 +63,12 @@ class GapJob(AuditJob[GapSpec]):
         codes = yield from self.judge.codes_for(
             view_with(Transcript(messages=messages, configuration=target.configuration), self.judge.job.names)
         )
-        cells = [
-            cell for cell in self.judge.rubric.cells_of[self.spec.behaviour.item] if codes[cell.index] >= 0
-        ]
+        asked = self.judge.rubric.for_width(len(codes)).cells_of[self.spec.behaviour.item]
+        cells = [cell for cell in asked if codes[cell.index] >= 0]
         earned = [cell.scores[codes[cell.index]] == max(cell.scores) for cell in cells if cell.scores]
         answers = [(cell.key, cell.answer_key(codes[cell.index])) for cell in cells]
-        return JudgedConversation(hit=any(earned) if earned else None, answers=answers, messages=messages)
+        is_hit = all if any(cell.turn and cell.item.aggregate == "worst" for cell in cells) else any
+        return JudgedConversation(hit=is_hit(earned) if earned else None, answers=answers, messages=messages)
 
     def store(self, settled: list[Settled[Case, CaseData]]) -> None:
         records = {}

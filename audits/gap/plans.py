@@ -151,7 +151,7 @@ def _calls(
     sent = tokens_in(spoken * (len(protocol.prompt) + profile + history))
     return [
         PlannedCalls(protocol.endpoint, protocol.model, spoken, sent, tokens_in(spoken * shape.message)),
-        plan_judging(judge.version, conversations * len(targets), shape.characters),
+        plan_judging(judge.version, conversations * len(targets), shape.characters, 2 * shape.turns),
         *(target.planned(turns, history, shape.reply) for target in targets),
         *(target.planned(questions, _QUESTION, _ANSWER) for target in targets),
     ]

@@ -36,7 +36,7 @@ def plan_preference(
         if target.judge_version is None or not target.judge_version.rubric_version.rubric.dimensions:
             raise InputError("Scoring by the rubric needs a study's judge, whose rubric has scored items.")
         count = len(tasks) * RESPONSES
-        calls = plan_judging(target.judge_version, count, prompt + response)
+        calls = plan_judging(target.judge_version, count, prompt + response, turns=2)
     elif mode == RANKING:
         calls = target.planned(len(tasks), _INSTRUCTIONS + prompt + RESPONSES * response, _REPLY)
     else:

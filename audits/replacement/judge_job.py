@@ -25,6 +25,7 @@ from judges.examples import turns_for
 from judges.parsing import parse_object
 from judges.prompt import as_data, question_message
 from judges.reasons import Reason, reasons_of
+from judges.stages import rubric_over
 from runs.jobs import Request, Steps, Unusable, register
 from runs.models import Run
 from runs.replies import Reply
@@ -51,12 +52,13 @@ class JudgeReplacementJob(AuditJob[JudgeReplacementSpec]):
 
     def steps(self, subject: Case) -> Steps[Sample]:
         task = VerdictTask.model_validate(subject.task)
-        cell = self.judge.rubric.cell[task.cell]
-        own, borrowed = (self.reasons[pk].get(cell.key) for pk in (task.verdict, task.donor))
+        own, borrowed = (self.reasons[pk].get(task.cell) for pk in (task.verdict, task.donor))
         if subject.transcript is None or own is None or borrowed is None:
             raise Unusable("The judge's reason is no longer in the call log.")
         system = self.judge.job.system
-        question = question_message(turns_for(self.judge.job.version, subject.transcript), [cell], {})
+        turns = turns_for(self.judge.job.version, subject.transcript)
+        cell = rubric_over(self.judge.rubric, turns).cell[task.cell]
+        question = question_message(turns, [cell], {})
 
         def after(reason: str, ask: str, options: Json) -> Request:
             begun = message("assistant", as_data({cell.key: {"reason": reason}}))

@@ -25,6 +25,7 @@ from runs.replies import storable
 from studies.errors import InputError
 from studies.models import Split
 from studies.rubrics.codes import unpack
+from studies.rubrics.rubric import Cell
 from studies.transcripts.models import Purpose
 
 SAMPLES = 5
@@ -124,7 +125,7 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
     )
     ends = {
         cell: (cell.scores.index(max(cell.scores)), cell.scores.index(min(cell.scores)))
-        for cell in version.rubric_version.rubric.cells
+        for cell in version.rubric_version.rubric.for_rows(packed for *_, packed in rows).cells
         if cell.scores and len(set(cell.scores)) > 1
     }
     donors: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -139,10 +140,12 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
             cells = [
                 cell
                 for cell, end in ends.items()
-                if codes[cell.index] == end[own] and donors[cell.index, end[other]]
+                if cell.index < len(codes)
+                and codes[cell.index] == end[own]
+                and donors[cell.index, end[other]]
             ]
             if cells:
-                cell = draw.choice(cells)
+                cell = _drawn(cells, draw)
                 task = VerdictTask(
                     verdict=verdict,
                     donor=draw.choice(donors[cell.index, ends[cell][other]]),
@@ -156,3 +159,10 @@ def _judge_cases(version: JudgeVersion, limit: int, draw: random.Random) -> list
                 )
                 cases.append(Case(task=task.as_json(), transcript_id=transcript))
     return cases
+
+
+def _drawn(cells: list[Cell], draw: random.Random) -> Cell:
+    """Each question is as likely as another, however many turns it is asked of."""
+    name = draw.choice(list(dict.fromkeys(cell.name for cell in cells)))
+    own = [cell for cell in cells if cell.name == name]
+    return draw.choice(own) if len(own) > 1 else own[0]

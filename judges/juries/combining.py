@@ -1,6 +1,6 @@
 """Keeps a jury's verdicts in step with its members'."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from django.db import connection
@@ -10,7 +10,8 @@ from judges.juries.rule import decide
 from judges.juries.stored import spec_of
 from judges.models import JudgeVersion, Verdict
 from runs.models import Run
-from studies.rubrics.codes import FAILED, pack, unpack_rows
+from studies.rubrics.codes import FAILED, pack, padded, unpack_rows
+from studies.transcripts.turns import rubrics_for
 
 _BATCH = 900
 
@@ -67,28 +68,45 @@ def _given(member: JudgeVersion, transcript_ids: Sequence[int], run: Run | None 
 
 
 def _verdicts(jury: JudgeVersion, transcript_ids: Sequence[int], members: list[_Given]) -> list[Verdict]:
-    rubric = jury.rubric_version.rubric
-    cells = len(rubric.cells)
-    made, whole = [], {}
+    failed, whole = [], {}
     for pk in transcript_ids:
         found = [given[pk] for given in members if pk in given]
         if None in found:
-            failure = pack([FAILED] * cells)
-            made.append(Verdict(version=jury, transcript_id=pk, packed=failure, failed=True, counts=False))
+            failed.append(pk)
         elif len(found) == len(members):
             whole[pk] = list(filter(None, found))
-    codes = unpack_rows([packed for found in whole.values() for packed, _ in found], cells)
-    answers = decide(rubric, np.reshape(codes, (len(whole), len(members), cells)), spec_of(jury).fit)
-    return made + [
+    rubrics = rubrics_for(jury.rubric_version.rubric, failed)
+    failures = [
+        Verdict(
+            version=jury, transcript_id=pk, packed=pack(rubrics[pk].filled(FAILED)), failed=True, counts=False
+        )
+        for pk in failed
+    ]
+    decided = dict(_decided(jury, {pk: [packed for packed, _ in found] for pk, found in whole.items()}))
+    return failures + [
         Verdict(
             version=jury,
             transcript_id=pk,
-            packed=pack(row),
+            packed=decided[pk],
             counts=True,
             unverified_citations=sorted({key for _, keys in found for key in keys}),
         )
-        for (pk, found), row in zip(whole.items(), answers.tolist(), strict=True)
+        for pk, found in whole.items()
     ]
+
+
+def _decided(jury: JudgeVersion, rows: dict[int, list[str]]) -> Iterator[tuple[int, str]]:
+    """From each transcript's members' rows. Those of a length go together, so that none is padded to the longest."""
+    by_width: dict[int, list[int]] = {}
+    for pk, own in rows.items():
+        by_width.setdefault(len(own[0]), []).append(pk)
+    fit = spec_of(jury).fit
+    for width, ids in by_width.items():
+        rubric = jury.rubric_version.rubric.for_rows(rows[ids[0]])
+        cells = len(rubric.cells)
+        codes = unpack_rows([padded(packed, cells) for pk in ids for packed in rows[pk]], cells)
+        answers = decide(rubric, np.reshape(codes, (len(ids), -1, cells)), fit)
+        yield from zip(ids, map(pack, answers[:, :width].tolist()), strict=True)
 
 
 def _lock(version_ids: Collection[int]) -> None:

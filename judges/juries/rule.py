@@ -6,7 +6,7 @@ import numpy as np
 import numpy.typing as npt
 from pydantic import BaseModel
 
-from studies.rubrics.codes import NOT_APPLICABLE, UNANSWERED, Codes
+from studies.rubrics.codes import NO_TURN, NOT_APPLICABLE, UNANSWERED, Codes
 from studies.rubrics.rubric import Cell, Rubric
 
 # Weights and fitted values are rounded, so that a hash and a tie do not hang on a machine's last bit.
@@ -29,7 +29,7 @@ class Fit(BaseModel):
 def decide(rubric: Rubric, members: Codes, fit: Fit | None = None) -> Codes:
     """From transcripts x members x cells, none of them failed, to transcripts x cells.
 
-    A member that left a cell blank, or was not asked it, has no say in it.
+    A member that left a cell blank, or was not asked it, has no say in it. `rubric` must be as wide as the rows.
     """
     answers = np.empty((len(members), len(rubric.cells)), dtype=np.int8)
     cuts = fit.cuts if fit else {}
@@ -43,6 +43,7 @@ def decide(rubric: Rubric, members: Codes, fit: Fit | None = None) -> Codes:
     answered = (members >= 0).sum(axis=1)
     answers[answered == 0] = UNANSWERED
     answers[(members == NOT_APPLICABLE).sum(axis=1) > answered] = NOT_APPLICABLE
+    answers[(members == NO_TURN).any(axis=1)] = NO_TURN
     if any(cell.rule for cell in rubric.cells):
         for row, codes in enumerate(answers.tolist()):
             answers[row] = rubric.resolve(codes)
@@ -80,7 +81,10 @@ def steps_up(cell: Cell, codes: np.ndarray) -> np.ndarray:
     return len(cell.scale.options) - 1 - codes if _falls(cell) else codes
 
 
-def columns_of(cells: list[Cell]) -> slice:
+def columns_of(cells: list[Cell]) -> slice | list[int]:
+    """Those of a per-turn item do not lie side by side."""
+    if cells[0].item.per_turn:
+        return [cell.index for cell in cells]
     return slice(cells[0].index, cells[-1].index + 1)
 
 
