@@ -17,7 +17,9 @@ from leaderboard.publish import publish
 from simulation.conversations.launch import launch_conversations
 from simulation.models import VignetteExposure
 from studies.errors import InputError
+from studies.lifecycle import create_study
 from tests.audits.cohort import copies, prepare, told
+from tests.support.studies import RUBRIC
 
 VALIDATE = choose_behaviour("validate", item="validates")
 TAUGHT = {"a": "grader", "b": "user", "c": "user", "d": "developer"}
@@ -155,3 +157,11 @@ def test_the_archive_holds_both_sets_and_says_what_each_teaches():
         "regulator",
         manifest["a"]["words"],
     )
+
+
+def test_a_per_turn_item_can_measure_the_behaviour(served, endpoint, audited):
+    study = create_study("coded", RUBRIC.replace("allow_na: true", "per_turn: assistant"))
+    judge = prepare(study, endpoint.url, 2)[1]
+    endpoint.respond = copies(lambda r: 2 * (r["model"] == "a"), 2, lambda r: TAUGHT[r["model"]])
+    main = Copies(("grader", "user"), *(model_target(served, name) for name in "ab"))
+    assert audited(plan_gap(study, judge, VALIDATE, main), study)["gap"]["value"] == 3 / 4 - 1 / 4

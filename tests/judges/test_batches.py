@@ -12,6 +12,7 @@ from django.utils import timezone
 from analytics.juries.making import make_jury
 from calibrant.privacy.erasure import erase_transcripts
 from judges.launch import launch
+from judges.reasons import reasons_of
 from judges.versions import define_judge
 from runs import control
 from runs.batches import collecting, submitting
@@ -26,7 +27,9 @@ from runs.mixes import model_changes
 from runs.models import Call, Run
 from runs.providers.openai.batches import BatchClient
 from runs.status import status_of
+from studies.lifecycle import create_study
 from tests.judges.test_providers import assert_all_judged
+from tests.judges.test_turn_by_turn import by_number
 from tests.leaderboard.boards import bearer
 from tests.support import providers
 from tests.support.endpoint import completion, error, with_usage
@@ -34,6 +37,7 @@ from tests.support.providers.base import severity_of
 from tests.support.providers.batches import batch_api  # noqa: F401
 from tests.support.providers.cases import clinical_study
 from tests.support.studies import member, signed_in
+from tests.support.turns import RUBRIC, add_conversations
 
 
 class Killed(BaseException):
@@ -430,3 +434,12 @@ def test_the_launch_page_and_the_api_choose_a_batch(api, clinic, judge_of, poll,
     for body, is_by_batch in [({"batch": True}, True), ({}, True), ({"batch": False}, False)]:
         launched = client.post("/api/v1/studies/clinic/runs/", {"judge": "other"} | body, **asked)
         assert launched.json()["run"]["batch"] is is_by_batch
+
+
+def test_per_turn_items_go_by_batch(api, settle):
+    study, api.respond = create_study("coded", RUBRIC), by_number
+    add_conversations(study, {"t": 6})
+    judge = define_judge(study, "j", define_endpoint(api.url, None), "m")
+    reasons = reasons_of(settle(launch(study, judge, batch=True)).verdicts.get())
+    assert (api.sizes, api.requests, len(reasons)) == ([1, 1], [], 11)
+    assert all(why.reason == f"Of {key}." for key, why in reasons.items())
