@@ -122,7 +122,7 @@ def _from_open_queue(study: Study, rater: Rater) -> Assignment:
         .exclude(state=State.SKIPPED)
         .exclude(ratings__source=Rating.Source.FILE)
     )
-    free = _not_yet_given(outside_samples(study), rater.user, apart_from=reviews)
+    free = _not_yet_given(outside_samples(study), rater.user, apart_from=reviews.values_list("pk", flat=True))
     held = (
         study.assignments.filter(state__in=HOLDING)
         .exclude(rater__in=excluded_users(study))
@@ -152,7 +152,7 @@ def _take_over(study: Study, sent: Assignment) -> bool:
 
 
 def _not_yet_given(
-    transcripts: QuerySet[Transcript], user: User, apart_from: Iterable[Assignment] = ()
+    transcripts: QuerySet[Transcript], user: User, apart_from: Iterable[int] = ()
 ) -> QuerySet[Transcript]:
     given = Assignment.objects.filter(rater=user).exclude(pk__in=apart_from).values("transcript")
     seen = Exposure.objects.filter(user=user).values("transcript")
