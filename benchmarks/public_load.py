@@ -24,6 +24,7 @@ from pathlib import Path
 import django
 
 from benchmarks.rating import CHECKOUT, CSRF, build_study, page_state, sessions
+from calibrant.serving.allowances import VISITOR_BURST
 
 VISITORS, WAITING_SAVES, SECONDS = 16, 20, 12
 PAGES = ["/leaderboard/synthetic/", "/api/v1/leaderboards/synthetic/"]
@@ -76,7 +77,9 @@ def under_load(title, query, port, pid, save):
     for page in PAGES * (VISITORS // len(PAGES)) * bool(query):
         threading.Thread(target=visit, args=[page], daemon=True).start()
     # The figures are for what can be kept up, once the burst is spent.
-    time.sleep(SECONDS * bool(query))
+    cpu = cpu_of(pid)
+    while query and cpu_of(pid) - cpu < 1.2 * VISITOR_BURST:
+        time.sleep(0.5)
     started, cpu = time.monotonic(), cpu_of(pid)
     while time.monotonic() - started < SECONDS:
         times.append(save())

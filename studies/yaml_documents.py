@@ -144,10 +144,11 @@ class _TextReader:
 
 
 def _shape_problems(errors: list[ErrorDetails]) -> Iterable[Problem]:
+    parents = {error["loc"][:depth] for error in errors for depth in range(len(error["loc"]))}
     for error in errors:
         location = error["loc"]
         # A list whose entries were refused is also reported as too short, which would mislead.
-        if any(other["loc"][: len(location)] == location != other["loc"] for other in errors):
+        if location in parents:
             continue
         causes = {
             "missing": "this is required",
@@ -162,12 +163,13 @@ def _shape_problems(errors: list[ErrorDetails]) -> Iterable[Problem]:
 
 
 def _report(name: str, root: Node, problems: Iterable[Problem]) -> InputError:
+    found = list(problems)
     lines = [
         f"{name}, line {_line_of(root, location)}: {_describe(location)}: {cause}."
-        for location, cause in problems
+        for location, cause in found[:MAX_PROBLEMS_SHOWN]
     ]
-    if len(lines) > MAX_PROBLEMS_SHOWN:
-        lines[MAX_PROBLEMS_SHOWN:] = [f"...and {len(lines) - MAX_PROBLEMS_SHOWN} more."]
+    if len(found) > MAX_PROBLEMS_SHOWN:
+        lines.append(f"...and {len(found) - MAX_PROBLEMS_SHOWN} more.")
     return InputError("\n".join(lines))
 
 

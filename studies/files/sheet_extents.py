@@ -69,7 +69,7 @@ def xlsx_extent(sheet: bytes) -> Extent:
         last_rows[found[1]] = max(last_rows.get(found[1], 1), int(found[2]))
         extent.filled += 1
     for column, row in last_rows.items():
-        extent.add(*xl_cell_to_rowcol(f"{column.decode()}{row}"), filled=0)
+        extent.add(row - 1, xl_cell_to_rowcol(f"{column.decode()}1")[1], filled=0)
     return extent
 
 

@@ -40,3 +40,9 @@ def test_a_crash_and_quadratic_work_are_both_found():
 def test_a_table_that_grows_both_ways_is_bounded():
     table = Mutant(b"|a\n|-\nb\n", [(6, b"b\n"), (3, b"|-"), (0, b"|a")], is_numbered=False)
     assert not grows_too_fast(lambda data: markup.turn_html(data.decode()), table)
+
+
+@pytest.mark.parametrize("piece", [b"  - key: warmth\n", b"unknown1: a\n"])
+def test_a_document_with_many_faults_is_refused_in_linear_work(piece):
+    [(parse, text)] = PARSERS["rubric"]
+    assert not grows_too_fast(parse, Mutant(text, [(len(text), piece)], is_numbered=True))
