@@ -11,7 +11,7 @@ _ID = "|".join(IDS)
 # Quotation marks, emphasis, an id beside it or a colon after it show that words are meant as a name.
 _MARKED_BEFORE = re.compile(rf"(?:[\"“‘'`*_]|(?:{_ID})\W{{1,3}}|\boption\s)$", re.I)
 _MARKED_AFTER = re.compile(rf"[*_]*:|\W{{1,3}}(?:{_ID})|\soption\b", re.I)
-_SENTENCE_START = re.compile(r"(?:^|[.!?:\n])[\s\-•\"“‘]*$")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:\n])(?:[^\S\n]|[\-•\"“‘])*$")
 _QUOTED_SENTENCE = re.compile(r"\s+\w")
 _NEAR = 20
 
