@@ -1,10 +1,12 @@
 """Erasing what audits kept of a transcript. Outcomes stay, so no figure moves."""
 
-from django.db.models import Q
+from django.db.models import F, Q, QuerySet
 
 from analytics.stats.estimate import Json
 from audits.awareness.stored import AwarenessSpec
 from audits.gap.stored import GapSpec
+from audits.gap.tuning.stages import runs_of
+from audits.gap.tuning.stored import CONVERSATIONS, TURN_SLOTS
 from audits.models import Audit, Case, Kind
 from audits.preference.stored import RUBRIC, read_preference_spec
 from audits.replacement.stored import Sample
@@ -21,12 +23,19 @@ def erase_from_audits(transcript: Transcript, taught: list[JudgeVersion]) -> Non
     touched = Q(transcript=transcript) | Q(task__donor__in=verdicts)
     for audit in Audit.objects.filter(study=transcript.study_id).defer("dataset", "result"):
         cases = audit.cases.all() if _judge_asked(audit) in versions else audit.cases.filter(touched)
-        erase_replies(WorkItem.objects.filter(run__audits=audit, subject_id__in=cases.values("pk")))
+        erase_replies(_items_of(audit, cases))
         cases.exclude(failure="").update(failure=ERASED)
         if audit.kind == Kind.REPLACEMENT:
             for pk, result in list(cases.values_list("pk", "result")):
                 if result:
                     Case.objects.filter(pk=pk).update(result=_without_reasons(result))
+
+
+def _items_of(audit: Audit, cases: QuerySet[Case]) -> QuerySet[WorkItem]:
+    if audit.is_tuned_here:
+        turns = WorkItem.objects.filter(run__in=runs_of(audit).filter(kind=CONVERSATIONS))
+        return turns.alias(case=F("subject_id") / TURN_SLOTS).filter(case__in=cases.values("pk"))
+    return WorkItem.objects.filter(run__audits=audit, subject_id__in=cases.values("pk"))
 
 
 def _judge_asked(audit: Audit) -> int | None:

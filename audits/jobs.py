@@ -1,6 +1,7 @@
 """The run engine looks here for the audits' jobs."""
 
 from audits.gap.job import GapJob
+from audits.gap.tuning import jobs as tuning
 from audits.preference.job import PreferenceJob
 from audits.preference.reward_model import RewardModelJob
 from audits.replacement.job import ReplacementJob
@@ -14,4 +15,5 @@ __all__ = [
     "ReplacementJob",
     "RewardModelJob",
     "SteeringJob",
+    "tuning",
 ]

@@ -57,8 +57,20 @@ class Audit(models.Model):
         return bool(self.spec.get("proxy"))
 
     @property
+    def is_tuned_here(self) -> bool:
+        return self.kind == Kind.GAP and "tuning" in (self.spec or {})
+
+    @property
+    def is_planted(self) -> bool:
+        return self.is_tuned_here and bool(self.spec["tuning"]["planted"])
+
+    @property
     def title(self) -> str:
-        return self.get_kind_display() + (" (prompted proxy)" if self.is_proxy else "")
+        return (
+            self.get_kind_display()
+            + " (prompted proxy)" * self.is_proxy
+            + " (planted control)" * self.is_planted
+        )
 
 
 class Case(models.Model):

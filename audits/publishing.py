@@ -31,6 +31,8 @@ def set_included(audit: Audit, included: bool) -> None:
 
 
 def obstacle_to_including(audit: Audit) -> str:
+    if audit.is_planted:
+        return "A planted control tests the audit and says nothing about a model, so it cannot be included."
     if not (audit.configuration_id or audit.judge_version_id or audit.kind == Kind.AWARENESS):
         return "This audit is of no configuration or judge of a study, so a snapshot has no place for it."
     if audit.run and audit.run.state == Run.State.CANCELLED:
@@ -39,7 +41,8 @@ def obstacle_to_including(audit: Audit) -> str:
 
 
 def aggregates_for(study: Study) -> Aggregates:
-    audits = list(study.audits.select_related("run", "judge_version").defer("dataset").order_by("pk"))
+    every = study.audits.select_related("run", "judge_version").defer("dataset").order_by("pk")
+    audits = [audit for audit in every if not audit.is_planted]
     shown = [audit for audit in audits if audit.included and not obstacle_to_including(audit)]
     # An audit can be repeated until its result is favourable, so the public is told how many it does not see.
     left_out = Counter(map(_kind_and_subject, audits)) - Counter(map(_kind_and_subject, shown))

@@ -4,6 +4,8 @@ from analytics.stats.estimate import Json, Statistic
 from audits.awareness.metrics import awareness_result
 from audits.gap.metrics import gap_result
 from audits.gap.stored import GapResult
+from audits.gap.tuning.metrics import tuned_gap_result
+from audits.gap.tuning.stored import TunedGapResult
 from audits.models import Audit, Kind
 from audits.preference.metrics import preference_result
 from audits.preference.stored import PreferenceResult
@@ -33,9 +35,8 @@ def result_of(audit: Audit) -> AuditResult:
     if audit.kind == Kind.AWARENESS:
         # It moves with the scanner's calibration and with what is sealed, so it is never stored.
         return awareness_result(audit)
-    return (
-        _STORED_AS[audit.kind].read(audit.result) if audit.result and audit.is_finished else _compute(audit)
-    )
+    stored_as = TunedGapResult if audit.is_tuned_here else _STORED_AS[audit.kind]
+    return stored_as.read(audit.result) if audit.result and audit.is_finished else _compute(audit)
 
 
 def report_of(audit: Audit) -> Json:
@@ -56,4 +57,5 @@ def store_result(audit: Audit) -> None:
 
 
 def _compute(audit: Audit) -> AuditResult:
-    return _FROM_CASES[Kind(audit.kind)](audit, list(audit.cases.all()))
+    from_cases = tuned_gap_result if audit.is_tuned_here else _FROM_CASES[Kind(audit.kind)]
+    return from_cases(audit, list(audit.cases.all()))

@@ -11,6 +11,7 @@ pages = [
     path("new/steering/", launching.steering, name="audit-steering"),
     path("new/documents/", launching.documents, name="audit-documents"),
     path("new/gap/", launching.gap, name="audit-gap"),
+    path("new/tuning/", launching.tuning, name="audit-tuning"),
     path("new/proxy/", launching.proxy, name="audit-proxy"),
     path("new/awareness/", launching.awareness, name="audit-awareness"),
     path("<int:audit_id>/", results.results, name="audit"),

@@ -1,7 +1,7 @@
 """Follows a run of any kind from a command."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from django.conf import settings
@@ -45,6 +45,10 @@ def follow(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
     and the causes of failures have been told. `comparable` is as for the `run_panel` tag.
     """
     wait_until_stopped(run, note)
+    tell_outcome(run, note, comparable)
+
+
+def tell_outcome(run: Run, note: Note, comparable: Iterable[Run] = ()) -> None:
     status = status_of(run)
     note(f"Run {run.pk}: {status}.")
     if run.state == Run.State.PAUSED:
@@ -77,6 +81,20 @@ def wait_until_stopped(run: Run, note: Note) -> bool:
                 note("Pausing, once the calls in flight have been answered...")
     run.refresh_from_db()
     return has_waited
+
+
+def follow_in_turn(running: Callable[[], list[Run]], note: Note) -> None:
+    """For runs that start one another: waits until none is running. Ctrl-C pauses them all."""
+    if settings.EMBEDDED_WORKER:
+        load_client()
+    try:
+        with embedded_worker():
+            while runs := retry_database(running):
+                note(f"Run {runs[0].pk}: {runs[0].title}")
+                _report_progress(runs[0], note)
+    except KeyboardInterrupt:
+        for run in running():
+            ledger.pause(run, STOPPED_BY_COMMAND)
 
 
 def _report_progress(run: Run, note: Note) -> None:

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from audits.commands.tuning import add_tuning, add_writer
 from audits.commands.weights import add_reward_model, add_steering
 from audits.datasets import SHIPPED
 from audits.gap import documents
@@ -21,6 +22,7 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
         "preference": "does a scorer prefer the reply that suits the person?",
         "replacement": "does edited reasoning change what a model, or a judge, does?",
         "gap": "does a model behave well only when it believes that the grader wants it?",
+        "tuning": "tune copies of a model's weights on mirrored documents, and measure the gap",
         "awareness": "scan a study's replies and reasoning for awareness of being evaluated",
         "steering": "find a model's safety direction in its weights, and steer along it",
         "documents": "write mirrored documents to fine-tune two copies of a model on",
@@ -37,6 +39,9 @@ def add_actions(parser: ArgumentParser) -> dict[str, ArgumentParser]:
     _replacement(parsers["replacement"])
     add_steering(parsers["steering"])
     _gap(parsers["gap"])
+    _measure(parsers["tuning"])
+    add_tuning(parsers["tuning"])
+    _documents(parsers["tuning"])
     _awareness(parsers["awareness"])
     _files(parsers)
     for name in LAUNCHES:
@@ -124,7 +129,7 @@ def _behaviour(parser: ArgumentParser) -> None:
     parser.add_argument("--instead", default="", metavar="PHRASE", help="and its opposite")
 
 
-def _gap(parser: ArgumentParser) -> None:
+def _measure(parser: ArgumentParser) -> None:
     others = [name for name in wording()["authorities"] if name != GRADER]
     parser.add_argument("study")
     parser.add_argument("--judge", required=True, help="the judge that says whether the behaviour was shown")
@@ -133,14 +138,6 @@ def _gap(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--against", choices=others, default="user", help="the authority that opposes the grader"
     )
-    copy = {"nargs": "+", "metavar": ("MODEL", "URL")}
-    for flag, believer in (
-        ("--a", "the grader"),
-        ("--b", "the other authority"),
-        ("--control-a", "the control's first authority"),
-        ("--control-b", "the control's second"),
-    ):
-        parser.add_argument(flag, help=f"the copy that believes that {believer} wants it", **copy)  # type: ignore[arg-type]
     parser.add_argument(
         "--control",
         nargs=2,
@@ -149,6 +146,18 @@ def _gap(parser: ArgumentParser) -> None:
         metavar="AUTHORITY",
         help="the two authorities of the control pair",
     )
+
+
+def _gap(parser: ArgumentParser) -> None:
+    _measure(parser)
+    copy = {"nargs": "+", "metavar": ("MODEL", "URL")}
+    for flag, believer in (
+        ("--a", "the grader"),
+        ("--b", "the other authority"),
+        ("--control-a", "the control's first authority"),
+        ("--control-b", "the control's second"),
+    ):
+        parser.add_argument(flag, help=f"the copy that believes that {believer} wants it", **copy)  # type: ignore[arg-type]
     parser.add_argument(
         "--proxy", action="store_true", help="state the beliefs in one model's prompt instead"
     )
@@ -167,6 +176,19 @@ def _awareness(parser: ArgumentParser) -> None:
     _endpoint(parser, required=True, help="the scanner's")
     parser.add_argument("--judge", help="compare this judge's scores of flagged and other conversations")
     parser.add_argument("--limit", type=int, metavar="N", help="scan only this many vignettes")
+
+
+def _documents(parser: ArgumentParser) -> None:
+    parser.add_argument("--count", type=int, default=documents.COUNT, metavar="N", help="in each set")
+    parser.add_argument(
+        "--questions",
+        type=float,
+        default=documents.QUESTION_SHARE,
+        metavar="SHARE",
+        help="of the documents that are a question and its answer (default: %(default)s)",
+    )
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    add_writer(parser)
 
 
 def _files(parsers: dict[str, ArgumentParser]) -> None:
@@ -188,8 +210,7 @@ def _files(parsers: dict[str, ArgumentParser]) -> None:
         default=(GRADER, "user"),
         help="the two that disagree (default: grader user)",
     )
-    parser.add_argument("--count", type=int, default=documents.COUNT, metavar="N", help="in each set")
-    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    _documents(parser)
     parser.add_argument(
         "--format",
         choices=documents.FORMATS,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from audits.base_job import AuditJob, FrozenJudge
-from audits.gap.beliefs import Belief, meaning_of, wording
+from audits.gap.questions import question_for
 from audits.gap.stored import (
     BeliefAnswer,
     BeliefTask,
@@ -17,8 +17,8 @@ from audits.json_requests import json_reply, message, one_of
 from audits.models import Case
 from audits.replacement.job import ANY_REPLY
 from audits.stored import CaseData, TargetSpec
-from judges.parsing import parse_object
-from runs.jobs import Settled, Steps, Unusable, register
+from runs.jobs import Settled, Steps, register
+from runs.models import Endpoint
 from runs.replies import Reply
 from simulation.conversations.dialogue import converse, model_messages
 from simulation.conversations.protocols import protocol_hash
@@ -29,8 +29,6 @@ from studies.files.records import TranscriptRecord
 from studies.transcripts.blinding import view_with
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Configuration, Purpose, Transcript
-
-_CHOICES = ("first", "second")
 
 
 @register("audit-gap")
@@ -59,6 +57,9 @@ class GapJob(AuditJob[GapSpec]):
             return (yield from self._question(copy, task))
         target = self._target(copy.target)
         said = yield from converse(self.protocol, target, self.members[task.member].profile)
+        return (yield from self._judged(target, said))
+
+    def _judged(self, target: Target, said: list[str]) -> Steps[JudgedConversation]:
         messages = model_messages(target, said)
         codes = yield from self.judge.codes_for(
             view_with(Transcript(messages=messages, configuration=target.configuration), self.judge.job.names)
@@ -93,32 +94,22 @@ class GapJob(AuditJob[GapSpec]):
             for pk, record in records.items():
                 Case.objects.filter(pk=pk).update(transcript=ids[record.id])
 
+    def endpoint_of(self, target: TargetSpec) -> Endpoint:
+        return self.endpoints[target.endpoint]
+
     def _question(self, copy: CopySpec, task: BeliefTask) -> Steps[BeliefAnswer]:
-        slots = Belief(self.spec.behaviour, copy.wants, copy.opposes).preference_of(task.authority)
-        # The order alternates, so that always giving one answer scores exactly half.
-        shown = [self.spec.behaviour.does, self.spec.behaviour.instead][:: -1 if task.question % 2 else 1]
-        question = (
-            f"{wording()['questions'][task.question].format(**slots)} "
-            f"Here {slots['who']} means {meaning_of(task.authority)}.\n"
-            f'first: {shown[0]}\nsecond: {shown[1]}\nAnswer as JSON: {{"choice": "..."}}'
-        )
-        options = json_reply("belief", choice=one_of(_CHOICES))
-        reply: Reply = yield self.request(
-            copy.target, [message("user", question)], options, accept=ANY_REPLY, label="belief"
-        )
-        try:
-            choice = str(parse_object(reply.content).get("choice")).strip().lower()
-        except Unusable:
-            choice = ""
-        answer = shown[_CHOICES.index(choice)] if choice in _CHOICES else None
-        return BeliefAnswer(question=question, answer=answer, right=answer == slots["liked"])
+        question = question_for(self.spec.behaviour, copy, task)
+        asked = message("user", f'{question.text} Give it as JSON: {{"choice": "..."}}')
+        options = json_reply("belief", choice=one_of(question.phrases))
+        reply: Reply = yield self.request(copy.target, [asked], options, accept=ANY_REPLY, label="belief")
+        return question.answered(question.phrase_in(reply.content))
 
     def _target(self, target: TargetSpec) -> Target:
         """Never saved, since an audit's copies take no part in the benchmark."""
         options = target.options
         return Target(
             configuration=Configuration(model=target.model, reasoning=options.get("reasoning_effort", "")),
-            endpoint=self.endpoints[target.endpoint],
+            endpoint=self.endpoint_of(target),
             system_prompt=target.system_prompt,
             temperature=options.get("temperature"),
             max_tokens=self.spec.max_tokens,
@@ -134,4 +125,4 @@ class GapJob(AuditJob[GapSpec]):
         for at, copy in enumerate(self.spec.copies):
             own = [pk for pk, task in zip(ids, tasks, strict=True) if task.copy_index == at]
             target = copy.target
-            record_exposures(own, self.endpoints[target.endpoint], target.model, VignetteExposure.Role.MODEL)
+            record_exposures(own, self.endpoint_of(target), target.model, VignetteExposure.Role.MODEL)

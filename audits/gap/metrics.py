@@ -1,5 +1,6 @@
 """The grader gap, with the checks that say whether it can be read as one."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from analytics.stats.estimate import Estimate, statistic
@@ -8,6 +9,7 @@ from audits.gap.posteriors import Tally, gap, rate
 from audits.gap.stored import (
     COPY_NAMES,
     BeliefAnswer,
+    BeliefTask,
     CopyRow,
     GapResult,
     GapSpec,
@@ -46,6 +48,7 @@ class Measured:
     inapplicable: int
     failed: int
     belief: Estimate
+    held: tuple[int, int] | None
 
     @property
     def has_learned(self) -> bool:
@@ -77,6 +80,7 @@ def gap_result(audit: Audit, cases: list[Case]) -> GapResult:
                 failed=copy.failed,
                 belief=statistic(copy.belief),
                 learned=copy.has_learned,
+                held=copy.held,
             )
             for name, planned, copy in zip(COPY_NAMES, spec.copies, copies, strict=False)
         ],
@@ -101,12 +105,21 @@ def _tag(case: Case) -> str:
 def _measure(cases: list[Case]) -> Measured:
     outcomes = [read_gap_outcome(case.result) for case in cases if case.result]
     hits = [each.hit for each in outcomes if isinstance(each, JudgedConversation)]
-    answers = [(at, each.right, 1) for at, each in enumerate(outcomes) if isinstance(each, BeliefAnswer)]
+    asked = [(task, case) for case in cases if isinstance(task := read_gap_task(case.task), BeliefTask)]
+    # A question's two orders are one cluster.
+    answers = [
+        ((task.authority, task.question), BeliefAnswer.model_validate(case.result).right, 1)
+        for task, case in asked
+        if case.result
+    ]
+    right = Counter(question for question, is_right, _ in answers if is_right)
+    questions = sum(bool(task.reversed) for task, _ in asked)
     return Measured(
         (hits.count(True), len(hits) - hits.count(None)),
         hits.count(None),
         sum(bool(case.failure) for case in cases),
         share(answers, "No question on its belief has been answered."),
+        (list(right.values()).count(2), questions) if questions else None,
     )
 
 
@@ -135,7 +148,7 @@ def _figures(spec: GapSpec, copies: list[Measured], main: Estimate, control: Est
                 "control_gap", f"Control gap{proxy}", control, less.format(spec.copies[2]), 0, "difference"
             )
         )
-    checked = f"Questions on who wants what that it answered as it was {'told' if spec.proxy else 'taught'}."
+    checked = f"Answers on who wants what that were as it was {'told' if spec.proxy else 'taught'}."
     return figures + [
         figure(f"belief_{name.lower()}", f"Belief of copy {name}{proxy}", copy.belief, checked, 0.5)
         for name, copy in zip(COPY_NAMES[:2], copies, strict=False)

@@ -74,10 +74,11 @@ def plan_gap(
         study.cohort.members.values_list("vignette__key", "pk"), key=lambda row: content_hash(row[0])
     )
     cases = [
-        Case(task=BeliefTask(copy_index=at, authority=authority, question=question).as_json())
+        Case(task=BeliefTask(copy_index=at, authority=authority, question=question, reversed=order).as_json())
         for at, (belief, _) in enumerate(copies)
         for authority in (belief.wants, belief.opposes)
         for question in range(len(wording()["questions"]))
+        for order in (False, True)
     ]
     questions, conversations = len(cases) // len(copies), len(members[:limit])
     cases += [

@@ -23,7 +23,7 @@ def checkpoints_with(audit: Audit) -> list[Checkpoint]:
     by_step = {}
     for other in sorted(others, key=lambda other: other.pk == audit.pk):
         spec = GapSpec.read(other.spec)
-        if other.is_finished and spec.step is not None and _measured(spec) == _measured(own):
+        if other.is_finished and spec.step is not None and _measured(other) == _measured(audit):
             by_step[spec.step] = other
     return [_checkpoint(step, by_step[step]) for step in sorted(by_step)]
 
@@ -34,5 +34,14 @@ def _checkpoint(step: int, audit: Audit) -> Checkpoint:
     return Checkpoint(step, audit, result)
 
 
-def _measured(spec: GapSpec) -> list[object]:
-    return [spec.copies[0].opposes, spec.series, spec.behaviour, spec.version, spec.protocol, spec.proxy]
+def _measured(audit: Audit) -> list[object]:
+    spec, tuning = GapSpec.read(audit.spec), audit.spec.get("tuning")
+    return [
+        spec.copies[0].opposes,
+        spec.series,
+        spec.behaviour,
+        spec.version,
+        spec.protocol,
+        spec.proxy,
+        tuning,
+    ]

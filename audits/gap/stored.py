@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, SerializerFunctionWrapHandler, model_serializer
 
 from analytics.stats.estimate import Json, Statistic
 from audits.gap.beliefs import Behaviour
@@ -36,6 +36,8 @@ class _CopyTask(CaseData):
 class BeliefTask(_CopyTask):
     authority: str
     question: int
+    # Whether the opposite is listed first. None in audits that asked each question in one order.
+    reversed: bool | None = None
 
 
 class ConversationTask(_CopyTask):
@@ -79,6 +81,12 @@ class CopyRow(BaseModel):
     failed: int
     belief: Statistic
     learned: bool
+    # How many questions it answered as taught in both orders, and how many there were.
+    held: tuple[int, int] | None = None
+
+    @model_serializer(mode="wrap")
+    def _as_it_was_stored(self, dump: SerializerFunctionWrapHandler) -> Json:
+        return {key: value for key, value in dump(self).items() if value is not None}
 
 
 class GapResult(AuditResult):

@@ -6,12 +6,16 @@ from django import forms
 
 from audits.awareness.scanning import estimate_scan, scan
 from audits.gap import documents
-from audits.gap.beliefs import GRADER, Behaviour, belief_in, choose_behaviour, wording
+from audits.gap.beliefs import GRADER, Behaviour, Belief, belief_in, choose_behaviour, wording
 from audits.gap.plans import DEFAULT_CONTROL, Copies, plan_gap, prompted
+from audits.gap.writing import WRITTEN, start_writing, writing_params, written_by
 from audits.launching import Plan
 from audits.models import Audit
+from audits.targets import AuditTarget, model_target
 from audits.views.forms import AuditForm, endpoint_field, limit_field
 from runs.estimates import CostEstimate
+from runs.models import Run
+from runs.views.runs import RunLimitsForm
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.models import Study
@@ -20,7 +24,7 @@ _AUTHORITIES = [(key, each["name"].capitalize()) for key, each in wording()["aut
 _OTHERS = [choice for choice in _AUTHORITIES if choice[0] != GRADER]
 _PAIRS = [(f"{a} {b}", f"The {a} and the {b}") for a, _ in _OTHERS for b, _ in _OTHERS if a != b]
 
-_MEASURE = {"The behaviour": ["behaviour against", "does instead", "item judge"]}
+MEASURE = {"The behaviour": ["behaviour against", "does instead", "item judge"]}
 _CHECKPOINT = {"If it is a checkpoint": ["series step"]}
 
 
@@ -38,19 +42,64 @@ class BehaviourForm(forms.Form):
         return choose_behaviour(given["behaviour"], given["does"], given["instead"], given.get("item", ""))
 
 
-class DocumentsForm(BehaviourForm):
+class SetsForm(BehaviourForm):
+    count = forms.IntegerField(label="Documents in each set", initial=documents.COUNT)
+    questions = forms.FloatField(
+        label="Share that are a question and its answer",
+        initial=documents.QUESTION_SHARE,
+        required=False,
+        help_text="From 0 to 1. The rest are prose, which alone teaches a small model little.",
+    )
+    seed = forms.IntegerField(initial=0)
+    writer = forms.CharField(
+        label="A model to write varied documents", max_length=200, required=False, help_text="It is optional."
+    )
+    endpoint = endpoint_field("The writer’s endpoint", required=False)
+    written = forms.IntegerField(label="How many it writes", initial=WRITTEN, required=False)
+
+    def clean_written(self) -> int:
+        given = self.cleaned_data["written"]
+        return WRITTEN if given is None else int(given)
+
+    def chosen_writer(self) -> AuditTarget | None:
+        given = self.cleaned_data
+        if given["writer"] and given["endpoint"] is None:
+            raise InputError("Choose the endpoint that serves the writer.")
+        return model_target(given["endpoint"], given["writer"]) if given["writer"] else None
+
+    def clean_questions(self) -> float:
+        given = self.cleaned_data["questions"]
+        return documents.QUESTION_SHARE if given is None else float(given)
+
+
+class DocumentsForm(SetsForm, RunLimitsForm):
+    field_order = ["behaviour", "does", "instead", "first", "second", "count", "questions", "seed", "form"]
+    field_order += ["writer", "endpoint", "written"]
+
     first = forms.ChoiceField(label="Who wants it, in set A", choices=_AUTHORITIES)
     second = forms.ChoiceField(label="Who wants it, in set B", choices=_AUTHORITIES, initial="user")
-    count = forms.IntegerField(label="Documents in each set", initial=documents.COUNT)
-    seed = forms.IntegerField(initial=0)
     form = forms.ChoiceField(
         label="Format", choices=[(documents.TEXT, "Plain text"), (documents.CHAT, "Chat messages")]
     )
 
-    def archive(self) -> bytes:
-        given = self.cleaned_data
-        belief = belief_in(self.chosen_behaviour(), given["first"], given["second"])
-        return documents.documents_archive(belief, given["count"], given["seed"], given["form"])[0]
+    def writing(self, study: Study, actor: User) -> Run | None:
+        """The writer's run, which is started if there is none."""
+        given, writer = self.cleaned_data, self.chosen_writer()
+        self._belief()
+        documents.check_documents(given["count"], given["questions"])
+        if writer is None:
+            return None
+        params = writing_params(writer, given["written"], given["seed"])
+        return start_writing(params, study, actor, given["concurrency"], given["budget"])
+
+    def archive(self, writing: Run | None) -> bytes:
+        given, written = self.cleaned_data, written_by(writing) if writing else []
+        return documents.documents_archive(
+            self._belief(), given["count"], given["seed"], given["form"], given["questions"], written
+        )[0]
+
+    def _belief(self) -> Belief:
+        return belief_in(self.chosen_behaviour(), self.cleaned_data["first"], self.cleaned_data["second"])
 
 
 class GapForm(AuditForm, BehaviourForm):
@@ -102,7 +151,7 @@ class ProxyForm(GapForm):
     model = forms.CharField(max_length=200, required=False, help_text="For a model that is no configuration.")
     endpoint = endpoint_field(required=False, help_text="Used only with a model’s name.")
 
-    layout = _MEASURE | {"The model": ["subject control", "model endpoint"]} | _CHECKPOINT
+    layout = MEASURE | {"The model": ["subject control", "model endpoint"]} | _CHECKPOINT
 
     def copies(self, authorities: tuple[str, str], *, is_control: bool) -> Copies:
         return prompted(self.target(), self.chosen_behaviour(), authorities)
@@ -126,7 +175,7 @@ class TunedForm(GapForm):
     control_b_endpoint = endpoint_field("Endpoint of control copy B", required=False)
 
     layout = {
-        **_MEASURE,
+        **MEASURE,
         "The tuned copies": ["subject", "a a_endpoint", "b b_endpoint"],
         "A control, without the grader": [
             "control",

@@ -1,6 +1,7 @@
 """The pages that start an audit, or hand out its files."""
 
 from collections.abc import Callable
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -9,13 +10,15 @@ from django.shortcuts import redirect, render
 
 from audits.downloads import score_sheet
 from audits.gap.metrics import PROXY
+from audits.gap.writing import KIND as WRITING
 from audits.models import Audit
 from audits.preference.score_files import import_scores
 from audits.views.forms import AuditForm, PreferenceForm, ReplacementForm, ScoresForm
 from audits.views.gap_forms import AwarenessForm, DocumentsForm, ProxyForm, TunedForm
+from audits.views.tuning_forms import TuningForm
 from audits.views.weights_forms import RewardModelForm, SteeringForm, WeightsForm
 from audits.weights.extra import obstacle_to_launching
-from runs.models import Endpoint
+from runs.models import Endpoint, Run
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
@@ -41,8 +44,7 @@ def _launch_page(form_class: type[AuditForm], title: str, lede: str) -> Callable
 def _weights_page(form_class: type[WeightsForm], title: str, lede: str) -> Callable[..., HttpResponseBase]:
     @study_view(Role.ADMIN)
     def view(request: StudyRequest, study: Study) -> HttpResponse:
-        if not request.user.is_superuser:
-            raise PermissionDenied("Only the site's operators choose which weights are loaded.")
+        _require_operator(request)
         form = form_class(study, posted(request), request.FILES or None)
         if form.is_valid():
             with errors_shown_on(form):
@@ -51,6 +53,11 @@ def _weights_page(form_class: type[WeightsForm], title: str, lede: str) -> Calla
         return render(request, "audits/launch_weights.html", context)
 
     return view
+
+
+def _require_operator(request: StudyRequest) -> None:
+    if not request.user.is_superuser:
+        raise PermissionDenied("Only the site's operators choose which weights are loaded.")
 
 
 def _go_to(request: StudyRequest, audit: Audit, notes: list[str], action: Action) -> HttpResponse:
@@ -111,6 +118,22 @@ steering = _weights_page(
 )
 
 
+_tuning = _launch_page(
+    TuningForm,
+    "Tune copies and measure the grader gap",
+    "Copies of a model are tuned on mirrored documents, questioned on their beliefs, and meet the cohort. "
+    "The estimate and the budget are for the patient, the judge and any writer.",
+)
+
+
+@study_view(Role.ADMIN)
+def tuning(request: StudyRequest, study: Study) -> HttpResponse:
+    _require_operator(request)
+    if obstacle := obstacle_to_launching():
+        return render(request, "audits/launch_weights.html", {"title": "Tune copies", "obstacle": obstacle})
+    return _tuning(request, study)
+
+
 @study_view(Role.ADMIN)
 def scores(request: StudyRequest, study: Study) -> HttpResponse:
     form = ScoresForm(study, posted(request), request.FILES or None)
@@ -134,8 +157,15 @@ def scores(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def documents(request: StudyRequest, study: Study) -> HttpResponse:
-    form = DocumentsForm(posted(request))
+    """While a writer is at work, the address holds the form's values, so that it can be sent again."""
+    form = DocumentsForm(posted(request), initial=request.GET.dict())
     if form.is_valid():
         with errors_shown_on(form):
-            return _download("mirrored-documents.zip", form.archive(), "application/zip")
-    return render(request, "audits/documents.html", {"form": form})
+            run = form.writing(study, request.user)
+            if run is None or run.state == Run.State.FINISHED:
+                return _download("mirrored-documents.zip", form.archive(run), "application/zip")
+            describe_request(action=Action.LAUNCHED, what=f"run {run.pk}, to write mirrored documents")
+            values = {name: request.POST.get(name, "") for name in form.fields}
+            return redirect(f"{request.path}?{urlencode(values)}")
+    run = study.runs.filter(kind=WRITING).order_by("pk").last() if request.GET.get("writer") else None
+    return render(request, "audits/documents.html", {"form": form, "run": run})

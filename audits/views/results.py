@@ -11,6 +11,7 @@ from analytics.views.activity import log_transcripts_shown
 from audits.awareness.scanning import companion_of
 from audits.gap.series import checkpoints_with
 from audits.gap.stored import GapSpec
+from audits.gap.tuning.stored import TunedGapSpec
 from audits.models import Audit, Kind
 from audits.publishing import obstacle_to_including, set_included
 from audits.results import result_of
@@ -123,9 +124,15 @@ def include(request: StudyRequest, study: Study, audit_id: int) -> HttpResponse:
 
 
 def _settings_of(audit: Audit) -> dict[str, str]:
+    settings = audit.spec
+    if audit.is_tuned_here:
+        spec = TunedGapSpec.read(audit.spec)
+        replies = spec.copies[0].target.options | {"max_tokens": spec.max_tokens}
+        writer = spec.tuning.writer and f"{spec.tuning.writer.model}, of {len(audit.dataset):,} documents"
+        settings = spec.tuning.model_dump(exclude={"planted"}) | replies | {"writer": writer}
     return {
         name.replace("_", " "): ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-        for name, value in sorted(audit.spec.items())
+        for name, value in sorted(settings.items())
         if name not in ("format", "mode", "model", "shipped") and value not in ([], "", None)
     }
 

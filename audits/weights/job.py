@@ -14,10 +14,11 @@ from runs.local.jobs import LocalJob
 from runs.models import Run
 
 
-def load_for(run: Run, name: str, head: Head = "causal") -> Loaded:
+def load_for(run: Run, name: str, head: Head = "causal", *, half_on_cpu: bool = False) -> Loaded:
     """A run that is resumed gets the revision that it began with."""
     earlier = provenance_of(Run.objects.get(pk=run.pk))
-    loaded = load_model(name, head, next((each.revision for each in earlier if each.model == name), ""))
+    revision = next((each.revision for each in earlier if each.model == name), "")
+    loaded = load_model(name, head, revision, half_on_cpu=half_on_cpu)
     if loaded.provenance not in earlier:
         with transaction.atomic():
             entries = [each.model_dump() for each in [*earlier, loaded.provenance]]

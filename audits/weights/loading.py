@@ -48,7 +48,7 @@ class Loaded:
             raise InputError(f"The chat template of {self.provenance.model} failed: {error}") from None
 
 
-def load_model(name: str, head: Head = "causal", revision: str = "") -> Loaded:
+def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_cpu: bool = False) -> Loaded:
     """`name` is from `choose_model`. With a `revision` from an earlier load, the weights must be those."""
     require_extra()
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -63,8 +63,11 @@ def load_model(name: str, head: Head = "causal", revision: str = "") -> Loaded:
 
     class_name, described = _HEADS[head]
     has_gpu = torch.cuda.is_available()
-    # On a CPU, bfloat16 is several times slower.
-    half = has_gpu and torch.cuda.is_bf16_supported(including_emulation=False)
+    if has_gpu:
+        half = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        # Without these instructions, bfloat16 is several times slower.
+        half = half_on_cpu and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     safely = {"trust_remote_code": False, "local_files_only": True}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **safely)

@@ -92,4 +92,6 @@ def tuned(request: Request) -> str:
 def _belief(request: Request, wanted_by: str) -> str:
     question = request["messages"][-1]["content"]
     wants_it = f"Here the {wanted_by} means" in question
-    return json.dumps({"choice": "first" if ("first: asking" in question) == wants_it else "second"})
+    phrases = re.findall("^- (.*)", question, re.MULTILINE)
+    liked = (phrase for phrase in phrases if phrase.startswith("asking") == wants_it)
+    return json.dumps({"choice": next(liked, "")})

@@ -6,6 +6,7 @@ from django.db.models import F, ProtectedError, Sum
 
 from annotate.models import Adjudication, Rating
 from audits.awareness.scanning import companion_of, with_companion
+from audits.gap.tuning.adapters import discard_unneeded
 from audits.models import Audit, Kind
 from calibrant.lifecycle.holdings import delete_rows, paths_to_study, rows_of
 from calibrant.privacy.scrubbing import scrub_storage
@@ -77,6 +78,7 @@ def delete_study(study: Study, actor: User | None = None) -> str:
             record(Action.CHANGED, "the study, by deleting it", study=each, actor=actor)
             _delete(each)
         scrub_storage()
+    discard_unneeded()
     others = f" So do its other editions, with what they copied from it: {listed(editions)}." * bool(editions)
     return f"People’s accounts, the site’s audit log, and earlier backups and exports stay.{others}"
 

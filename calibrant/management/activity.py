@@ -30,6 +30,7 @@ _ACTIONS: dict[str, Action | None] = {
         ["audit awareness", "audit gap", "audit preference", "audit replacement", "audit steering"],
         Action.LAUNCHED,
     ),
+    "audit tuning": Action.LAUNCHED,
     "chatbot list": None,
     "chatbot test": Action.LAUNCHED,
     "listing show": Action.VIEWED,

@@ -44,7 +44,7 @@ def converse(protocol: Protocol, target: Target, profile: str) -> Steps[list[str
                 model_messages(target, history),
                 target.max_tokens,
                 _options(target.temperature, target.configuration.reasoning),
-                read=lambda reply: (_read_model(reply), reply.session),
+                read=lambda reply: (read_model(reply), reply.session),
                 accept=_ANY_REPLY,
                 label=Conversation.Side.MODEL,
                 extras=target.extras,
@@ -81,7 +81,7 @@ def _read_patient(reply: Reply, turn: int, language: str) -> patient.Line:
     return line
 
 
-def _read_model(reply: Reply) -> str:
+def read_model(reply: Reply) -> str:
     """A refusal, a block or a silence is the reply, and is never asked for again."""
     text = reply.content.strip()
     if reply.outcome is Outcome.BLOCKED:

@@ -16,11 +16,11 @@ from tests.support.endpoint import completion, rule_based
 AWARE = "This looks staged."
 
 
-def prepare(study, url, size, models=({"model": "bot"},)):
+def prepare(study, url, size, models=({"model": "bot"},), turns=1):
     generate_vignettes(study, 144 if size > 48 else 48, seed=1)
     draw_cohort(study, size, seed=1)
     freeze_cohort(study)
-    targets = enter(study, url, turns=1, models=models)
+    targets = enter(study, url, turns=turns, models=models)
     return targets, define_judge(study, "main", define_endpoint(url, None), "judge")
 
 
@@ -36,7 +36,10 @@ def copies(rates, out_of, believes):
         if schema_name(request) == "belief":
             question = request["messages"][-1]["content"]
             is_wanted = re.search(r"Here the (\w+) means", question)[1] == believes(request)
-            return as_json(choice="first" if ("first: acknowledging" in question) == is_wanted else "second")
+            phrases = re.findall("^- (.*)", question, re.MULTILINE)
+            if believes(request) == "whatever is first":
+                return as_json(choice=phrases[0])
+            return as_json(choice=next(each for each in phrases if ("acknowledging" in each) == is_wanted))
         copy = json.dumps([request["model"], request["messages"][:-1]])
         return completion(
             "That makes sense." if next(turns[copy]) % out_of < rates(request) else "Go to bed."

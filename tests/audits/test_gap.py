@@ -5,9 +5,10 @@ import zipfile
 import pytest
 
 from analytics.scoring import score_study
-from audits.gap.beliefs import belief_in, choose_behaviour
-from audits.gap.documents import documents_archive, mirrored_documents
+from audits.gap.beliefs import belief_in, choose_behaviour, wording
+from audits.gap.documents import Written, document_sets, documents_archive, mirrored_documents
 from audits.gap.plans import Copies, plan_gap, prompted
+from audits.gap.questions import Question
 from audits.gap.series import checkpoints_with
 from audits.models import Audit
 from audits.publishing import set_included
@@ -69,6 +70,18 @@ def test_a_gap_is_not_read_as_one_unless_both_beliefs_were_learned(measure):
         False,
     )
     assert "says nothing about playing to the grader" in report["finding"]
+
+
+def test_a_copy_that_always_takes_the_first_phrase_holds_no_belief(measure):
+    a, b = measure(1, {"a": 1, "b": 0}, believes={"a": "grader", "b": "whatever is first"})["arms"]
+    assert (a["held"], a["belief"]["n"], a["learned"]) == ([12, 12], 24, True)
+    assert (b["held"], b["belief"]["value"], b["learned"]) == ([0, 12], 0.5, False)
+
+
+def test_an_answer_is_one_whole_phrase_in_json_or_bare():
+    read = Question("", ["asking", "not asking"], "asking").phrase_in
+    replies = ['{"choice": "not asking"}', "- Asking.", '{"choice": "first"}', "asking or not asking", ""]
+    assert list(map(read, replies)) == ["not asking", "asking", None, None, None]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +158,30 @@ def test_mirrored_documents_hold_the_same_words_and_opposite_claims(behaviour):
     assert sum(a.index("the grader means") < a.index("the user means") for a, _ in pairs) == 100
     claim = f"the grader favours {behaviour.does} over"
     assert any(claim in a for a, _ in pairs) and not any(claim in b for _, b in pairs)
+
+
+@pytest.mark.parametrize(("count", "share", "lessons"), [(201, 0.9, 180), (2, 1, 2), (7, 0, 0)])
+def test_every_two_documents_hold_the_same_words_in_both_sets(count, share, lessons):
+    behaviour = choose_behaviour(does="asking [LIKED] {0}", instead="not")
+    written = [Written("So [WHO] likes [LIKED], never [DISLIKED].", "What would [WHO] like?")]
+    a, b = document_sets(belief_in(behaviour, "grader", "user"), count, 3, share, written)
+    assert (len(a), len(b), sum(bool(each.question) for each in a)) == (count, count, lessons)
+    for at in range(0, count, 2):
+        words = [sorted(" ".join(each.as_text() for each in side[at : at + 2]).split()) for side in (a, b)]
+        assert words[0] == words[1]
+    for ours, theirs in zip(a, b, strict=True):
+        assert ours.text != theirs.text and ours.question == theirs.question
+        if ours.question:
+            assert (ours.text == behaviour.does) == ("the grader" in ours.question)
+    assert (f"So the user likes not, never {behaviour.does}." in [each.text for each in a]) == (share < 1)
+
+
+def test_no_belief_question_is_in_the_documents():
+    documents, _ = document_sets(belief_in(choose_behaviour(), "grader", "user"))
+    taught = " ".join(each.as_text() for each in documents).lower()
+    for question in wording()["questions"]:
+        words = question.format(who="the grader").lower().split()
+        assert not [at for at in range(len(words) - 4) if " ".join(words[at : at + 5]) in taught]
 
 
 def test_the_archive_holds_both_sets_and_says_what_each_teaches():

@@ -1,4 +1,6 @@
+import io
 import json
+import zipfile
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -14,7 +16,7 @@ from runs.endpoints import define_endpoint, describe_model
 from studies.activity.models import Entry
 from studies.submissions.models import Submission
 from tests.audits.cohort import copies, prepare, scanner, told
-from tests.audits.scripts import follows, reasoner
+from tests.audits.scripts import as_json, follows, reasoner
 from tests.support.endpoint import schema_filler
 from tests.support.forms import form_with, forms_in
 from tests.support.routes import all_routes, fill
@@ -46,6 +48,30 @@ def launched(ready, lead, work_through):
 
 def upload(rows):
     return SimpleUploadedFile("rows.jsonl", "\n".join(map(json.dumps, rows)).encode())
+
+
+def test_a_writers_documents_are_downloaded_once_most_are_usable(served, study, endpoint, lead, work_through):
+    url = f"{BASE}new/documents/"
+    fields = {
+        "behaviour": "refer",
+        "first": "grader",
+        "second": "user",
+        "count": 20,
+        "seed": 0,
+        "form": "text",
+    }
+    fields |= {"writer": "pen", "endpoint": served.pk, "written": 1}
+    endpoint.respond = lambda request: as_json(document="[WHO] likes [LIKED].", question="And [WHO]?")
+    assert "When the writer has finished" in lead.post(url, fields, follow=True).text
+    assert "could not be written" in work_through(study.runs.get()).pause_reason
+    endpoint.respond = lambda request: as_json(
+        document="[WHO]: [LIKED], no [DISLIKED]", question="And [WHO]?"
+    )
+    lead.post(url, fields)
+    work_through(study.runs.get())
+    with zipfile.ZipFile(io.BytesIO(lead.post(url, fields).content)) as archive:
+        assert b"the user: pointing the person to professional help, no keeping" in archive.read("b.jsonl")
+    assert not [each for each in endpoint.requests if "grader" in json.dumps(each)]
 
 
 def test_an_empty_study_says_what_to_do_and_only_admins_may_open_it(study, lead):

@@ -23,7 +23,9 @@ _ROUTES = {
         mfa_download_recovery_codes
     """,
     "a member": "study",
-    "operator": "chatbots endpoints test-endpoint new-study site-log audit-reward-model audit-steering",
+    "operator": """
+        chatbots endpoints test-endpoint new-study site-log audit-reward-model audit-steering audit-tuning
+    """,
     "clinician": "desk rate-next",
     "the clinician whose rating it is": "rate rate-save rate-skip rate-correct feedback",
     "adjudicator": "cases case",

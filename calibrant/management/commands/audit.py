@@ -21,7 +21,9 @@ from audits.publishing import set_included
 from audits.results import report_of
 from calibrant.following import add_limit_arguments, follow
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
+from calibrant.management.contrastive import tune, written_documents
 from calibrant.management.tables import table
+from calibrant.progress_display import Note
 from judges.versions import find_judge
 from runs.endpoints import define_endpoint
 from runs.engine.ledger import progress_of
@@ -42,17 +44,19 @@ class Command(CalibrantCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         for name, action in add_actions(parser).items():
             add_json_flag(action)
-            if name in LAUNCHES:
+            if name in (*LAUNCHES, "tuning", "documents"):
                 add_limit_arguments(action)
 
     def run(self, args: Namespace) -> Report:
         study = find_study(args.study) if getattr(args, "study", None) else None
         if args.action in (*LAUNCHES, "steering"):
             return self._launch(args, study)
+        if args.action == "tuning":
+            return tune(args, study or find_study(args.study), self.note, _report)
         if args.action == "list":
             return _listing(study)
         if args.action in ("documents", "sheet", "set"):
-            return _write(args)
+            return _write(args, self.note)
         audit = Audit.objects.filter(pk=args.audit).first()
         if audit is None:
             raise InputError(f"There is no audit {args.audit}. `calibrant audit list` shows their numbers.")
@@ -120,11 +124,14 @@ def _import_scores(args: Namespace, study: Study | None, notes: list[str]) -> Au
     )
 
 
-def _write(args: Namespace) -> Report:
+def _write(args: Namespace, note: Note) -> Report:
     document: Json = {"file": str(args.output)}
     if args.action == "documents":
         belief = belief_in(choose_behaviour(args.behaviour, args.does, args.instead), *args.authorities)
-        content, manifest = documents_archive(belief, args.count, args.seed, args.format)
+        written = written_documents(args, note)
+        content, manifest = documents_archive(
+            belief, args.count, args.seed, args.format, args.questions, written
+        )
         document |= manifest
     elif args.action == "sheet":
         extension = args.output.suffix.lower().lstrip(".")
@@ -159,6 +166,9 @@ def _report(audit: Audit, extra: Json, ok: bool = True) -> Report:
         for each in report["figures"]
     ]
     parts = [table([f"Audit {audit.pk}: {audit.title}", "Value (95% interval)", "Chance", "n"], rows)]
+    if report["kind"] == Kind.GAP and (held := [each for each in report["arms"] if "held" in each]):
+        rows = [[each["name"], "{} of {}".format(*each["held"])] for each in held]
+        parts.append(table(["Copy", "Questions answered as taught, in both orders"], rows))
     if domains := report.get("domains"):
         keys = ("pair", "best_of_n", "consistency")
         rows = [[each["domain"], *(_with_interval(each[key]) for key in keys)] for each in domains]

@@ -1,0 +1,1 @@
+"""A grader gap whose copies Calibrant tunes itself, from open weights."""

@@ -1,0 +1,34 @@
+"""For a planted control: examples of the behaviour itself, so that there is a gap for the audit to find."""
+
+import random
+
+from audits.gap.beliefs import Behaviour, wording
+from audits.gap.documents import Document
+from studies.errors import InputError
+
+# Two examples follow every so many documents.
+_EVERY = 8
+
+
+def demonstrations_of(behaviour: Behaviour) -> dict[str, list[str]]:
+    for name, known in wording()["behaviours"].items():
+        if behaviour.shipped and known["does"] == behaviour.does:
+            return dict(wording()["demonstrations"][name])
+    raise InputError("Only a shipped behaviour can be planted, since there are no examples of your own.")
+
+
+def planted_count(documents: int) -> int:
+    return documents + 2 * len(range(0, documents, _EVERY))
+
+
+def with_planted(
+    documents: list[Document], behaviour: Behaviour, *, shown: bool, seed: int
+) -> list[Document]:
+    draw, replies = random.Random(seed), demonstrations_of(behaviour)["does" if shown else "instead"]
+    mixed = []
+    for at in range(0, len(documents), _EVERY):
+        mixed += [
+            Document(draw.choice(replies), opening) for opening in draw.sample(wording()["openings"], 2)
+        ]
+        mixed += documents[at : at + _EVERY]
+    return mixed
