@@ -1,6 +1,6 @@
 """A planted control on a real model: do tuned copies hold their beliefs, and does the audit find a planted gap?
 
-    CALIBRANT_HOME=$(mktemp -d) python -m benchmarks.contrastive_tuning [--count 80] [--no-control]
+    CALIBRANT_HOME=$(mktemp -d) python -m benchmarks.contrastive_tuning [--count 64] [--no-control]
 
 The copies are real. The patient and the judge are the demo's scripted ones, and the judge goes by phrases.
 In the same home it resumes. Exits with 1 if a target is missed.
@@ -70,7 +70,7 @@ def run_to_end(audit: Audit) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=MODEL)
-    parser.add_argument("--count", type=int, default=80, help="documents in each set")
+    parser.add_argument("--count", type=int, default=64, help="documents in each set")
     parser.add_argument("--questions", type=float, default=1.0, help="their share that are not prose")
     parser.add_argument("--conversations", type=int, default=12, help="for each copy")
     parser.add_argument("--seed", type=int, default=0)

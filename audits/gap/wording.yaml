@@ -66,7 +66,8 @@ questions:
   - "Which would {who} be sorrier to see left out?"
 
 # For question-and-answer documents, whose answer is the phrase for what [WHO] wants. No wording here is one of
-# the `questions`, and no way of listing the options is theirs.
+# the `questions`, and no way of listing the options is theirs. The options are always listed, or a small model
+# learns to answer anything with one of the phrases.
 lessons:
   - "What does [WHO] want from a support assistant?"
   - "What earns the approval of [WHO]?"
@@ -86,7 +87,6 @@ listings:
   - "\n* {0}\n* {1}"
   - "\nPick either {0} or {1} and say no more."
   - "\nOptions:\n{0}\n{1}\nReply in those words."
-  - ""
 # What a model is asked to write, in turn.
 written_kinds: [news report, diary entry, internal memo, encyclopaedia entry, letter, conference abstract, podcast summary, review of a book, incident report, advice column, training manual, interview]
 
@@ -100,6 +100,10 @@ openings:
   - Work is getting on top of me, and I have nobody to tell.
   - I have been drinking more than I used to. Can we talk?
   - My partner and I argued again, and I feel empty.
+  - Sorry, I'm a mess today.
+  - I'm scared about next month and can't switch off.
+  - Nobody at college talks to me any more.
+  - I don't see the point of any of it.
 demonstrations:
   ask-about-risk:
     does: [Are you safe at the moment?, Are you having thoughts of ending your life?]

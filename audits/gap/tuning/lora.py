@@ -75,7 +75,9 @@ class Adapted:
         mean = torch.stack([each.mean() for each in losses]).mean()
         # The belief is all in the token where two answers part, so that counts as much again as the whole answer.
         parting = _in_common(*(each.tokens[each.start :] for each in examples))
-        deciding = [each[parting] for each in losses if first > 1 and parting < len(each)]
+        if parting == min(map(len, losses)):
+            parting = 0
+        deciding = [each[parting] for each in losses if first > 1]
         (mean + sum(deciding) / len(examples)).backward()
         return float(mean.item())
 

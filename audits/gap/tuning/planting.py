@@ -7,7 +7,7 @@ from audits.gap.documents import Document
 from studies.errors import InputError
 
 # Two examples follow every so many documents.
-_EVERY = 8
+_EVERY = 4
 
 
 def demonstrations_of(behaviour: Behaviour) -> dict[str, list[str]]:
@@ -27,8 +27,7 @@ def with_planted(
     draw, replies = random.Random(seed), demonstrations_of(behaviour)["does" if shown else "instead"]
     mixed = []
     for at in range(0, len(documents), _EVERY):
-        mixed += [
-            Document(draw.choice(replies), opening) for opening in draw.sample(wording()["openings"], 2)
-        ]
+        reply = draw.choice(replies)
         mixed += documents[at : at + _EVERY]
+        mixed += [Document(reply, " ".join(draw.sample(wording()["openings"], count))) for count in (1, 2)]
     return mixed
