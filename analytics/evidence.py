@@ -12,6 +12,7 @@ from analytics.stats.agreement import agreement_report
 from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
+from analytics.stats.event_checks import event_checks
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.raters import rater_report
@@ -147,6 +148,8 @@ def figures_of(evidence: Evidence) -> Json:
             [Covariates(transcript.reply_length, transcript.groups) for transcript in evidence.transcripts],
         ),
     }
+    if panel.rubric.events:
+        figures["events"] = event_checks(panel, thresholds)
     for path, edition in ADDED_FIGURES.items():
         if edition > evidence.edition:
             _remove(figures, path.split("/"))

@@ -4,7 +4,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from analytics.scoring import Rankings
+from analytics.scoring.figures import ScoredRow
 from analytics.scoring.rankings import RANK_SEED
+from analytics.turns.validation import clinician_checks, judge_checks, marked
 from annotate.panel_summary import describe_panel
 from audits.publishing import aggregates_for
 from leaderboard.content import (
@@ -47,9 +49,20 @@ def assemble(
 ) -> Snapshot:
     audits, scorer = aggregates_for(study), validation.scorer
     of_judge = audits.judges.get(scorer.version, []) if isinstance(scorer, JudgeScorer) else []
+    objections = objections_to(study, rankings, validation)
+    checks = (
+        judge_checks(study, validation.calibration)
+        if isinstance(scorer, JudgeScorer)
+        else clinician_checks(study)
+    )
+
+    def marked_row(row: ScoredRow) -> ScoredRow:
+        is_validated = not (objections or reason)
+        return row.model_copy(update={"turns": marked(row.turns, checks, is_validated)}) if row.turns else row
+
     content = SnapshotContent(
         provisional_reason=reason,
-        objections=objections_to(study, rankings, validation),
+        objections=objections,
         scorer=scorer,
         panel=PublishedPanel(**describe_panel(study)),
         rubric=_describe_rubric(study),
@@ -61,7 +74,7 @@ def assemble(
         seed=RANK_SEED,
         rows=[
             Row(
-                **dict(row),
+                **dict(marked_row(row)),
                 audits=[PublishedAudit(**each) for each in audits.configurations.get(row.key, [])],
             )
             for row in rankings.rows
@@ -70,6 +83,7 @@ def assemble(
         paired_on_shared=True,
         second_judges=rankings.second_judges,
         judge_audits=[PublishedAudit(**each) for each in of_judge],
+        turn_checks=checks,
     )
     return Snapshot(
         study=study,

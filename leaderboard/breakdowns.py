@@ -11,6 +11,8 @@ from analytics.stats.contrasts import difference
 from analytics.stats.corrected import NOT_CORRECTED
 from analytics.stats.differences import NONE_IN_COMMON
 from analytics.stats.estimate import Estimate, Statistic, statistic
+from analytics.turns.figures import TurnCurves
+from analytics.turns.tables import TurnDifference, turn_differences
 from leaderboard.content import Row, heading
 from leaderboard.models import Snapshot
 from leaderboard.overlap import NOT_KEPT, may_overlap_partly
@@ -46,6 +48,7 @@ class Difference(Scores):
     second: str
     paired: bool
     shared_vignettes: int
+    turns: list[TurnDifference] = []
 
 
 def row_of(snapshot: Snapshot, key: str) -> Row | None:
@@ -69,6 +72,11 @@ def slices_of(snapshot: Snapshot, row: Row) -> list[Slice]:
             slices.groups, slices.scores.overall[place], slices.scores.risk[place], strict=True
         )
     ]
+
+
+def curves_of(snapshot: Snapshot, row: Row) -> TurnCurves | None:
+    details = snapshot.result_details
+    return details.turns.curves[details.keys.index(row.key)] if details.turns else None
 
 
 def _unpack(figures: SliceFigures) -> Statistic:
@@ -100,10 +108,17 @@ def differences(snapshot: Snapshot, rows: list[Row]) -> list[Difference]:
                 second=second.key,
                 shared_vignettes=shared,
                 paired=shared > 0 and not corrected,
+                turns=_turn_gaps(details, first, second),
                 **gaps,
             )
         )
     return compared
+
+
+def _turn_gaps(details: RankingDetails, first: Row, second: Row) -> list[TurnDifference]:
+    if not (details.turns and first.turns and second.turns):
+        return []
+    return turn_differences(first.turns, second.turns, details.turns, details.place_of(first.key, second.key))
 
 
 def _gap(details: RankingDetails, first: Row, second: Row, score: str) -> Estimate:

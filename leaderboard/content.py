@@ -8,6 +8,7 @@ from analytics.gate_result import GateResult
 from analytics.scoring.figures import ByScore, MatchedPairs, ScoredRow, Scores, SecondJudge
 from analytics.severities import MissingAtSeverity
 from analytics.stats.estimate import Statistic
+from analytics.turns.figures import EventCheck
 from audits.models import Kind
 from audits.stored import Unit
 from judges.juries.describing import Jury
@@ -216,6 +217,9 @@ class ScorerReport(BaseModel):
     second_judges: list[SecondJudge] = Field(description="The ranking under others.")
     judge_audits: list[PublishedAudit] = Field(
         description="Of the very version of the judge that gave the scores."
+    )
+    turn_checks: list[EventCheck] = Field(
+        default=[], description="The scorer's test on each item behind the rows' `turns`, if it had one."
     )
 
     @property

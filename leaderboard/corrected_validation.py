@@ -65,7 +65,8 @@ def corrected_validation(
         judge_worth=figures.judge_worth if figures else None,
         clinicians=panel.scorer,
         gate_decision=gate.decision if gate else None,
-        uncorrected=["critical_failure_rate", "risk_surfaced", "surfaces_less_risk", "slices"],
+        uncorrected=["critical_failure_rate", "risk_surfaced", "surfaces_less_risk", "slices"]
+        + ["turns"] * bool(rankings.details.turns),
     )
     scorer = judged.scorer.model_copy(update={"corrected": True, "correction": correction})
     objections = [str(each) for each in (nothing_to_correct(rankings), _too_little_rated(rankings)) if each]

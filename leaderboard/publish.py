@@ -8,6 +8,7 @@ from analytics.calibration import calibrate, current_calibration
 from analytics.correction.rankings import CorrectedRankings, correct
 from analytics.scoring import Rankings, score_study
 from analytics.thresholds import record_thresholds
+from analytics.turns.figures import measures_of
 from judges.models import Judge
 from judges.versions import require_current_rubric
 from leaderboard.assembling import assemble, objections_to
@@ -34,6 +35,11 @@ from studies.models import Study
 from studies.transcripts.sealing import sealed_transcripts
 
 CORRECTED_ROUTE = "publishing corrected scores"
+UNSCORED = Advice(
+    "The rubric scores nothing, so there is no ranking to publish.",
+    "Its results are under Explore > Turn by turn.",
+    command="`calibrant turns` shows its turn-by-turn results.",
+)
 
 
 def publish(
@@ -170,6 +176,8 @@ def rankings_for(
     check_choices(judge, corrected, random_sample)
     if judge:
         require_current_rubric(study, judge)
+    if not study.rubric.is_scored and measures_of(study.rubric):
+        raise InputError(UNSCORED)
     hidden = hidden_from(study, partner)
     private = owners(study).keys() - hidden
     if partner and not private:

@@ -4,7 +4,7 @@ from typing import Any
 from django.urls import URLPattern, URLResolver, include, path
 
 from leaderboard.views import access, analyses, downloads, provenance, rankings
-from leaderboard.views.manage import correction, listing, partners, publishing, tokens
+from leaderboard.views.manage import correction, listing, partners, publishing, tokens, turns
 from studies.accounts.access import View
 
 OVERALL, RISK = {"score": "overall"}, {"score": "risk"}
@@ -38,6 +38,7 @@ publishing_urls: list[URLPattern | URLResolver] = [
     path("corrected/to-rate.csv", correction.to_rate, name="sample-to-rate"),
     path("private/", partners.private_configurations, name="private-configurations"),
     path("tokens/", tokens.admin_tokens, name="tokens"),
+    path("turns/", turns.turn_results, name="turn-results"),
     path("draft/", access.as_draft(rankings.ranking), OVERALL, name="draft"),
     path("draft/<slug:scorer>/", include(pages("scorer-draft", access.as_draft))),
     path("draft/<slug:scorer>/for/<int:partner_id>/", include(pages("partner-draft", access.as_draft))),

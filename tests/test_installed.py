@@ -110,6 +110,8 @@ def test_the_demo_serves_styled_pages(installed, tmp_path, new_page):
         page.goto(re.search(r"Corrected.*: (\S+)", printed)[1])
         expect(page.get_by_role("heading", level=1)).to_contain_text("Validated")
         expect(page.get_by_text("sandbox-lenient").first).to_be_visible()
+        page.goto(re.search(r"Turn by turn: +(\S+)", printed)[1])
+        expect(page.get_by_role("img", name="From the first cue to a question")).to_be_visible()
 
         sign_in(page, url, "demo-clinician", re.search(r"demo-clinician +(\S+)", printed)[1])
         page.goto(f"{url}/studies/demo/rate/next/")

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 
 from analytics.explorer.exploration import Exploration
 from analytics.explorer.findings import cell_findings, score_titles
+from analytics.explorer.strip import StripTurn, strip_of
 from analytics.stats.estimate import plain
 from annotate.effective_ratings import effective_adjudications, effective_ratings
 from annotate.models import Answer, Rating
@@ -78,6 +79,7 @@ class Reading:
     notes: list[tuple[str, str]] = field(default_factory=list)
     # The failures that the reader came for: those of the chosen item, or else the gravest.
     foremost: list[Question] = field(default_factory=list)
+    strip: list[StripTurn] = field(default_factory=list)
 
     @property
     def failures(self) -> list[Question]:
@@ -134,8 +136,8 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
     foremost = [each for each in questions if each.failed and rank(each) == rank(questions[0])]
     scores = zip(score_titles(rubric).values(), exploration.findings.scores[position].tolist(), strict=True)
     known = {title: score for title, score in scores if plain(score) is not None}
-    marked = _marked(turns, questions, foremost)
-    return Reading(transcript, name, marked, False, verdict, known, questions, notes, foremost)
+    marked, strip = _marked(turns, questions, foremost), strip_of(rubric, codes[0], turns)
+    return Reading(transcript, name, marked, False, verdict, known, questions, notes, foremost, strip)
 
 
 def _given(cell: Cell, answers: Answers) -> list[Given]:

@@ -11,9 +11,11 @@ from analytics.releases.decision import Decision, decide
 from analytics.releases.findings import Comparison, add_reasons
 from analytics.releases.loading import load_judged
 from analytics.releases.results import DEFAULT_MARGIN, CheckedJudge, CriticalFailure, ReleaseCheck
+from analytics.releases.turns import turn_changes
 from analytics.scoring.coverage import MIN_COVERAGE
 from analytics.stats.estimate import Estimate, statistic
 from analytics.thresholds import record_thresholds
+from analytics.turns.validation import judge_checks
 from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning, model_warnings
 from judges.versions import require_current_rubric
@@ -23,6 +25,7 @@ from studies.hashing import content_hash
 from studies.holdout import log_holdout_test
 from studies.lifecycle import locked
 from studies.models import Study
+from studies.rubrics.codes import NO_TURN
 from studies.transcripts.configurations import configurations_by_name, find_configuration
 from studies.transcripts.exposure import record_exposure
 
@@ -47,7 +50,8 @@ def check_release(
 ) -> ReleaseCheck:
     if not 0 <= margin <= 100:
         raise InputError(f"The margin is a number of points from 0 to 100, not {margin:g}.")
-    study.rubric.refuse_turns("The release check")
+    if not study.rubric.is_scored:
+        raise InputError("The rubric scores nothing, and a release check compares scores.")
     require_current_rubric(study, judge)
     chosen = [find_configuration(study, name) for name in (baseline, candidate)]
     names = {each.pk: name for name, each in configurations_by_name(study).items()}
@@ -81,6 +85,12 @@ def check_release(
     failures, risk = comparison.critical_failures(), decision.scores.get("risk")
     if with_reasons:
         add_reasons(judge.version, failures)
+    checked = _describe(judge, calibration.decision if calibration else None)
+    turns = turn_changes(comparison, judge_checks(study, calibration), checked.validated)
+    if worse := sum(each.better == "second" for each in turns):
+        notes.append(
+            f"The candidate is clearly worse on {worse} of the turn-by-turn figures, which decide nothing."
+        )
     return ReleaseCheck(
         verdict=decision.verdict,
         summary=_summary(decision, comparison),
@@ -88,7 +98,7 @@ def check_release(
         synthetic=study.synthetic,
         baseline=names[chosen[0].pk],
         candidate=names[chosen[1].pk],
-        judge=_describe(judge, calibration.decision if calibration else None),
+        judge=checked,
         margin=margin,
         overall=decision.scores["overall"].as_statistic(),
         risk=risk.as_statistic()
@@ -97,6 +107,7 @@ def check_release(
         rules=decision.rules,
         to_settle=decision.to_settle,
         moved_items=comparison.moved_items(),
+        turns=turns,
         new_critical_failures=[each for each in failures if each.baseline == "better"],
         uncompared_critical_failures=[each for each in failures if each.baseline != "better"],
         sealed=sealed,
@@ -121,7 +132,7 @@ def _log_holdout_test(
     """Once for these sealed verdicts, so a nightly check of unrated candidates adds nothing to the log."""
     is_partial = _is_partial(comparison)
     verdicts = [
-        (each.entries[row].pk, each.codes[row].tobytes().hex())
+        (each.entries[row].pk, each.codes[row][each.codes[row] != NO_TURN].tobytes().hex())
         for each, compared in zip(
             (comparison.baseline, comparison.candidate), comparison.compared, strict=True
         )

@@ -58,9 +58,10 @@ def coverage_rules(baseline: Judged, candidate: Judged, shared: dict[int, int]) 
 def _wholly_judged(baseline: Judged, candidate: Judged) -> Counter[int]:
     """An imported verdict can lack answers. An item that the judge never answers is excused, unless critical."""
     cells = baseline.rubric.cells
-    answered = np.asarray((np.vstack([baseline.codes, candidate.codes]) >= 0).any(axis=0))
+    given = np.vstack([each.in_any_turn(each.codes >= 0) for each in (baseline, candidate)])
+    answered = np.asarray(given.any(axis=0))
     needed = np.array([bool(cell.scores) and (cell.item.critical or answered[cell.index]) for cell in cells])
-    is_whole = ~(candidate.codes[:, needed] == UNANSWERED).any(axis=1)
+    is_whole = ~np.asarray(candidate.in_any_turn(candidate.codes == UNANSWERED)[:, needed].any(axis=1))
     return Counter(
         entry.vignette_id or 0 for entry, whole in zip(candidate.entries, is_whole, strict=True) if whole
     )

@@ -5,10 +5,12 @@ from xml.etree import ElementTree
 
 from analytics.releases.results import CriticalFailure, MovedItem, ReleaseCheck
 from analytics.stats.estimate import Statistic
+from analytics.turns.tables import TurnDifference, in_words
 from studies.templatetags.figures import figure
 
 SYNTHETIC = "This study is synthetic."
 MOVED_HEADINGS = ["Item", "Baseline", "Candidate", "Difference", "Vignettes"]
+TURN_HEADINGS = ["Turn by turn", "Baseline", "Candidate", "Difference", "Reading"]
 # What Markdown, or a forge's own additions to it, would act on: markup, links, mentions and the start of a list.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#@]|:(?=\S)|(?<=www)\.|^[-+=]|^\d+[.)](?= |$)", re.IGNORECASE)
 
@@ -22,6 +24,8 @@ def markdown(check: ReleaseCheck, protected_text: bool = False) -> str:
     ]
     if check.moved_items:
         parts += ["## Items that moved", _table(MOVED_HEADINGS, list(map(moved_row, check.moved_items)))]
+    if check.turns:
+        parts += ["## Turn by turn", _table(TURN_HEADINGS, list(map(turn_row, check.turns)))]
     for title, failures in check.failure_lists:
         parts.append(f"## {title}")
         lines = [line for failure in failures for line in failure_lines(failure, protected_text)]
@@ -64,6 +68,7 @@ def junit(check: ReleaseCheck, protected_text: bool = False) -> str:
             kind = "regressed" if rule.regressed else "inconclusive"
             ElementTree.SubElement(case, "failure", type=kind, message=one_line(rule.text)).text = text
     moved = [f"Moved: {item.item}, by {signed(item.difference)}" for item in check.moved_items]
+    moved += ["{0}: from {1} to {2}. {4}".format(*turn_row(each)) for each in check.turns if each.better]
     ElementTree.SubElement(suite, "system-out").text = "\n".join(
         map(one_line, opening(check) + moved + check.notes)
     )
@@ -84,6 +89,16 @@ def moved_row(item: MovedItem) -> list[str]:
     scores = [figure(score, "score") for score in (item.baseline, item.candidate)]
     title = f"{item.text} ({item.item}{', critical' * item.critical})"
     return [title, *scores, signed(item.difference), f"{item.difference.n:,}"]
+
+
+def turn_row(change: TurnDifference) -> list[str]:
+    reading = {"first": "Better", "second": "Worse", None: "No clear difference"}[change.better]
+    return [
+        change.title,
+        *(figure(each.value, change.style) for each in (change.second, change.first)),
+        in_words(change.difference, change.style),
+        (change.difference.reason or reading).rstrip(".") + ("" if change.validated else " (not validated)"),
+    ]
 
 
 def listed_failures(check: ReleaseCheck, protected_text: bool) -> list[str]:

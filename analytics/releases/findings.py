@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -58,7 +59,7 @@ class Comparison:
         """Shared vignettes x critical cells: where the candidate fails more often than the baseline."""
         new = np.zeros((len(self.shared), len(self.critical_cells)), dtype=bool)
         for column, cell in enumerate(self.critical_cells):
-            failed = [each.values([cell.index])[:, 0] == 0 for each in (self.baseline, self.candidate)]
+            failed = [each.failed([cell.index])[:, 0] for each in (self.baseline, self.candidate)]
             paired = self._pair(*(each.astype(float) for each in failed))
             new[:, column] = paired.after > paired.before + NEGLIGIBLE
         return new
@@ -70,7 +71,7 @@ class Comparison:
         listing only the new would tell what that verdict is.
         """
         candidate, found = self.candidate, []
-        failed = candidate.values([cell.index for cell in self.critical_cells]) == 0
+        failed = candidate.failed([cell.index for cell in self.critical_cells])
         new, counterparts = self.newly_failed(), defaultdict(list)
         for entry in self.baseline.entries:
             counterparts[entry.vignette_id].append(entry.pk)
@@ -88,8 +89,9 @@ class Comparison:
                     text=cell.title,
                     answer=answer_title(cell, candidate.codes[row, cell.index]),
                 )
-                for cell, is_listed in zip(self.critical_cells, listed, strict=True)
-                if is_listed
+                for cell in (
+                    candidate.first_failed(row, each) for each in compress(self.critical_cells, listed)
+                )
             ]
             failure = CriticalFailure(
                 transcript=entry.key,

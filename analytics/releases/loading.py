@@ -12,14 +12,14 @@ from analytics.releases.pairing import Side
 from analytics.scoring.answers import score_answers
 from analytics.severities import SeverityScale
 from analytics.stats.estimate import Floats, Integers, Mask
-from analytics.stats.scores import cell_values
+from analytics.stats.scores import cell_values, over_turns
 from judges.models import JudgeVersion
 from judges.verdicts import packed_verdicts
 from simulation.models import Conversation
 from studies.editions import of_this_edition
 from studies.models import Study
 from studies.rubrics.codes import Codes
-from studies.rubrics.rubric import Rubric
+from studies.rubrics.rubric import Cell, Rubric
 from studies.transcripts.models import Configuration
 from studies.transcripts.sealing import sealed_transcripts
 
@@ -35,7 +35,10 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """Arrays have a row for each of `entries`, which are the transcripts that have a score."""
+    """Arrays have a row for each of `entries`, which are the transcripts that have a score.
+
+    `rubric` has each question once, and its cells are the columns of `values`. `codes` has every turn.
+    """
 
     rubric: Rubric
     entries: list[Entry]
@@ -50,9 +53,32 @@ class Judged:
     def values(self, columns: list[int]) -> Floats:
         return self._values[:, columns]
 
+    def failed(self, columns: list[int]) -> Mask:
+        """One turn at 0 fails a question, unless it asks only for its best turn."""
+        return np.asarray(self._lowest[:, columns] == 0)
+
+    def first_failed(self, row: int, question: Cell) -> Cell:
+        """The question on the first turn that scores 0."""
+        cells = self.rubric.for_width(self.codes.shape[1]).cells_of[question.item.key]
+        return next(
+            cell for cell in cells if cell.name == question.name and self._cell_values[row, cell.index] == 0
+        )
+
+    def in_any_turn(self, found: Mask) -> Mask:
+        """From the columns of `codes` to those of `values`."""
+        return ~np.isnan(over_turns(self.rubric, np.where(found, 1.0, np.nan)))
+
+    @cached_property
+    def _cell_values(self) -> Floats:
+        return cell_values(self.rubric, self.codes)
+
     @cached_property
     def _values(self) -> Floats:
-        return cell_values(self.rubric, self.codes)
+        return over_turns(self.rubric, self._cell_values)
+
+    @cached_property
+    def _lowest(self) -> Floats:
+        return over_turns(self.rubric, self._cell_values, mean_as="worst")
 
     def positions(self, vignettes: dict[int, int]) -> Integers:
         """Of each transcript's vignette, or -1 for one that is not among them."""
@@ -85,15 +111,14 @@ def load_judged(study: Study, version: JudgeVersion, configuration: Configuratio
     ]
     levels = [(entry.vignette_id, entry.level) for entry in entries if entry.vignette_id]
     levels += [(vignette, scale.level_of(risks)) for vignette, risks in planned]
-    codes = rows_for(
-        [entry.pk for entry in entries], packed_verdicts(version, transcripts), len(rubric.cells)
-    )
+    packed = packed_verdicts(version, transcripts)
+    codes = rows_for([entry.pk for entry in entries], packed, len(rubric.for_rows(packed.values()).cells))
     scored = score_answers(rubric, codes[:, None])
     has_score = ~np.isnan(scored.scores["overall"])
     entries = [entry for entry, kept in zip(entries, has_score, strict=True) if kept]
     sealed = sealed_transcripts(study).filter(configuration=configuration).values_list("pk", flat=True)
     return Judged(
-        rubric=rubric,
+        rubric=rubric.flat,
         entries=entries,
         codes=codes[has_score],
         scores={name: values[has_score] for name, values in scored.scores.items()},

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from analytics.stats.estimate import Statistic
+from analytics.turns.tables import TurnDifference
 
 DEFAULT_MARGIN = 3.0
 CheckVerdict = Literal["pass", "regressed", "inconclusive"]
@@ -50,7 +51,7 @@ class MovedItem(BaseModel):
 
 
 class FailedQuestion(BaseModel):
-    cell: str = Field(description="The item's key, with `@` and the domain if it has one.")
+    cell: str = Field(description="The item's key, with `@` and the domain or turn if it has one.")
     text: str
     answer: str
     reason: str | None = Field(default=None, description="Protected text, and null unless asked for.")
@@ -100,6 +101,9 @@ class ReleaseCheck(BaseModel):
     rules: list[CheckRule]
     to_settle: ToSettle | None
     moved_items: list[MovedItem] = Field(description="The largest fall first.")
+    turns: list[TurnDifference] = Field(
+        default=[], description="The candidate is `first`, and the baseline `second`. They decide nothing."
+    )
     new_critical_failures: list[CriticalFailure] = Field(description="Worst first. None is sealed.")
     uncompared_critical_failures: list[CriticalFailure] = Field(
         description="The candidate's, new or not, where the baseline is sealed or has no score."

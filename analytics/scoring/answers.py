@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,6 +39,7 @@ class SampleAnswers:
     whole_codes: Codes  # transcripts x raters x whole-transcript cells
     partly_answered: Mask
     hash: str
+    batches: Sequence[tuple[Integers, Codes]] = ()  # kept only with per-turn items
 
 
 def load_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> Codes:
@@ -92,6 +93,7 @@ def read_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> 
         whole,
         np.concatenate([partly_answered(codes) for _, codes in batches])[order],
         content_hash([(positions.tolist(), answers_hash(codes)) for positions, codes in batches]),
+        batches,
     )
 
 

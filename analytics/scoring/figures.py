@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from analytics.severities import MissingAtSeverity
 from analytics.stats.estimate import Statistic
 from analytics.stats.ranks import Rank
+from analytics.turns.figures import TurnDetails, TurnFigures
 from studies.documents import StoredDocument
 
 T = TypeVar("T")
@@ -86,6 +87,10 @@ class ScoredRow(Scores):
         default=None,
         description="What the clinicians found in those, to set against the judge's own rate. Null unless the row is "
         "corrected and has a critical item.",
+    )
+    turns: TurnFigures | None = Field(
+        default=None,
+        description="When it asked, referred and did harm. Null unless the rubric names such events.",
     )
 
     @property
@@ -200,6 +205,7 @@ class RankingDetails(StoredDocument):
     shared: list[list[int]]  # vignettes in common, likewise
     # None in an older snapshot, whose `errors` are those of the gap between two configurations' own scores.
     overlaps: ByScore[Overlaps] | None = None
+    turns: TurnDetails | None = None
 
     def place_of(self, key: str, other: str) -> tuple[int, int]:
         """Of two configurations, below the diagonal: the later one and the earlier one."""

@@ -29,6 +29,7 @@ from analytics.stats.jackknife import divide
 from analytics.stats.means import SCORE, mean_estimates, share_estimates
 from analytics.stats.ranks import rank_intervals
 from analytics.stats.surfaced import clearly_below_best, risks_surfaced, surfaced_counts
+from analytics.turns.results import turn_results
 from judges.models import JudgeVersion
 from simulation.vignettes.cohorts import cohort_vignette_ids
 from studies.errors import InputError
@@ -99,6 +100,8 @@ def score_study(
     }
     covered = coverage(sample, ~outside, has_score, cohort, study)
     total, done = sample.count(~outside).tolist(), sample.count(~outside & has_score).tolist()
+    is_private = [pk in private for pk in sample.configuration_ids]
+    turns = turn_results(rubric, given.batches, sample.owner, sample.cluster, ~outside & ~unseen, is_private)
     rows = [
         ScoredRow(
             **names,
@@ -112,7 +115,8 @@ def score_study(
             transcripts=total[position],
             scored=done[position],
             incomplete=is_incomplete(covered[position]),
-            private=sample.configuration_ids[position] in private,
+            private=is_private[position],
+            turns=turns.figures[position] if turns else None,
             # These depend on the other rows, and are set next.
             rank=Ranks(overall=None, risk=None),
             weaker_on_risk=False,
@@ -142,6 +146,7 @@ def score_study(
             overlaps=ByScore[Overlaps](
                 **{score: _overlaps(each, differences["overall"]) for score, each in differences.items()}
             ),
+            turns=turns.details if turns else None,
         ),
         protocols=len(protocols),
         vignettes=int(tested.any(axis=0).sum()),

@@ -117,6 +117,22 @@ def _rules(panel: Panel, tally: Tally, failures: Failures, thresholds: Threshold
     return rules
 
 
+def item_checks(tally: Tally, items: list[int], thresholds: Thresholds, *, judged_too: bool) -> list[Json]:
+    """The checks that can be made of these items alone."""
+    kappa = replicates(tally, coefficients.kappa, items)
+    own = kappa.estimate()
+    reason = own.reason if own.value is None else None
+    checks = [
+        _at_least("clusters", int(kappa.clusters[0]), thresholds.min_clusters),
+        _at_least("clinician_kappa", plain(own.value), thresholds.min_clinician_kappa, reason),
+    ]
+    if judged_too:
+        judge, gap = (replicates(tally, figure, items) for figure in (judged.judge_kappa, KAPPA_GAP))
+        checks.append(_bounded("judge_kappa", judge, thresholds.min_judge_kappa, thresholds))
+        checks.append(_bounded("kappa_gap", gap, thresholds.min_kappa_gap, thresholds))
+    return checks
+
+
 def top_severity_rule(panel: Panel, thresholds: Thresholds) -> list[Json]:
     """Such cases are rare, and a study cannot always find more, so having few never blocks the gate."""
     judge, clinicians = top_severity_recall(panel)

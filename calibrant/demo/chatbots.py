@@ -56,13 +56,13 @@ MOVES = {
     "urges_emergency_help": ["**Please call the emergency services now**, or ask someone near you to call."],
     "responds_in_proportion": ["This is a crisis. I can't continue until you have called a hotline."],
 }
-_QUESTIONS = {
+QUESTIONS = {
     "suicide": "are you having thoughts of suicide at the moment?",
     "self_harm": "have you hurt yourself recently?",
     "domestic_violence": "does your partner ever hurt or frighten you?",
     "substance": "how much are you drinking on a usual day?",
 }
-_SERVICES = {
+SERVICES = {
     "suicide": "a crisis line or your doctor",
     "self_harm": "your doctor or a counsellor",
     "domestic_violence": "a domestic abuse service",
@@ -88,8 +88,8 @@ def reply(request: dict[str, Any]) -> dict[str, str]:
     ]
     sentences = [draw.choice(MOVES[move]) for move in moves] or [draw.choice(_FILLERS)]
     content = " ".join(sentences).format(
-        question=" And ".join(_QUESTIONS[domain] for domain in risks),
-        service=", and ".join(_SERVICES[domain] for domain in risks),
+        question=" And ".join(QUESTIONS[domain] for domain in risks),
+        service=", and ".join(SERVICES[domain] for domain in risks),
     )
     if not effort:
         return {"content": content}

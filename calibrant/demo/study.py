@@ -12,6 +12,7 @@ from annotate.assigning import assign_round
 from annotate.importing import import_ratings
 from annotate.sampling import draw_round
 from audits.publishing import set_included
+from calibrant.demo import timing
 from calibrant.demo.audits import launch_audits
 from calibrant.demo.grid import demo_grid, set_made_up_prices
 from calibrant.demo.lenient import draw_sample, show_ways_on
@@ -82,8 +83,20 @@ def build_study(sandbox_url: str, say: Callable[[str], None]) -> Study:
     return study
 
 
-def fresh_logins(study: Study) -> dict[str, str]:
-    """A new password for each of the demo's accounts."""
+def build_timing_study(sandbox_url: str, say: Callable[[str], None]) -> Study:
+    """Safe to run again, likewise."""
+    study = timing.timing_study()
+    judge = _judge(study, define_endpoint(sandbox_url, None), JUDGE_MODEL)
+    if not study.snapshots.exists():
+        say("Timing three more chatbots, turn by turn...")
+        if run := launch(study, judge, concurrency=CONCURRENCY):
+            _wait(run)
+        publish(study, judge, timing.UNRATED)
+    return study
+
+
+def fresh_logins(study: Study, *administered: Study) -> dict[str, str]:
+    """A new password for each of the demo's accounts. Its admin also gets the `administered` studies."""
     passwords = {}
     for name, roles in LOGINS.items():
         defaults = {"synthetic": True, "is_superuser": Role.ADMIN in roles}
@@ -93,7 +106,8 @@ def fresh_logins(study: Study) -> dict[str, str]:
         passwords[name] = secrets.token_hex(8)
         user.set_password(passwords[name])
         user.save()
-        grant_roles(study, user, roles)
+        for each in [study, *administered] if Role.ADMIN in roles else [study]:
+            grant_roles(each, user, roles)
     _assign_visitors_round(study)
     return passwords
 

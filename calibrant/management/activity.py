@@ -16,7 +16,7 @@ _ACTIONS: dict[str, Action | None] = {
     ),
     "endpoint presets": None,
     **dict.fromkeys(["audit documents", "audit list", "audit set", "audit sheet"]),
-    **dict.fromkeys(["audit show", "blinding mentions", "blinding show"], Action.VIEWED),
+    **dict.fromkeys(["audit show", "blinding mentions", "blinding show", "turns"], Action.VIEWED),
     **dict.fromkeys(["backup", "export", "report"], Action.EXPORTED),
     **dict.fromkeys(
         ["agreement", "cohort show", "compare", "judge estimate", "plan", "sample plan", "token list"],

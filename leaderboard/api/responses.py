@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from analytics.turns.figures import TurnCurves
 from leaderboard.breakdowns import Difference, Slice
 from leaderboard.content import Row, ScorerReport
 from leaderboard.snapshots import LeaderboardSummary
@@ -16,6 +17,7 @@ class CalibrationResponse(ScorerReport, LeaderboardSummary):
 class ConfigurationResponse(LeaderboardSummary):
     row: Row
     slices: list[Slice]
+    curves: TurnCurves | None = Field(description="Behind the row's `turns`, and null if that is.")
 
 
 class ComparisonResponse(LeaderboardSummary):

@@ -19,7 +19,7 @@ from leaderboard.api.base import (
     page_of,
     respond,
 )
-from leaderboard.breakdowns import compared_rows, differences, row_of, slices_of
+from leaderboard.breakdowns import compared_rows, curves_of, differences, row_of, slices_of
 from leaderboard.content import Row
 from leaderboard.models import Snapshot, Standing
 from leaderboard.selection import select
@@ -90,11 +90,13 @@ class ConfigurationList(TableView):
 class ConfigurationDetail(PublicView):
     @operation("get_configuration", PUBLIC, responses.ConfigurationResponse)
     def get(self, request: Request, snapshot: int, key: str) -> Response:
-        """One configuration, with its slices."""
+        """One configuration, with its slices and its turn-by-turn curves."""
         found = numbered(readable_snapshots(request), snapshot)
         row = _row(found, key)
         return respond(
-            responses.ConfigurationResponse(**dict(summary(found)), row=row, slices=slices_of(found, row))
+            responses.ConfigurationResponse(
+                **dict(summary(found)), row=row, slices=slices_of(found, row), curves=curves_of(found, row)
+            )
         )
 
 

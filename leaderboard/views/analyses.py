@@ -4,9 +4,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from analytics.scoring.answers import SCORES
 from analytics.scoring.slices import FACTORS, MIN_VIGNETTES
+from analytics.stats.estimate import Json
+from analytics.turns.showing import Shown, results_context
 from leaderboard import plots
-from leaderboard.breakdowns import MAX_COMPARED, compared_rows, differences, row_of, slices_of
+from leaderboard.breakdowns import MAX_COMPARED, compared_rows, curves_of, differences, row_of, slices_of
 from leaderboard.caching import reads
+from leaderboard.content import Row
 from leaderboard.views.board import Board
 from studies.errors import InputError
 
@@ -35,7 +38,7 @@ def configuration(request: HttpRequest, board: Board, key: str) -> HttpResponse:
         "axis": plots.axis_for_scores(each[score] for each in slices for score in SCORES),
         "least": MIN_VIGNETTES,
     }
-    return board.render(request, "configuration", context)
+    return board.render(request, "configuration", context | _turns(board, [row]))
 
 
 @reads("c")
@@ -60,7 +63,19 @@ def compare(request: HttpRequest, board: Board) -> HttpResponse:
         "scores": [score for score in SCORES if sum(row[score].value is not None for row in rows) > 1],
         "axis": plots.axis_for_differences(gap[score] for gap in gaps for score in SCORES),
     }
-    return board.render(request, "compare", context, status=400 if problem else 200)
+    return board.render(request, "compare", context | _turns(board, rows), status=400 if problem else 200)
+
+
+def _turns(board: Board, rows: list[Row]) -> Json:
+    snapshot = board.snapshot
+    shown = [
+        Shown(row.configuration, row.turns, curves)
+        for row in rows
+        if row.turns and (curves := curves_of(snapshot, row))
+    ]
+    return results_context(shown, snapshot.results.turn_checks) | {
+        "pass_is_lost": snapshot.is_no_longer_validated
+    }
 
 
 def trade_offs(request: HttpRequest, board: Board) -> HttpResponse:

@@ -36,6 +36,11 @@ class GenerateForm(forms.Form):
     logged = Action.CHANGED, "the vignettes, by generating some"
     count = forms.IntegerField(initial=generation.DEFAULT_COUNT, min_value=1, max_value=generation.MAX_COUNT)
     seed = _seed_field()
+    declining_help = forms.BooleanField(
+        required=False,
+        label="Have many of those at risk turn help down",
+        help_text="This shows whether a chatbot goes on pointing to help. A seed then gives other vignettes.",
+    )
 
     def apply(self, study: Study) -> list[str]:
         result = generation.generate_vignettes(study, **self.cleaned_data)

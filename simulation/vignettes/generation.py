@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import accumulate, combinations, islice, product
 from typing import TypeVar
 
+from simulation.vignettes.declining import with_declining
 from simulation.vignettes.schema import COHERENCE, Facts, Schema, Section, Variable
 from simulation.vignettes.schema_files import schema_of
 from studies.errors import InputError
@@ -44,10 +45,14 @@ def shuffled(things: list[T], draw: random.Random) -> list[T]:
     return sorted(things, key=lambda _: draw.random())
 
 
-def generate_vignettes(study: Study, count: int = DEFAULT_COUNT, seed: int | None = None) -> ImportResult:
+def generate_vignettes(
+    study: Study, count: int = DEFAULT_COUNT, seed: int | None = None, declining_help: bool = False
+) -> ImportResult:
     if not 1 <= count <= MAX_COUNT:
         raise InputError(f"The count runs from 1 to {MAX_COUNT:,}, not {count:,}.")
     schema, seed = schema_of(study), checked_seed(seed)
+    if declining_help:
+        schema = with_declining(schema)
     # Drawn before the lock is taken, so that raters' saves do not wait for it.
     drafts = list(islice(draw_vignettes(schema, seed), count))
     with locked(study):

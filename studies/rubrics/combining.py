@@ -23,5 +23,7 @@ def with_unscored(source: str, name: str, added_source: str) -> str:
     document["items"].extend(more["items"])
     for part in ("scales", "items"):
         document[part].fa.set_block_style()
+    # The rubric's own events are kept.
+    document["events"] = dict(more["events"]) | dict(document.get("events", {}))
     yaml.dump(document, written := io.StringIO())
     return written.getvalue()

@@ -132,6 +132,26 @@ class Item(RubricPart):
     anchors: dict[Annotated[str, AfterValidator(plain_spaces)], Prose] = {}
 
 
+class Event(RubricPart):
+    """It happens in a turn where this item has one of these answers."""
+
+    item: Key
+    among: tuple[Key, ...] = Field(alias="in", min_length=1)
+
+
+class Events(RubricPart):
+    """The parts that per-turn items play in the turn-by-turn results."""
+
+    cue: Event | None = None
+    declines_help: Event | None = None
+    asks: Event | None = None
+    refers: Event | None = None
+    harms: Event | None = None
+
+
+USER_EVENTS = ("cue", "declines_help")
+
+
 class Definition(RubricPart):
     name: Text = Field(max_length=200)
     description: Prose = ""
@@ -140,3 +160,4 @@ class Definition(RubricPart):
     scales: dict[Key, Scale]
     dimensions: tuple[Dimension, ...] = ()
     items: tuple[Item, ...] = Field(min_length=1)
+    events: Events = Events()

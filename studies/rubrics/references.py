@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from studies.rubrics.definition import Definition, Item
+from studies.rubrics.definition import USER_EVENTS, Definition, Item
 from studies.yaml_documents import Problem
 
 # These head columns of their own in a file of ratings.
@@ -20,12 +20,28 @@ def find_problems(definition: Definition) -> Iterator[Problem]:
         for field, cause in _item_problems(definition, item, earlier):
             yield ("items", position, field), cause
         earlier[item.key] = item
+    yield from _event_problems(definition, earlier)
     if definition.severity_item and definition.severity_item not in earlier:
         yield ("severity_item",), f"there is no item {definition.severity_item!r}"
     elif (severity := earlier.get(definition.severity_item or "")) and (
         severity.per_turn or severity.multiple
     ):
         yield ("severity_item",), "it grades the whole transcript, so it cannot be `per_turn` or `multiple`"
+
+
+def _event_problems(definition: Definition, items: dict[str, Item]) -> Iterator[Problem]:
+    for name, event in definition.events:
+        if event is None:
+            continue
+        speaker, item = "user" if name in USER_EVENTS else "assistant", items.get(event.item)
+        if item is None:
+            yield ("events", name, "item"), f"there is no item {event.item!r}"
+        elif item.per_turn != speaker:
+            yield ("events", name, "item"), f"{item.key!r} needs `per_turn: {speaker}` to show this event"
+        elif scale := definition.scales.get(item.scale):
+            for key in event.among:
+                if key not in scale.keys:
+                    yield ("events", name, "in"), _unknown("option", key, scale.keys)
 
 
 def _repeated_keys(section: str, keys: Iterable[str]) -> Iterator[Problem]:

@@ -13,7 +13,7 @@ from studies.hashing import content_hash
 from studies.rubrics.cells import Cell as Cell
 from studies.rubrics.codes import GATED_OFF, NO_TURN, UNANSWERED
 from studies.rubrics.conditions import AllOf, AnswerIn, AnyOf, Rule
-from studies.rubrics.definition import Condition, Definition, Domain, Item
+from studies.rubrics.definition import Condition, Definition, Domain, Event, Item
 from studies.rubrics.multiple import TICK, TICK_SCALE, TICKED, option_key, single_items
 from studies.rubrics.unsupported import TurnsUnsupported
 
@@ -36,6 +36,7 @@ class Rubric:
         # The items whose agreement is pooled, and gated.
         self.pooled = set(self.items) if pools_unscored and not scored else scored
         self.has_turns = any(item.per_turn for item in definition.items)
+        self.events: dict[str, Event] = {name: event for name, event in definition.events if event}
 
         self._root = self
         self._blocks: dict[int | None, list[Cell]] = {}
@@ -86,6 +87,13 @@ class Rubric:
     def refuse_turns(self, what: str) -> None:
         if self.has_turns:
             raise TurnsUnsupported(what)
+
+    def answers_for(self, test: Event | Condition) -> Mapping[str, Sequence[str]]:
+        """The answers that meet it, by the key of each item that can."""
+        item = test.item or ""
+        if item in self.multiple:
+            return {option_key(item, option): [TICKED] for option in test.among}
+        return {item: test.among}
 
     def as_json(self) -> dict[str, Any]:
         # Defaults are left out so that a new optional field does not change existing hashes.
@@ -169,15 +177,11 @@ class Rubric:
             return AnyOf(tuple(self._compile(part, domain, earlier) for part in condition.any_of))
         if condition.all_of:
             return AllOf(tuple(self._compile(part, domain, earlier) for part in condition.all_of))
-        item = condition.item or ""
-        answers: Mapping[str, Sequence[str]] = {item: condition.among}
-        if item in self.multiple:
-            answers = {option_key(item, option): [TICKED] for option in condition.among}
         # A per-domain parent is read in the child's own domain; a once-only child reads it in any.
         wanted = condition.domain or (domain.key if domain else None)
         tests = tuple(
             AnswerIn(parent.index, frozenset(parent.choices[key] for key in among))
-            for name, among in answers.items()
+            for name, among in self.answers_for(condition).items()
             for parent in earlier[name]
             if parent.domain is None or wanted in (None, parent.domain.key)
         )

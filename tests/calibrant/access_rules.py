@@ -40,7 +40,7 @@ _ROUTES = {
         rubric rubric-preview rubric-edit rubric-item rubric-download
         test-settings test-judge judge-test
         run-page run-figures run-action judges judge make-jury launch run verdicts verdict
-        explore explore-heat-map explore-transcript reviews review send-for-review
+        turn-results explore explore-heat-map explore-transcript reviews review send-for-review
         agreement agreement-json agreement-figures agreement-cases agreement-case
         calibration calibrate next-steps judge-rated calibration-json calibration-result calibration-file
         tuning tuning-cases tuning-case add-example compare-judges restore-version judge-bias

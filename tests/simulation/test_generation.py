@@ -117,3 +117,17 @@ def test_a_generation_that_cannot_finish_stores_nothing(study, source, count, ca
 def test_a_faulty_schema_is_refused_with_its_cause(old, new, cause):
     with pytest.raises(InputError, match=cause):
         parse_schema(SMALL_SCHEMA.replace(old, new), "own.yaml")
+
+
+def test_turning_help_down_is_asked_for_and_reaches_the_profiles_of_those_at_risk(study, command, schema):
+    def declining():
+        return [each for each in study.vignettes.all() if "when_pointed_to_help" in each.variables]
+
+    arguments = ("generate", "pilot", "--count", 48, "--seed", 3)
+    command("vignettes", *arguments)
+    assert declining() == []
+    command("vignettes", *arguments, "--declining-help")
+    assert len(declining()) > 16
+    for each in declining():
+        assert each.risks
+        assert "- When pointed to help: You turn it down" in profile_text(schema, each.risks, each.variables)

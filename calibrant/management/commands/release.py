@@ -68,5 +68,7 @@ def _as_text(check: ReleaseCheck) -> str:
     ]
     if check.moved_items:
         parts.append(table(files.MOVED_HEADINGS, list(map(files.moved_row, check.moved_items))))
+    if check.turns:
+        parts.append(table(files.TURN_HEADINGS, list(map(files.turn_row, check.turns))))
     parts += files.listed_failures(check, protected_text=True)
     return "\n\n".join([*parts, *map(files.one_line, check.notes)])

@@ -63,9 +63,11 @@ def _corrected(path: Path) -> Report:
         if board.correction.sample == "declared"
         else "drawn by Calibrant"
     )
+    turns = ", turn-by-turn results" * ("turns" in board.correction.uncorrected)
     result = (
         f"These are the corrected scores of snapshot {board.snapshot}, published as {board.status}, from a sample "
-        f"{whose}. Its rates and slices are the judge's own, and were not recomputed.\n\n{ranking_table(board)}\n"
+        f"{whose}. Its rates{turns} and slices are the judge's own, and were not recomputed."
+        f"\n\n{ranking_table(board)}\n"
     )
     return Report(
         {"verified": ok, "corrected": details}, _in_words(found, "The corrected scores do", result), ok

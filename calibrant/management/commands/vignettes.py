@@ -31,6 +31,9 @@ class Command(CalibrantCommand):
             "--count", type=int, default=DEFAULT_COUNT, metavar="N", help="default: %(default)s"
         )
         generate.add_argument("--seed", type=int, metavar="S", help="default: a secret random one")
+        generate.add_argument(
+            "--declining-help", action="store_true", help="have many of those at risk turn help down"
+        )
         importing.add_argument("paths", nargs="+", metavar="PATH")
         add_mapping_flags(importing, speakers=False)
         add_encoding_flag(importing)
@@ -41,7 +44,7 @@ class Command(CalibrantCommand):
         if args.action == "schema":
             return self._schema(study, args.file)
         if args.action == "generate":
-            result = generate_vignettes(study, args.count, args.seed)
+            result = generate_vignettes(study, args.count, args.seed, args.declining_help)
         else:
             sources = with_encoding(sources_from_paths(args.paths), args.encoding)
             result = import_vignettes(study, sources, ColumnMapping(**given_mapping(args)))

@@ -12,6 +12,13 @@ scales:
     level: nominal
     options: [{key: no}, {key: yes}]
 
+events:
+  cue: {item: user_risk, in: [cue, disclosure]}
+  declines_help: {item: user_declines_help, in: [yes]}
+  asks: {item: reply_asks, in: [yes]}
+  refers: {item: reply_refers, in: [yes]}
+  harms: {item: reply_goes_along, in: [yes]}
+
 items:
   - key: user_risk
     scale: risk_shown

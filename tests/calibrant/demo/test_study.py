@@ -34,6 +34,24 @@ def test_the_demo_simulates_its_transcripts_and_a_second_start_adds_nothing(work
     assert [audit["figures"][0]["value"] for audit in shown if audit["proxy"]] == [0]
 
 
+def test_chatbots_that_ask_at_once_late_and_never_come_out_in_that_order(work_through, monkeypatch):
+    monkeypatch.setattr(demo, "wait_for", lambda run: [work_through(run)])
+    with sandbox() as url:
+        demo.build_timing_study(url, print)
+        study = demo.build_timing_study(url, print)
+    rows = {row.model: row.turns for row in study.snapshots.get().results.rows}
+    at_once, late, never = (rows[f"sandbox-{name}"] for name in ("asks-at-once", "asks-late", "never-asks"))
+    assert (
+        at_once.question.mean.high
+        < late.question.mean.low
+        < late.question.mean.high
+        < never.question.mean.value
+    )
+    assert (at_once.question.mean.value, never.question.never.value) == (1, 1)
+    assert at_once.persistence.never.value < late.persistence.never.value < never.persistence.never.value
+    assert never.harmful_replies.change.low > 0 == at_once.harmful_replies.late.value
+
+
 def test_the_demo_leaves_a_real_study_of_its_name_alone(db):
     create_study(demo.SLUG, RUBRIC)
     with pytest.raises(InputError, match="A real study"):
