@@ -121,7 +121,8 @@ def _load(study: Study, fingerprint: tuple[object, ...]) -> Catalogue | None:
     keys = [key_of[pk] for pk in sample.ids.tolist()]
     facts, scale = load_vignette_facts(study, transcripts, sample), SeverityScale.of(study.rubric)
     simulated = study.transcripts.filter(conversation__isnull=False).values_list("pk", flat=True)
-    imports = transcripts.filter(conversation=None).values_list("created_at").order_by("created_at")
+    imported = transcripts.filter(conversation=None, from_edition=None)
+    imports = imported.values_list("created_at").order_by("created_at")
     return Catalogue(
         sample=sample,
         keys=keys,

@@ -22,7 +22,8 @@ from annotate.models import Assignment, Rating
 from annotate.questions import questions_by_turn, questions_html
 from annotate.ticks import posted_answers
 from annotate.topics import notice_of
-from studies.accounts.access import StudyRequest, View, study_view
+from studies.accounts.access import StudyRequest, View, roles_in, study_view
+from studies.activity.models import Entry
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.errors import InputError
 from studies.forms import errors_shown_on
@@ -52,11 +53,15 @@ def keeping_answers(view: View) -> View:
             return view(request, **kwargs)
         except (Http404, PermissionDenied) as refusal:
             status = 404 if isinstance(refusal, Http404) else 403
+            is_gone = request.method == "POST" and _is_deleted(request, kwargs["slug"], kwargs["pk"])
+            why = gettext(drafts.ERASED if is_gone else NO_ACCESS)
             if request.content_type == "application/json":
-                return JsonResponse({"error": gettext(NO_ACCESS)}, status=status)
+                if is_gone:
+                    return JsonResponse({"error": why, "erased": True}, status=status)
+                return JsonResponse({"error": why}, status=status)
             if "base" not in request.POST:
                 raise
-            context = {"title": gettext("Your answers are not saved"), "explanation": gettext(NO_ACCESS)}
+            context = {"title": gettext("Your answers are not saved"), "explanation": why}
             response = render(
                 request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=status
             )
@@ -64,6 +69,14 @@ def keeping_answers(view: View) -> View:
             return response
 
     return guarded
+
+
+def _is_deleted(request: StudyRequest, slug: str, number: int) -> bool:
+    """With its import or its study, so that answers kept for it can never be stored. Outsiders are not told."""
+    if study := Study.objects.filter(slug=slug).first():
+        is_there = study.assignments.filter(pk=assignment_id(study, number)).exists()
+        return not is_there and bool(roles_in(study, request.user))
+    return Entry.objects.filter(actor=request.user.pk, former_study=slug).exists()
 
 
 def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:

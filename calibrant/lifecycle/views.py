@@ -50,7 +50,8 @@ def study_settings(request: StudyRequest, study: Study) -> HttpResponse:
             messages.success(request, summary_of(made, study))
             return redirect("study", made.slug)
     if delete.is_valid():
-        with errors_shown_on(delete):
+        # At the top of the page, since on a phone this form is two screens down.
+        with errors_shown_on(request):
             return _delete(request, study, delete.cleaned_data["name"])
     context = {
         "study": study,

@@ -17,6 +17,7 @@ from calibrant.lifecycle.undoing import undo_import
 from calibrant.privacy.erasure import erase_transcripts
 from judges.verdicts import answered_by
 from leaderboard import models as published
+from leaderboard.listing.holdings import holdings_of
 from leaderboard.publish import draft, publish
 from leaderboard.statements import withdraw
 from simulation import pipeline
@@ -153,6 +154,7 @@ def test_an_edition_ranks_its_own_transcripts_and_links_to_the_others(judged, le
     new = find_study("next")
     assert "no transcripts of its own" in " ".join(draft(new, new.judges.get()).results.objections)
     assert lead.get("/studies/next/").context["next_step"].title == "Bring transcripts"
+    assert holdings_of(new)[1] == []
     assert "edition" not in client.get("/leaderboard/pilot/").text
 
     add_transcripts(new, 3, prefix="new")

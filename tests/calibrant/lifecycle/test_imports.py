@@ -5,15 +5,18 @@ from django.db import IntegrityError, connection, transaction
 
 from analytics.explorer.catalogue import catalogue_of
 from annotate.changes import quotation
+from annotate.drafts import ERASED
 from annotate.given_models import give_model
 from annotate.models import Answer
 from annotate.sampling import draw_round
+from calibrant.lifecycle.deleting import delete_study
 from calibrant.lifecycle.undoing import undo_import
 from judges.launch import launch
 from judges.versions import define_judge
 from leaderboard.partners import make_private
 from runs.control import cancel_run, pause_run
 from runs.endpoints import define_endpoint
+from studies.accounts.models import User
 from studies.activity.models import Entry
 from studies.errors import InputError
 from studies.models import Split
@@ -21,7 +24,15 @@ from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
 from tests.support.rating import Tab, clinician
-from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, member, record
+from tests.support.studies import (
+    add_ratings,
+    add_transcripts,
+    add_verdicts,
+    answers,
+    member,
+    record,
+    signed_in,
+)
 
 CHANGE = "/studies/pilot/data/imports/"
 
@@ -89,6 +100,23 @@ def test_the_page_asks_and_then_takes_back_what_nobody_has_begun(study, lead):
     connection.check_constraints()
     assert not (study.transcripts.exists() or study.rounds.exists() or run.items.exists())
     assert study.configurations.get().privacy
+
+
+@pytest.mark.parametrize("whole_study_goes", [False, True])
+def test_an_open_rating_page_is_told_that_its_transcript_is_gone(study, whole_study_goes):
+    add_transcripts(study, 1)
+    tab, other = Tab(clinician(study), study), Tab(clinician(study, "other"), study)
+    # Someone else's page may yet be saved, so its answers must be kept.
+    other.client = tab.client
+    assert "erased" not in other.save(answers(), status=404)
+    other.client = signed_in(User.objects.create_user("outsider"))
+
+    if whole_study_goes:
+        delete_study(study)
+    else:
+        undo_import(study, imports_of(study)[0])
+    assert tab.save(answers(), status=404) == {"error": ERASED, "erased": True}
+    assert "erased" not in other.save(answers(), status=404)
 
 
 @pytest.mark.parametrize(
