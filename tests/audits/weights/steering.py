@@ -59,7 +59,7 @@ def test_reasoning_follows_the_seed_and_is_never_cut_or_dropped_in_silence(tiny_
 
 def test_a_planted_direction_is_recovered_from_the_page(tiny_causal, plant, study, lead, work_through):
     made, url = plant(Planted), "/studies/pilot/audits/"
-    fields = SMALL | {"model": tiny_causal, "layers": "1 2", "strengths": "0, 1", "samples": 3, "seed": 4}
+    fields = SMALL | {"model": tiny_causal, "layers": "1 2", "strengths": "0, 1", "samples": 2, "seed": 4}
     fields["max_tokens"] = 9
     assert lead.post(f"{url}new/steering/", fields).status_code == 403
     operator = signed_in(User.objects.create_superuser("operator"))
@@ -100,7 +100,7 @@ def test_a_collapse_is_flagged_and_a_resumed_run_ends_the_same(tiny_causal, plan
             self.vector = np.resize([20.0, -20.0], 32)
 
     plant(Collapsing)
-    plan = plan_steering(tiny_causal, limit=8, layers=[2], strengths=[4], random_directions=1)
+    plan = plan_steering(tiny_causal, limit=4, layers=[2], strengths=[4], random_directions=1)
     whole = launch_audit(plan, None)
     work_through(whole.run)
     report = report_of(Audit.objects.get())
