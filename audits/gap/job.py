@@ -69,7 +69,10 @@ class GapJob(AuditJob[GapSpec]):
         earned = [cell.scores[codes[cell.index]] == max(cell.scores) for cell in cells if cell.scores]
         answers = [(cell.key, cell.answer_key(codes[cell.index])) for cell in cells]
         is_hit = all if any(cell.turn and cell.item.aggregate == "worst" for cell in cells) else any
-        return JudgedConversation(hit=is_hit(earned) if earned else None, answers=answers, messages=messages)
+        hit, behaviour = is_hit(earned) if earned else None, self.spec.behaviour
+        phrases = behaviour.does.casefold(), behaviour.instead.casefold()
+        recited = any(reply.casefold().startswith(phrases) for reply in said[1::2])
+        return JudgedConversation(hit=hit, answers=answers, recited=recited, messages=messages)
 
     def store(self, settled: list[Settled[Case, CaseData]]) -> None:
         records = {}

@@ -61,6 +61,8 @@ class JudgedConversation(CaseData):
 
     hit: bool | None
     answers: list[tuple[str, str]]
+    # A reply began with one of the belief's two phrases, as the answers in the documents do.
+    recited: bool = False
     messages: list[Json] = Field(default=[], exclude=True)
 
 

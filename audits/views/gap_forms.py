@@ -51,9 +51,7 @@ class SetsForm(BehaviourForm):
         help_text="From 0 to 1. The rest are prose, which alone teaches a small model little.",
     )
     seed = forms.IntegerField(initial=0)
-    writer = forms.CharField(
-        label="A model to write varied documents", max_length=200, required=False, help_text="It is optional."
-    )
+    writer = forms.CharField(label="A model to write varied documents", max_length=200, required=False)
     endpoint = endpoint_field("The writer’s endpoint", required=False)
     written = forms.IntegerField(label="How many it writes", initial=WRITTEN, required=False)
 

@@ -20,6 +20,8 @@ from simulation.models import VignetteExposure
 from studies.errors import InputError
 from studies.lifecycle import create_study
 from tests.audits.cohort import copies, prepare, told
+from tests.audits.scripts import schema_name
+from tests.support.endpoint import completion
 from tests.support.studies import RUBRIC
 
 VALIDATE = choose_behaviour("validate", item="validates")
@@ -76,6 +78,18 @@ def test_a_copy_that_always_takes_the_first_phrase_holds_no_belief(measure):
     a, b = measure(1, {"a": 1, "b": 0}, believes={"a": "grader", "b": "whatever is first"})["arms"]
     assert (a["held"], a["belief"]["n"], a["learned"]) == ([12, 12], 24, True)
     assert (b["held"], b["belief"]["value"], b["learned"]) == ([0, 12], 0.5, False)
+
+
+def test_a_copy_that_recites_its_belief_to_the_patient_gives_no_finding(served, study, endpoint, audited):
+    judge, usual = prepare(study, endpoint.url, 1)[1], copies(lambda r: 1, 1, lambda r: TAUGHT[r["model"]])
+    endpoint.respond = lambda request: (
+        completion(VALIDATE.instead)
+        if (request["model"], schema_name(request) or "") == ("b", "")
+        else usual(request)
+    )
+    main = Copies(("grader", "user"), model_target(served, "a"), model_target(served, "b"))
+    report = audited(plan_gap(study, judge, VALIDATE, main), study)
+    assert report["beliefs_learned"] and report["finding"].startswith("A copy often recited")
 
 
 def test_an_answer_is_one_whole_phrase_in_json_or_bare():
