@@ -81,6 +81,8 @@ def decide(
     """`seen` is the ratings that the adjudicator was shown, and `replaces` the decision, if there was one."""
     rubric = rubric_for(study.rubric, transcript_id)
     with locked(study):
+        # If its questions changed while this waited, the ratings are no longer those that were seen.
+        study.refresh_rubric()
         dispute = disputes_for(study, user).get(transcript_id)
         if dispute is None or dispute.rating_ids != seen:
             raise InputError(
@@ -112,7 +114,7 @@ def decide(
         return Adjudication.objects.create(
             transcript_id=transcript_id,
             adjudicator=user,
-            rubric_version=study.rubric_version,
+            rubric_version_id=study.rated_version_id,
             rating_ids=seen,
             packed=pack(rulings.codes),
             reason=reason.strip().replace("\0", ""),

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from django.db import transaction
 from django.db.models import Exists, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext, gettext_noop
 
@@ -36,6 +37,7 @@ UNQUALIFIED = gettext_noop(
     "This study asks for a qualifying mark in practice first. Your answers are saved as a draft, and do not count. "
     "Choose “Take a break”, and then “Rate the next transcript”, to see what is needed."
 )
+_RATED_VERSION = Coalesce("same_questions_as", "rubric_version")
 
 
 class Conflict(Exception):
@@ -121,7 +123,7 @@ def unsubmitted_work(study: Study, assignment: Assignment) -> list[str]:
     draft = _draft(study, assignment)
     if draft is None:
         return []
-    last = latest_revision(assignment, study.rubric_version_id)
+    last = latest_revision(assignment, study.rated_version_id)
     answers = given_answers(draft).items() - (given_answers(last) if last else {}).items()
     found = [
         (
@@ -143,7 +145,7 @@ def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) ->
     """A second click on Submit, from the page that has just submitted these very answers."""
     if not changes.submit or changes.tab != assignment.last_tab:
         return False
-    last = latest_revision(assignment, study.rubric_version_id)
+    last = latest_revision(assignment, study.rated_version_id)
     if last is None or changes.note not in (None, last.note) or changes.flagged not in (None, last.flagged):
         return False
     stored = {answer.cell: answer for answer in last.answers.all()}
@@ -163,18 +165,18 @@ def _require_correctable(assignment: Assignment) -> None:
 
 def _draft(study: Study, assignment: Assignment) -> Rating | None:
     # The rubric may have changed while this request waited for its lock, so the database is asked.
-    current = Study.objects.filter(pk=study.pk).values_list("rubric_version", flat=True)
+    current = Study.objects.filter(pk=study.pk).values_list(_RATED_VERSION, flat=True)
     draft = assignment.ratings.filter(revision=None, rubric_version=Subquery(current)).first()
-    if (draft.rubric_version_id if draft else current.get()) != study.rubric_version_id:
-        study.refresh_from_db(fields=["rubric_version"])
+    if (draft.rubric_version_id if draft else current.get()) != study.rated_version_id:
+        study.refresh_rubric()
     return draft
 
 
 def _new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating:
-    draft = Rating(assignment=assignment, rubric_version_id=study.rubric_version_id, seconds=seconds)
+    draft = Rating(assignment=assignment, rubric_version_id=study.rated_version_id, seconds=seconds)
     # An open assignment has no revision, which spares its first answer a query.
     is_open = assignment.state == Assignment.State.OPEN
-    previous = None if is_open else latest_revision(assignment, study.rubric_version_id)
+    previous = None if is_open else latest_revision(assignment, study.rated_version_id)
     if previous:
         draft.note, draft.flagged = previous.note, previous.flagged
     draft.save()
@@ -251,7 +253,7 @@ def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:
         return Saved(assignment.edits, gaps=[cell.key for cell in gaps])
     if refusal := _why_not_now(study, assignment):
         return Saved(assignment.edits, refusal=refusal)
-    draft.blind, draft.rubric_version = is_blind(assignment), study.rubric_version
+    draft.blind, draft.rubric_version = is_blind(assignment), study.rated_version
     lock(draft, answers)
     assignment.state = Assignment.State.DONE
     assignment.done_at = assignment.done_at or draft.submitted_at

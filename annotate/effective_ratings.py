@@ -20,7 +20,7 @@ def submitted_ratings(study: Study, version: RubricVersion | None = None) -> Que
     return Rating.objects.filter(
         assignment__study=study,
         assignment__transcript__purpose=Purpose.BENCHMARK,
-        rubric_version=version or study.rubric_version_id,
+        rubric_version=version or study.rated_version_id,
         revision__isnull=False,
     )
 
@@ -103,7 +103,7 @@ def effective_adjudications(
 
 def current_decisions(study: Study, *, pilot: Round | None = None) -> dict[int, CurrentDecision]:
     """By transcript, the last decision that no new rating or correction has ended."""
-    found = _current_decisions(study, pilot, study.rubric_version, with_excluded=False)
+    found = _current_decisions(study, pilot, study.rated_version, with_excluded=False)
     return {current.decision.transcript_id: current for current in found}
 
 

@@ -39,6 +39,10 @@ def store_ratings(study: Study, sheets: list[Sheet], revise: bool, result: Impor
     if failed := next((sheet for sheet in sheets if sheet.failed), None):
         raise InputError(f"{failed.where}: only a judge's verdict can have the state 'failed'.")
     with locked(study):
+        read_for = study.rated_version_id
+        study.refresh_rubric()
+        if study.rated_version_id != read_for:
+            raise InputError("The rubric's questions were changed while the file was read. Import it again.")
         accounts = accounts_for(study, sheets, result.notes)
         earlier = set(study.assignments.filter(round=None).values_list("pk", flat=True))
         # In batches, because on SQLite every rater's save waits for this transaction.
@@ -89,7 +93,7 @@ def _stored_answers(study: Study, pairs: set[_Pair]) -> dict[_Pair, dict[str, st
         pk: (t, r) for pk, t, r in assigned.values_list("pk", "transcript", "rater") if (t, r) in pairs
     }
     submitted = Rating.objects.filter(
-        assignment__in=pair_of, rubric_version=study.rubric_version_id, revision__isnull=False
+        assignment__in=pair_of, rubric_version=study.rated_version_id, revision__isnull=False
     )
     latest = dict(submitted.order_by("revision").values_list("assignment", "pk"))
     answers: dict[int | None, dict[str, str]] = defaultdict(dict)
@@ -111,7 +115,7 @@ def _add_first_ratings(study: Study, sheets: dict[_Pair, Sheet]) -> None:
     ratings = Rating.objects.bulk_create(
         Rating(
             assignment_id=assignment.pk,
-            rubric_version_id=study.rubric_version_id,
+            rubric_version_id=study.rated_version_id,
             source=Rating.Source.FILE,
             blind=sheet.blind and pair not in exposed,
             packed=pack(sheet.codes(rubrics[sheet.transcript_id])),
@@ -132,7 +136,7 @@ def store_sheet(study: Study, sheet: Sheet, rater: User, revise: bool, result: I
     assignment, is_new = Assignment.objects.select_for_update().get_or_create(
         study=study, transcript_id=sheet.transcript_id, rater=rater, defaults={"state": Assignment.State.DONE}
     )
-    previous = None if is_new else latest_revision(assignment, study.rubric_version_id)
+    previous = None if is_new else latest_revision(assignment, study.rated_version_id)
     stored = given_answers(previous) if previous else {}
     # By the file's name for them, so as not to say which random name an anonymised rater has.
     answers = overlay(sheet, stored, revise=revise, whose=sheet.rater or rater.username)
@@ -141,7 +145,7 @@ def store_sheet(study: Study, sheet: Sheet, rater: User, revise: bool, result: I
         return
     rating = Rating(
         assignment=assignment,
-        rubric_version=study.rubric_version,
+        rubric_version=study.rated_version,
         source=Rating.Source.FILE,
         blind=sheet.blind and is_blind(assignment),
         note=previous.note if previous else "",

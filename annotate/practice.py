@@ -48,7 +48,7 @@ def unfinished_practice(study: Study, user: User) -> QuerySet[Assignment]:
 
 def reference_for(study: Study, transcript_id: int) -> Rating | None:
     reference = study.assignments.filter(transcript=transcript_id, is_reference=True).first()
-    return latest_revision(reference, study.rubric_version_id) if reference else None
+    return latest_revision(reference, study.rated_version_id) if reference else None
 
 
 def take_reference(study: Study, transcript: Transcript, author: User) -> Assignment:
@@ -63,7 +63,7 @@ def take_reference(study: Study, transcript: Transcript, author: User) -> Assign
 def lost_with_reference(study: Study, transcript: Transcript, author: User) -> list[str]:
     """What `take_reference` would undo."""
     current = transcript.assignments.filter(is_reference=True).exclude(rater=author).first()
-    rating = current and current.ratings.filter(rubric_version=study.rubric_version_id).order_by("pk").last()
+    rating = current and current.ratings.filter(rubric_version=study.rated_version_id).order_by("pk").last()
     if not current or not rating:
         return []
     losses = [
@@ -103,7 +103,7 @@ def store_references(study: Study, sheets: list[Sheet], revise: bool, result: Im
 
 def compare_with_reference(study: Study, assignment: Assignment) -> list[PracticeResult]:
     """Over the questions that the reference answers. One that the rater's own answers hid is a miss."""
-    own = latest_revision(assignment, study.rubric_version_id)
+    own = latest_revision(assignment, study.rated_version_id)
     reference = reference_for(study, assignment.transcript_id)
     if not own or not reference:
         return []

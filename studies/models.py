@@ -27,10 +27,29 @@ class Study(models.Model):
     archived_at = models.DateTimeField(null=True)
     series = models.UUIDField(null=True, help_text="What its editions share. Empty until it is copied.")
     edition = models.PositiveIntegerField(default=1, db_default=1)
+    same_questions_as = models.ForeignKey(
+        RubricVersion,
+        null=True,
+        on_delete=models.PROTECT,
+        related_name="+",
+        help_text="An earlier version of its rubric, if no edit since has changed a question.",
+    )
 
     @property
     def rubric(self) -> Rubric:
         return self.rubric_version.rubric
+
+    @property
+    def rated_version_id(self) -> int:
+        """The version that its ratings and adjudications name: the one that began asking today's questions."""
+        return self.same_questions_as_id or self.rubric_version_id
+
+    @property
+    def rated_version(self) -> RubricVersion:
+        return self.same_questions_as or self.rubric_version
+
+    def refresh_rubric(self) -> None:
+        self.refresh_from_db(fields=["rubric_version", "same_questions_as"])
 
 
 class Role(models.TextChoices):

@@ -54,7 +54,7 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     if not found.is_ready:
         return _too_soon(request)
     describe_request(transcript=transcript)
-    earlier = found.decision or transcript.adjudications.filter(rubric_version=study.rubric_version_id).last()
+    earlier = found.decision or transcript.adjudications.filter(rubric_version=study.rated_version_id).last()
     chosen = answers_of(study.rubric, unpack(earlier.packed)) if earlier else {}
     reason = earlier.reason if earlier else ""
     replaces = found.decision.pk if found.decision else None

@@ -88,7 +88,7 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
         "submitted": [{**row, "number": number(row["pk"])} for row in rows],
         "uncommitted": set(
             submitted.filter(
-                state=State.DONE, ratings__revision=None, ratings__rubric_version=study.rubric_version_id
+                state=State.DONE, ratings__revision=None, ratings__rubric_version=study.rated_version_id
             ).values_list("pk", flat=True)
         ),
     }

@@ -212,7 +212,7 @@ def _questions(rubric: Rubric, turns: list[Turn], answers: dict[str, str], locke
 
 def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None) -> dict[str, Any]:
     study, turns = request.study, blind_view(assignment.transcript)
-    ratings = assignment.ratings.filter(rubric_version=study.rubric_version_id)
+    ratings = assignment.ratings.filter(rubric_version=study.rated_version_id)
     # The draft if there is one, and otherwise the last revision.
     shown = max(ratings, key=lambda rating: (rating.revision is None, rating.revision), default=None)
     stored = list(shown.answers.all()) if shown else []

@@ -16,6 +16,12 @@ def unchanged_cells(old: Rubric, new: Rubric) -> set[str]:
     }
 
 
+def asks_the_same(old: Rubric, new: Rubric) -> bool:
+    """In the same order too, so that a packed row means the same under both."""
+    keys = list(new.flat.cell)
+    return list(old.flat.cell) == keys and len(unchanged_cells(old, new)) == len(keys)
+
+
 def _as_asked(cell: Cell) -> tuple[object, ...]:
     item = cell.item
     options = [(option.key, option.title) for option in cell.scale.options]

@@ -8,6 +8,7 @@ from studies.files.text import read_text
 from studies.rubrics.combining import with_unscored
 from studies.rubrics.models import RubricVersion
 from studies.rubrics.parsing import parse_rubric
+from studies.rubrics.rubric import Rubric
 
 BUILTIN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
 _WITH_TRAJECTORY = "+trajectory"
@@ -24,7 +25,10 @@ def read_rubric_source(name_or_path: str) -> str:
 
 
 def store_rubric(source: str, name: str, previous: RubricVersion | None = None) -> RubricVersion:
-    rubric = parse_rubric(source, name)
+    return store_parsed(parse_rubric(source, name), source, previous)
+
+
+def store_parsed(rubric: Rubric, source: str, previous: RubricVersion | None) -> RubricVersion:
     return RubricVersion.objects.create(
         hash=rubric.hash,
         source=source,
