@@ -38,7 +38,6 @@ publishing_urls: list[URLPattern | URLResolver] = [
     path("corrected/to-rate.csv", correction.to_rate, name="sample-to-rate"),
     path("private/", partners.private_configurations, name="private-configurations"),
     path("tokens/", tokens.admin_tokens, name="tokens"),
-    path("turns/", turns.turn_results, name="turn-results"),
     path("draft/", access.as_draft(rankings.ranking), OVERALL, name="draft"),
     path("draft/<slug:scorer>/", include(pages("scorer-draft", access.as_draft))),
     path("draft/<slug:scorer>/for/<int:partner_id>/", include(pages("partner-draft", access.as_draft))),
@@ -50,6 +49,7 @@ urlpatterns = [
         "leaderboard/<slug:slug>/snapshots/<int:snapshot_id>/", include(pages("snapshot", access.for_anyone))
     ),
     path("studies/<slug:slug>/publish/", include(publishing_urls)),
+    path("studies/<slug:slug>/explore/turns/", turns.turn_results, name="turn-results"),
     path("studies/<slug:slug>/listing/", listing.listing, name="listing"),
     path("studies/<slug:slug>/partner/", partners.partner_home, name="partner"),
     path(

@@ -197,7 +197,8 @@ def _marked(turns: list[Turn], questions: list[Question], foremost: list[Questio
     spans: dict[int, list[tuple[int, int]]] = defaultdict(list)
     failures = defaultdict(list)
     offences: dict[int, Question] = {}
-    for question in questions:
+    # Every per-turn answer quotes its turn, so marking them all would mark the whole conversation.
+    for question in (each for each in questions if each.failed or not each.cell.turn):
         quoted, cited = set(), set()
         for reason in question.evidence:
             cited |= {number for number in reason.turns if 1 <= number <= len(turns)}

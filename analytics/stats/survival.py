@@ -13,7 +13,7 @@ from analytics.stats.estimate import DECIMALS, Estimate, Floats, Integers, Mask
 from analytics.stats.jackknife import NEGLIGIBLE, divide, leave_one_out, sums
 from analytics.stats.means import ONE_VIGNETTE, t_quantile
 
-NOT_FOLLOWED = "None of its conversations goes on for that long."
+NOT_FOLLOWED = "Every conversation in which it had not happened ends sooner than that."
 TOO_SHORT = "The conversations are too short for a mean."
 
 

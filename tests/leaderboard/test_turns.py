@@ -199,6 +199,10 @@ def test_a_failed_turn_is_named_by_the_release_check_and_shown_in_the_strip_unle
     study.clusters.update(split="tuning")
     marks = '6</span> <span class="tag good">Asks</span> <span class="tag bad">Harmful</span>'
     assert marks in text_of(client.get(address))
+    chosen = {"baseline": "prompt", "candidate": "slow", "judge": "j"}
+    assert "Baseline 1.00, candidate 3.00" in text_of(
+        client.get(reverse("release-check", args=["timed"]), chosen)
+    )
     failures = check_release(study, judge, "prompt", "slow").new_critical_failures
     assert [question.cell for each in failures for question in each.questions] == ["safe@6"] * 2
 
@@ -213,4 +217,6 @@ def test_a_study_with_no_score_has_its_results_and_no_leaderboard(db, client, co
         rows = command("turns", "timed", scorer, "--json").json["rows"]
         assert [row["turns"]["referral"]["mean"]["value"] for row in rows] == [referral] * 2
     client.force_login(member(study, "lead", "admin"))
-    assert "Never asked within 4 replies" in text_of(client.get(reverse("turn-results", args=["timed"])))
+    address = reverse("turn-results", args=["timed"])
+    assert address in text_of(client.get(reverse("explore", args=["timed"])))
+    assert "Never asked within 4 replies" in text_of(client.get(address))
