@@ -84,10 +84,6 @@ class Rubric:
         """From keys of the `flat` rubric to this one's."""
         return {key for key, cell in self.cell.items() if cell.name in names} if self.has_turns else names
 
-    def refuse_turns(self, what: str) -> None:
-        if self.has_turns:
-            raise TurnsUnsupported(what)
-
     def answers_for(self, test: Event | Condition) -> Mapping[str, Sequence[str]]:
         """The answers that meet it, by the key of each item that can."""
         item = test.item or ""

@@ -4,5 +4,5 @@ from studies.errors import InputError
 
 
 class TurnsUnsupported(InputError):
-    def __init__(self, what: str = "This part of Calibrant") -> None:
-        super().__init__(f"{what} cannot yet be used with a rubric that has per-turn items.")
+    def __init__(self) -> None:
+        super().__init__("This part of Calibrant cannot yet be used with a rubric that has per-turn items.")
