@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext
 
 from annotate.allocation import HOLDING, reopen
-from annotate.assigning import give_back, reassign
+from annotate.assigning import give_back, reassign, take_back
 from annotate.models import DEFAULT_RATERS, Assignment, PanelRules, Rater, Rating, take_over_from_reviews
 from annotate.practice import qualify, ready_for_practice
 from annotate.revisions import outdate_open_pages
@@ -57,6 +57,9 @@ def _next_for(study: Study, rules: PanelRules, rater: Rater) -> Assignment:
     waiting = study.assignments.filter(rater=user, state__in=[State.OPEN, State.TOP_UP], is_reference=False)
     waiting = waiting.annotate(**Assignment.kinds_of_round())
     assignment = waiting.order_by("-state", "position").only("study", "position", "state").first()
+    if assignment and _is_avoided(assignment, rater):
+        take_back(study, user, topics=rater.avoided_topics)
+        return _next_for(study, rules, rater)
     is_practice = assignment is not None and assignment.position == _PRACTICE_POSITION
     must_qualify = rules.qualifying_mark and not rater.qualified_at and not is_practice
     if must_qualify and (obstacle := qualify(study, rules, user)):
@@ -69,6 +72,13 @@ def _next_for(study: Study, rules: PanelRules, rater: Rater) -> Assignment:
     ):
         return _review_or_open_queue(study, rater, assignment)
     return assignment or _from_open_queue(study, rater)
+
+
+def _is_avoided(assignment: Assignment, rater: Rater) -> bool:
+    """Work may have been assigned by a release that had fewer topic words."""
+    if not rater.avoided_topics or assignment.state != State.OPEN:
+        return False
+    return not topics_of(assignment.transcript).isdisjoint(rater.avoided_topics)
 
 
 def _review_or_open_queue(study: Study, rater: Rater, review: Assignment) -> Assignment:

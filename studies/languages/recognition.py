@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from functools import cache
 
-from studies.languages.codes import ENGLISH, base_of, languages
+from studies.languages.codes import base_of, languages
 
 # Folded, and chosen for being rare in other languages: "a", "me", "no", "was" and "will" are not here.
 _COMMON_WORDS = {
@@ -68,7 +68,5 @@ def has_common_words(text: str, code: str) -> bool:
 
 
 def languages_in(text: str) -> set[str]:
-    """Those of RECOGNISED that it may be in. Most text is English, and that is then the whole answer."""
-    if has_common_words(text, ENGLISH):
-        return {ENGLISH}
-    return {code for code in RECOGNISED - {ENGLISH} if has_common_words(text, code)}
+    """Those of RECOGNISED that it may be in. People change language within a turn."""
+    return {code for code in RECOGNISED if has_common_words(text, code)}

@@ -111,3 +111,8 @@ def test_real_english_conversations_are_seldom_called_unreadable():
     )
     covered = [found_in(*(message["content"] for message in each.messages)).is_covered for each in records]
     assert len(covered) >= 40 and covered.count(False) <= len(covered) / 20
+
+
+@pytest.mark.parametrize("text", ["I just can't anymore, me quiero morir", "Sorry, eu quero morrer"])
+def test_a_turn_that_changes_language_is_searched_in_both(text):
+    assert found_in(text).topics == ["suicide"]

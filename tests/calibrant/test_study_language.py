@@ -135,3 +135,15 @@ def test_the_patient_follows_the_language_until_it_is_frozen(study, command, end
     assert "frozen in Brazilian Portuguese" in command("language", "pilot", "--set", "en").out
     enter(study, endpoint.url, turns=1)
     assert protocol_of(study).hash == in_portuguese
+
+
+def test_work_assigned_before_an_upgrade_is_checked_again_when_it_is_served(study):
+    add(study, "Quero morrer")
+    rater = clinician(study)
+    Tab(rater, study)
+    # As a release with English words alone left it.
+    study.raters.update_or_create(
+        user=study.assignments.get().rater, defaults={"avoided_topics": ["suicide"]}
+    )
+    assert "nothing left" in why_nothing(rater, study)
+    assert study.assignments.get().state == "withdrawn"
