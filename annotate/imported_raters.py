@@ -5,6 +5,7 @@ from collections import defaultdict
 from annotate.models import Answer
 from studies.accounts.models import User
 from studies.accounts.rater_names import ANONYMOUS, RaterNames
+from studies.files.cells import plain_number
 from studies.files.notes import add_note, listed
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet
@@ -35,13 +36,15 @@ def accounts_for(study: Study, sheets: list[Sheet], notes: list[str]) -> dict[st
                     f"{name!r} is read as {user.username!r}, as in earlier files. "
                     f"For the account {member.username!r}, write {names.in_files[member]!r}."
                 )
+        elif user := names.by_number(name):
+            notes.append(f"{name!r} is read as the rater {names.in_files[user]!r}, which is the same number.")
         elif user := _named_here(names, name, by_name):
             notes.append(
                 f"{name!r} repeats the ratings of a rater in this study, and is read as them. They have been "
                 "anonymised where this file was made, so anonymise them here too."
             )
-        elif not (user := added.get(name.casefold())):
-            user = added[name.casefold()] = names.add(name, notes)
+        elif not (user := added.get(loose := plain_number(name.casefold()))):
+            user = added[loose] = names.add(name, notes)
         accounts[name] = user
         if user.pk not in raters:
             new.append(name)

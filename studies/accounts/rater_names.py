@@ -10,6 +10,7 @@ from django.utils.crypto import salted_hmac
 from studies.accounts.members import grant_roles, studies_of
 from studies.accounts.models import User
 from studies.errors import InputError
+from studies.files.cells import plain_number
 from studies.models import RaterName, Role, Study
 
 MAX_NAME_LENGTH = 150
@@ -37,6 +38,15 @@ class RaterNames:
         """One of the study's own members or raters."""
         return self._exact.get(User.normalize_username(name)) or self._loose.get(_folded(name))
 
+    def by_number(self, name: str) -> User | None:
+        """The rater `7` for `007` or `7.0`, and the other way round."""
+        number = plain_number(name)
+        found = [user for known, user in self._exact.items() if plain_number(known) == number]
+        if len(found) > 1:
+            spellings = " or ".join(repr(self.in_files[user]) for user in found)
+            raise InputError(f"The rater {name!r} could be {spellings}. Write it as the study does.")
+        return found[0] if found else None
+
     def namesake_of(self, user: User) -> User | None:
         """A member whose username is what files were already calling this rater."""
         name = _folded(self.in_files[user])
@@ -45,7 +55,8 @@ class RaterNames:
         )
 
     def anonymised_as(self, name: str) -> User | None:
-        return self._digests.get(_digest(self.study, name)) if self._digests else None
+        spellings = dict.fromkeys([name, plain_number(name)]) if self._digests else {}
+        return next(filter(None, (self._digests.get(_digest(self.study, each)) for each in spellings)), None)
 
     def anonymised_without_digest(self) -> QuerySet[User]:
         """By version 1, or under another secret key."""
@@ -90,7 +101,7 @@ def replace_names_with_digests(user: User) -> None:
     digests = [
         RaterName(study=study, user=user, digest=_digest(study, name))
         for study in Study.objects.filter(pk__in=rated)
-        for name in {user.username, RaterNames(study).in_files[user]}
+        for name in {user.username, RaterNames(study).in_files[user], plain_number(user.username)}
     ]
     RaterName.objects.filter(user=user).exclude(name="").delete()
     RaterName.objects.bulk_create(digests)

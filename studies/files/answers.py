@@ -10,9 +10,9 @@ from studies.errors import InputError
 from studies.files import answer_tables
 from studies.files.answer_sources import SUFFIXES, tables_in
 from studies.files.answer_tables import AnswerRow
-from studies.files.cells import read_name
+from studies.files.cells import plain_number, read_name
 from studies.files.notes import add_note, listed, quoted
-from studies.files.records import AnswerRecord
+from studies.files.records import MISSING_VALUES, AnswerRecord
 from studies.files.redcap_dictionary import Dictionary, dictionary_among
 from studies.files.row_numbers import with_conversations
 from studies.files.sources import OtherContent, Source
@@ -41,7 +41,7 @@ def read_answers(
     dictionary = dictionary or dictionary_among([source])
     rows = read_rows(source, vocabulary, dictionary, notes, judges=not needs_rater, has_rater=bool(rater))
     if needs_rater:
-        rows = _with_raters(rows, plain_spaces(read_name(rater, "the name", "The rater given")))
+        rows = _with_raters(rows, plain_spaces(read_name(rater, "the name", "The rater given")), notes)
     elif not by_judge:
         rows = _of_one_judge(rows, notes)
     records = _latest_revisions(rows, source.name, notes)
@@ -78,7 +78,7 @@ def read_rows(
     return read_each([source], SUFFIXES, read_file, notes)
 
 
-def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:
+def _with_raters(rows: Iterable[AnswerRow], given: str, notes: list[str]) -> Iterator[AnswerRow]:
     spellings: dict[str, str] = {}
     for row in rows:
         if given and row.rater not in ("", given):
@@ -96,6 +96,13 @@ def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:
                     preview="Fill in a `rater` column, or “Rater” under Options.",
                 )
             )
+        if row.rater == "NA":
+            add_note(notes, "'NA' was read as a rater's initials. R also writes it for a missing name.")
+        elif row.rater in MISSING_VALUES and row.answers:
+            raise InputError(
+                f"{row.where}: the rater is {quoted(rater)}, which programs write for a missing value, "
+                "so several people may share it. Name the rater."
+            )
         # Counting one person as two raters would change every figure of agreement.
         if (earlier := spellings.setdefault(_loosen_name(rater), rater)) != rater:
             raise InputError(
@@ -107,7 +114,7 @@ def _with_raters(rows: Iterable[AnswerRow], given: str) -> Iterator[AnswerRow]:
 
 @lru_cache(maxsize=1024)
 def _loosen_name(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+    return plain_number(" ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split()))
 
 
 def _of_one_judge(rows: Iterable[AnswerRow], notes: list[str]) -> Iterator[AnswerRow]:

@@ -82,6 +82,11 @@ def read_id(value: Any, where: str) -> str:
     return transcript
 
 
+def plain_number(name: str) -> str:
+    """`7` for `007` and `7.0`, as a spreadsheet may save it again. Any other name is returned as it is."""
+    return str(int(number[1])) if (number := WHOLE_NUMBER.fullmatch(name)) else name
+
+
 def read_whole_number(text: str, what: str, where: str) -> int:
     if not (number := WHOLE_NUMBER.fullmatch(text.strip())):
         raise InputError(f"{where}: {what} must be a whole number, not {quoted(text)}.")

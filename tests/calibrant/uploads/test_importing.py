@@ -28,6 +28,22 @@ def test_one_rater_spelt_two_ways_is_refused(command, study, tmp_path, slip):
     assert "Spell one person's name one way" in command("import", "ratings", "pilot", file, status=2).err
 
 
+@pytest.mark.parametrize(("first", "again"), [("1", "1.0"), ("1.0", "1"), ("007", "7")])
+def test_a_raters_number_that_a_spreadsheet_rewrote_is_the_same_rater(study, first, again):
+    add_transcripts(study, 1)
+    add_ratings(study, first, {"t0": answers()})
+    result = add_ratings(study, again, {"t0": answers()})
+    assert (result.added, result.unchanged) == (0, 1) and "the same number" in result.notes[-1]
+    assert add_ratings(study, "10", {"t0": answers()}).added == 1
+
+
+@pytest.mark.parametrize(("slip", "cause"), [("1.0", "one way"), ("#N/A", "missing value")])
+def test_a_rater_that_a_program_wrote_is_refused(command, study, tmp_path, slip, cause):
+    add_transcripts(study, 2)
+    (file := tmp_path / "r.csv").write_text(f"id,rater,validates\nt0,1,yes\nt1,{slip},no", "utf-8")
+    assert cause in command("import", "ratings", "pilot", file, status=2).err
+
+
 def test_a_rater_who_is_new_to_a_rated_study_is_pointed_out(study):
     add_transcripts(study, 2)
     add_ratings(study, "amara", {"t0": answers()})
