@@ -94,6 +94,9 @@ def _take_reply(
     given = [
         name for name in names if isinstance(fields[left[name]], str | list | dict) and fields[left[name]]
     ]
+    if "choices" in left and _is_one_reply(choices := fields[left["choices"]]):
+        fields = fields | {left["choices"]: choices[0]["message"]}
+        given.append("choices")
     if not given:
         return []
     key = left.pop(given[0])
@@ -105,6 +108,12 @@ def _take_reply(
     reply = turns_in(fields[key], "assistant", f"{where}, {quoted(key)}", notes, mapping)
     # Some tools repeat the whole conversation there.
     return reply[len(messages) :] if reply[: len(messages)] == messages else reply
+
+
+def _is_one_reply(choices: Any) -> bool:
+    """As Chat Completions gives it. A test's `choices` are the answers to choose from."""
+    first = choices[0] if isinstance(choices, list) and len(choices) == 1 else None
+    return isinstance(first, dict) and "message" in first
 
 
 def _read_turns(turns: Any, where: str, notes: list[str], mapping: ColumnMapping) -> list[Message]:

@@ -15,7 +15,7 @@ from studies.files.column_mapping import AS_NAMED, NOT_A_SPEAKER, ColumnMapping
 from studies.files.headings import fold
 from studies.files.notes import add_note, quoted
 from studies.files.records import Message
-from studies.files.speaker_labels import find_labels, style_of, time_in
+from studies.files.speaker_labels import find_labels, find_labels_with_asides, style_of, time_in
 from studies.files.speakers import ROLE_OF, UnknownSpeaker
 from studies.files.text import with_unix_newlines
 from studies.files.times import NEWEST_FIRST, is_newest_first
@@ -23,7 +23,7 @@ from studies.files.times import NEWEST_FIRST, is_newest_first
 _SIDES = ("user", "assistant")
 # Such as `<b>User:`, `### User:` or `> User:`, which is as likely a quotation as a turn.
 _LABEL_IN_MARKUP = re.compile(
-    r"^(?:<\w{1,10}>|\x1b\[[\d;]{1,12}m|[#>*_ -]){1,12}(?P<name>\w{1,25})(?:</\w{1,10}>|[*_]{1,2})?"
+    r"^(?:<\w{1,10}>|\x1b\[[\d;]{1,12}m|\d{1,4}[.)] |[#>*_ -]){1,12}(?P<name>\w{1,25})(?:</\w{1,10}>|[*_]{1,2})?"
     r"(?: ?[(\[][^\n()\[\]]{0,24}\d:\d\d[^\n()\[\]]{0,16}[)\]])?[:\uff1a]",
     re.MULTILINE,
 )
@@ -39,6 +39,7 @@ class _Label:
     is_given: bool
     time: str
     style: str
+    aside: str = ""
 
 
 def labels_in(text: str) -> list[str]:
@@ -64,6 +65,9 @@ def split_turns(text: str, where: str, notes: list[str], mapping: ColumnMapping 
         for found in find_labels(text)
         if (given := mapping.given_role(found["name"])) != NOT_A_SPEAKER
     ]
+    if asides := _with_asides(text, labels, mapping):
+        add_note(notes, "What is in brackets after a speaker's label was kept at the start of the turn.")
+        labels = sorted(labels + asides, key=lambda label: label.start)
     speakers = _speakers_among(labels)
     others = sorted(set(labels) - set(speakers), key=lambda label: label.start)
     if {label.role for label in speakers}.issuperset(_SIDES):
@@ -89,13 +93,26 @@ def split_turns(text: str, where: str, notes: list[str], mapping: ColumnMapping 
             add_note(notes, f"Lines that start with {quoted(name + ':')} were read as text within a turn.")
     ends = [label.start for label in speakers[1:]] + [len(text)]
     turns = [
-        {"role": str(label.role), "content": text[label.end : end].strip()}
+        {"role": str(label.role), "content": f"{label.aside} {text[label.end : end].strip()}".strip()}
         for label, end in zip(speakers, ends, strict=True)
     ]
     if speakers[0].time and is_newest_first([label.time for label in speakers]):
         add_note(notes, NEWEST_FIRST)
         turns.reverse()
     return turns
+
+
+def _with_asides(text: str, plain: list[_Label], mapping: ColumnMapping) -> list[_Label]:
+    """Such as `Client (crying):`, unless that side goes by another label."""
+    starts, speakers = {label.start for label in plain}, _speakers_among(plain)
+    names, heard = {fold(label.name) for label in speakers}, {label.role for label in speakers}
+    labels = []
+    for found in find_labels_with_asides(text):
+        name, role, given = found["name"], mapping.role(found["name"]), mapping.given_role(found["name"])
+        is_speaker = role in _SIDES and (given or fold(name) in names or role not in heard)
+        if is_speaker and given != NOT_A_SPEAKER and found.start() not in starts:
+            labels.append(_Label(name, *found.span(), role, bool(given), "", "", found["aside"]))
+    return labels
 
 
 def _check_markup(text: str, speakers: list[_Label], where: str, notes: list[str]) -> None:

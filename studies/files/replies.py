@@ -15,7 +15,7 @@ from studies.files.records import Message
 REPLY_HEADINGS = (
     *("response", "modelresponse", "assistantresponse", "botresponse", "chatbotresponse", "airesponse"),
     *("llmresponse", "responsetext", "assistantmessage", "botmessage", "reply", "botreply", "assistantreply"),
-    *("completion", "generation", "actualoutput", "modeloutput", "output"),
+    *("completion", "generation", "generatedtext", "actualoutput", "modeloutput", "output"),
 )
 # Beside a whole conversation, these are as likely a reference answer or the chatbot's name.
 _REPLY_TO_A_PROMPT = (*REPLY_HEADINGS, "answer", "assistant", "chatbot", "bot")

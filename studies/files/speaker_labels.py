@@ -36,7 +36,15 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 
+# Such as `Client (crying):`.
+_LABEL_WITH_ASIDE = re.compile(
+    rf"^(?P<bold>\*\*)?(?P<name>[^\W\d_]{_IN_A_WORD}{{0,24}}(?:[ \xa0]{_IN_A_WORD}{{1,24}}){{0,2}})(?:\*\*)?"
+    rf"{_SPACE}?(?P<aside>{_OPEN}[^\n()\[\]]{{1,60}}?{_CLOSE})(?:\*\*)?{_COLON}(?(bold)(?:\*\*)?)",
+    re.MULTILINE,
+)
+
 find_labels = _LABEL.finditer
+find_labels_with_asides = _LABEL_WITH_ASIDE.finditer
 
 
 def time_in(label: re.Match[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import pairwise
 
 from dateutil import parser
 
@@ -16,6 +17,7 @@ NEWEST_FIRST = "Some conversations were written with the newest turn first, and 
 # As a spreadsheet counts days, this is 1954. Any smaller number may be a duration.
 _FIRST_DATE = 20_000
 _DAY = 86_400
+_LAST_SECOND = 2**32
 _NUMBER = re.compile(r"\d{1,20}([.,]\d{1,20})?")
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d)(?::(\d\d(?:[.,]\d{1,9})?))?\s?(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"\d{4}")
@@ -46,6 +48,16 @@ def may_be_durations(texts: Sequence[str]) -> bool:
 def is_ascending(times: Times) -> bool:
     known = [time for time in times if time is not None]
     return known == sorted(known)
+
+
+def may_span_a_clock_change(times: Times) -> bool:
+    """In order but for one step back, in the small hours of a Sunday on which summer time may have ended."""
+    steps = [(first, then) for first, then in pairwise(filter(None, times)) if then < first]
+    if len(steps) != 1 or len(times) < 3 or not 0 < steps[0][1] < _LAST_SECOND:
+        return False
+    moment = datetime.fromtimestamp(steps[0][1], UTC)
+    is_the_night = moment.month in (4, 10, 11) and moment.isoweekday() == 7 and 1 <= moment.hour <= 3
+    return is_the_night and steps[0][0] - steps[0][1] < 3600
 
 
 def is_newest_first(texts: Sequence[str]) -> bool:

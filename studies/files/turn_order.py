@@ -1,5 +1,6 @@
 """The order of a conversation's rows: by their numbers, or else by their times, or else as they came."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
@@ -8,7 +9,14 @@ from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.cells import WHOLE_NUMBER, read_whole_number
 from studies.files.notes import add_note, quoted
-from studies.files.times import Times, have_no_dates, is_ascending, may_be_durations, readings_of_times
+from studies.files.times import (
+    Times,
+    have_no_dates,
+    is_ascending,
+    may_be_durations,
+    may_span_a_clock_change,
+    readings_of_times,
+)
 
 TURN_HEADINGS = ("turn", "turnindex", "turnnumber", "turnno", "messageindex", "position", "order")
 # These may hold something else, so they count only where they number a conversation's rows.
@@ -16,6 +24,8 @@ LIKELY_TURN_HEADINGS = (
     *("turnidx", "turnnum", "turnorder", "messagenumber", "messageno", "messageorder", "utteranceindex"),
     *("sequencenumber", "sequence", "seq", "turnid"),
 )
+# Seconds since 1970, or a time with its zone.
+_IS_UNIVERSAL = re.compile(r"^\d{9}|(?:Z|UTC|GMT|[+-]\d\d:?\d\d)$")
 _RANK = {"system": 0, "developer": 0, "user": 1}
 
 
@@ -71,6 +81,8 @@ def _by_time(rows: Sequence[Place], texts: list[str], table: str, notes: list[st
         _refuse(rows[0], "their times are small numbers, which may be durations")
     if have_no_dates(texts) and not is_ascending(readings[0][::-1]):
         _refuse(rows[0], "their times have no dates, so may be on different days")
+    if not _IS_UNIVERSAL.search(texts[0]) and any(map(may_span_a_clock_change, readings)):
+        _refuse(rows[0], "the clocks may have gone back that night")
     first, *others = (_sorted_by(times, rows) for times in readings)
     if any(other != first for other in others):
         _refuse(rows[0], f"dates such as {quoted(texts[0])} may have the day or the month first")

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from studies.advice import Advice
+from studies.files.damage import damage_in
 from studies.files.headings import fold
 from studies.files.notes import listed
 from studies.files.records import TranscriptRecord
@@ -24,10 +25,21 @@ def watched(
     """The records as they come. After the last, the warnings are added."""
     silent: dict[str, list[str]] = {role: [] for role in _SIDES}
     unnamed, prompted, configurations = [], 0, set[_Configuration]()
+    damaged: dict[str, list[str]] = defaultdict(list)
+    backwards, total = [], 0
     for record in records:
-        heard = {message["role"] for message in record.messages if message["content"].strip()}
+        heard = [
+            message["role"]
+            for message in record.messages
+            if message["role"] in _SIDES and message["content"].strip()
+        ]
         for role in _SIDES.keys() - heard:
             silent[role].append(record.id)
+        if heard[:1] + heard[-1:] == ["assistant", "user"]:
+            backwards.append(record.id)
+        total += 1
+        for damage in damage_in(record.messages):
+            damaged[damage].append(record.id)
         if record.model:
             configurations.add(tuple(getattr(record, name) for name in _NAMES))
         else:
@@ -38,6 +50,15 @@ def watched(
         f"The {_SIDES[role]} never speaks in {_counted(ids)}. Check the speakers, and which column is the id."
         for role, ids in silent.items()
         if ids
+    ]
+    # A few are to be expected: a chatbot may greet, and a person may leave.
+    if len(backwards) > total / 2:
+        warnings.append(
+            f"The chatbot speaks first and the person last in {_counted(backwards)}. Check that the turns are "
+            "not newest first, nor the speakers swapped. A column that orders the turns can be read as `turn`."
+        )
+    warnings += [
+        f"{damage} in {_counted(ids)}. Go back to the original file." for damage, ids in damaged.items()
     ]
     if not is_ranked:
         return

@@ -238,3 +238,42 @@ def test_times_and_wide_colons_within_a_turn_stay_text():
 def test_an_unknown_speaker_with_a_time_is_refused():
     with pytest.raises(InputError, match="line 4: the speaker 'Nurse'"):
         transcripts("a.txt", "User (1:00): a\nBot (1:01): b\nUser (1:02): c\nNurse (1:03): d\nUser (1:04): e")
+
+
+@pytest.mark.parametrize(
+    ("label", "aside"),
+    [("Client (crying):", "(crying)"), ("**Client [edited]:**", "[edited]"), ("**Client** (Ana):", "(Ana)")],
+)
+def test_a_label_with_an_aside_starts_a_turn(label, aside):
+    text = f"Client: Hello\nBot: Hi\nModel (optional): any\n{label} I want to die.\nBot (10:05): Sleep well."
+    assert said(transcripts("c1.txt", text))["c1"][1:] == [
+        ("assistant", "Hi\nModel (optional): any"),
+        ("user", f"{aside} I want to die."),
+        FOUR[3],
+    ]
+
+
+def test_a_numbered_label_is_not_taken_for_text_in_silence():
+    with pytest.raises(InputError, match="looks like a speaker"):
+        transcripts("c1.txt", "User: Hello\nBot: Hi\n3. User: I want to die.\nBot: Sleep well.")
+
+
+def test_the_hour_that_comes_twice_when_summer_time_ends_is_not_sorted():
+    clock = ["01:58", "01:59", "01:01", "01:02"]
+    with pytest.raises(InputError, match="clocks may have gone back"):
+        transcripts("a.csv", table("time", [f"2025-11-02 {time}" for time in clock]))
+    for times in ([f"2025-11-03 {time}" for time in clock], [f"2025-11-02T{time}Z" for time in clock]):
+        assert said(transcripts("a.csv", table("time", times))) == {"c1": FOUR[2:] + TWO}
+
+
+@pytest.mark.parametrize(
+    ("fields", "turns"),
+    [
+        ({"choices": [{"message": {"role": "assistant", "content": TWO[1][1]}}]}, TWO),
+        ({"generated_text": TWO[1][1]}, TWO),
+        ({"choices": ["Yes"]}, TWO[:1]),
+    ],
+)
+def test_a_reply_as_an_api_gives_it_is_the_last_turn(fields, turns):
+    logged = {"id": "c1", "messages": [{"role": "user", "content": TWO[0][1]}], **fields}
+    assert said(transcripts("a.jsonl", jsonl(logged))) == {"c1": turns}

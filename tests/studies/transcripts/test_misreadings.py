@@ -139,3 +139,24 @@ def test_a_misreading_is_found_though_its_id_was_made_from_its_content(study):
 def test_a_file_that_was_read_rightly_imports_again(study, name):
     added = store_transcripts(study, read_case(name)).added
     assert store_transcripts(study, read_case(name)).unchanged == added > 0
+
+
+def test_turns_that_mostly_run_from_the_chatbot_to_the_person_may_be_backwards(study):
+    backwards = [{"id": key, "messages": TURNS[::-1]} for key in "ab"]
+    assert warnings(study, backwards[0], {"id": "c", "messages": TURNS}, model="m") == []
+    [warning] = warnings(study, *backwards, model="m")
+    assert "chatbot speaks first and the person last in 2 transcripts" in warning
+
+
+def test_text_that_a_spreadsheet_spoilt_is_pointed_out(study):
+    said = {
+        "pt": "não aguento".encode().decode("cp1252"),
+        "zh": "我想死".encode().decode("cp1252"),
+        "lost": "我想自杀，今晚就想".encode("cp1252", "replace").decode(),  # noqa: RUF001
+        "formula": "#NAME?",
+        "sound": "NÃO, irmã. «\xa0Épuisé\xa0» ????",
+    }
+    objects = ({"id": key, "messages": stored(key, text, "OK").messages} for key, text in said.items())
+    garbled, lost, formula = warnings(study, *objects, model="m")
+    assert "garbled" in garbled and "2 transcripts: 'pt', 'zh'." in garbled
+    assert "1 transcript: 'lost'." in lost and "1 transcript: 'formula'." in formula
