@@ -147,3 +147,11 @@ def test_work_assigned_before_an_upgrade_is_checked_again_when_it_is_served(stud
     )
     assert "nothing left" in why_nothing(rater, study)
     assert study.assignments.get().state == "withdrawn"
+
+
+def test_an_archived_study_refuses_a_rater_in_their_language(study, command):
+    rater = clinician(study)
+    command("study", "archive", "pilot")
+    refused = rater.post("/studies/pilot/rate/1/skip/", headers={"Accept-Language": "pt-BR"})
+    assert refused.status_code == 409
+    assert "não alterado" in refused.text and "archived" not in refused.text
