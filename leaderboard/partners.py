@@ -9,7 +9,7 @@ from studies.files.sources import Source
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Role, Study
-from studies.transcripts.importing import import_transcripts
+from studies.transcripts.importing import planned_import, store_planned
 from studies.transcripts.models import Configuration
 
 
@@ -48,10 +48,11 @@ def import_privately(
     study: Study, sources: list[Source], partner: User, model: str | None, *, unlisted: bool = False
 ) -> ImportResult:
     """One transaction, so that there is no moment at which a new configuration could be published."""
-    with locked(study):
+    result = ImportResult()
+    with planned_import(study, sources, result, model=model, unlisted=unlisted) as plan, locked(study):
         known = set(study.configurations.values_list("pk", flat=True))
         last = study.transcripts.aggregate(last=Max("pk", default=0))["last"]
-        result = import_transcripts(study, sources, model=model, unlisted=unlisted)
+        store_planned(plan, result)
         added, owned = study.transcripts.filter(pk__gt=last), owners(study)
         if added.filter(configuration=None).exists():
             raise InputError("A private transcript must name its model.")

@@ -27,8 +27,9 @@ from studies.lifecycle import locked
 from studies.models import Study
 from studies.spaces import plain_spaces
 from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
+from studies.transcripts.import_plan import ImportPlan
 from studies.transcripts.import_warnings import watched
-from studies.transcripts.importing import check_staged, store_staged
+from studies.transcripts.importing import check_planned, store_planned
 from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
 
@@ -103,11 +104,12 @@ def run_import(
     records = watched(study, records, result.warnings, is_ranked=not options.practice)
     with staged(study, _observed(records, observer), result.notes, unlisted=options.unlisted) as batches:
         mapping.check_all_met(result.notes)
+        plan = ImportPlan(study, batches, purpose, sides)
         if dry_run:
-            check_staged(study, batches, purpose, sides, result)
+            check_planned(plan, result)
         else:
             with _storing(study, result, observer, dry_run):
-                store_staged(study, batches, purpose, sides, result)
+                store_planned(plan, result)
     return result
 
 

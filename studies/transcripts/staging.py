@@ -7,6 +7,7 @@ import json
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
@@ -51,11 +52,15 @@ class Staged(NamedTuple):
     unlisted: bool
     misread: Former | None = None
 
+    @property
+    def configuration(self) -> tuple[str, ...]:
+        return self.model, self.provider, self.prompt, self.reasoning, self.release
+
 
 @contextmanager
 def staged(
     study: Study, records: Iterable[TranscriptRecord], notes: list[str], *, unlisted: bool = False
-) -> Iterator[Iterator[list[Staged]]]:
+) -> Iterator[Iterable[list[Staged]]]:
     """Reads every record, and then gives them back in batches. `unlisted` holds for all, whatever each says."""
     vocabulary = Vocabulary(study.rubric)
     records = with_known_vignettes(study, records)
@@ -64,8 +69,7 @@ def staged(
         while batch := _next_batch(rows):
             pickle.dump(batch, spool)
             count += 1
-        spool.seek(0)
-        yield _batches_in(spool, count)
+        yield _Batches(spool, count)
 
 
 def _next_batch(rows: Iterator[Staged]) -> list[Staged]:
@@ -77,9 +81,17 @@ def _next_batch(rows: Iterator[Staged]) -> list[Staged]:
     return batch
 
 
-def _batches_in(spool: IO[bytes], count: int) -> Iterator[list[Staged]]:
-    for _ in range(count):
-        yield pickle.load(spool)
+@dataclass(frozen=True)
+class _Batches:
+    """They can be read more than once."""
+
+    spool: IO[bytes]
+    count: int
+
+    def __iter__(self) -> Iterator[list[Staged]]:
+        self.spool.seek(0)
+        for _ in range(self.count):
+            yield pickle.load(self.spool)
 
 
 def _stage(
