@@ -9,7 +9,7 @@ from leaderboard.partners import import_privately
 from studies.errors import InputError
 from studies.importing import ImportResult
 from studies.transcripts import importing
-from studies.transcripts.importing import import_transcripts, planned_import, store_planned
+from studies.transcripts.importing import import_transcripts, planned_import, store_planned, store_transcripts
 from studies.transcripts.imports import imports_of
 from tests.support.studies import jsonl, member, record
 
@@ -69,9 +69,9 @@ def test_what_an_undo_takes_away_meanwhile_is_stored_again(study):
 
 
 def test_a_repeat_in_a_later_batch_is_compared_with_the_first(study):
-    assert import_transcripts(study, [*file("abc"), *file("a")]).unchanged == 1
+    assert store_transcripts(study, map(record, "abca")).unchanged == 1
     with pytest.raises(InputError, match="different text"):
-        import_transcripts(study, [*file("def"), *file("d", reply="No.")])
+        store_transcripts(study, [*map(record, "def"), record("d", "No.")])
     assert keys_in(study) == "abc"
 
 
