@@ -1,6 +1,7 @@
-"""Ratings and adjudications as long rows. What people wrote or quoted on a sealed transcript is left out."""
+"""Ratings and adjudications as rows. What people wrote or quoted on a sealed transcript is left out."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from annotate.decisions import EffectiveRating
@@ -22,6 +23,7 @@ from studies.transcripts.answer_files import (
     transcript_columns,
     turn_column,
 )
+from studies.transcripts.answer_rows import AnswerSet, long_rows_of
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.sealing import sealed_transcripts
 
@@ -43,25 +45,35 @@ def rating_columns(study: Study) -> list[str]:
 
 
 def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[str, Any]]:
+    return long_rows_of(study, rating_sets(study, protected_text=protected_text))
+
+
+def rating_sets(study: Study, *, protected_text: bool = False) -> list[AnswerSet]:
     """The last revision of each rating that counts, and of each that only a review asked for."""
-    transcripts = transcript_columns(study)
-    blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
     reviews = set(_from_reviews(study))
     ratings = sorted([*effective_ratings(study, blind=False, with_unlisted=True), *reviews])
+    blind = set(submitted_ratings(study).filter(blind=True).values_list("pk", flat=True))
     names = {user.username: name for user, name in RaterNames(study).in_files.items()}
-    sealed = _sealed(study)
-    for rating in ratings:
-        shared = transcripts[rating.transcript_id] | {
-            "rater": names[rating.rater],
-            "revision": rating.revision,
-        }
-        shared["blind"] = "yes" if rating.id in blind else "no"
-        shared["review_queue"] = "yes" if rating in reviews else "no"
-        note, cited = (
-            _texts(rating.id) if protected_text and rating.transcript_id not in sealed else (None, {})
+    sealed, rubric = _sealed(study), study.rubric
+    return [
+        AnswerSet(
+            rating.transcript_id,
+            rubric,
+            rating.packed,
+            {
+                "rater": names[rating.rater],
+                "revision": rating.revision,
+                "blind": "yes" if rating.id in blind else "no",
+                "review_queue": "yes" if rating in reviews else "no",
+            },
+            partial(_texts, rating.id) if protected_text and rating.transcript_id not in sealed else None,
         )
-        for cell, row in rows_by_cell(study.rubric, unpack(rating.packed)):
-            yield shared | row | {"note": note} | cited.get(cell.key, {})
+        for rating in ratings
+    ]
+
+
+def adjudicated(study: Study) -> list[int]:
+    return list(effective_adjudications(study, with_unlisted=True))
 
 
 def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
@@ -69,6 +81,7 @@ def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
     transcripts, sealed, names = transcript_columns(study), _sealed(study), RaterNames(study).in_files
     for pk, decision in sorted(effective_adjudications(study, with_unlisted=True).items()):
         shared = transcripts[pk] | {
+            "pk": pk,
             "adjudicator": names.get(decision.adjudicator, decision.adjudicator.username),
             "reason": None if pk in sealed else decision.reason,
         }
@@ -89,12 +102,12 @@ def _sealed(study: Study) -> set[int]:
     return set(sealed_transcripts(study).values_list("pk", flat=True))
 
 
-def _texts(rating_id: int) -> tuple[str, dict[str, dict[str, Any]]]:
+def _texts(rating_id: int) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """The rater's note and, by cell, what they cited."""
     rating = Rating.objects.get(pk=rating_id)
     cited = dict(rating.answers.exclude(evidence=[]).values_list("cell", "evidence"))
     said = {turn.number: turn.text for turn in blind_view(rating.assignment.transcript)} if cited else {}
-    return rating.note, {
+    return {"note": rating.note}, {
         cell: {
             "turns": sorted({each["turn"] for each in evidence}),
             "quotations": [

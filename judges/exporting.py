@@ -1,6 +1,7 @@
-"""Verdicts as long rows, leaving out those that are sealed."""
+"""Verdicts as rows, leaving out those that are sealed."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from judges.examples import load_names
@@ -9,8 +10,8 @@ from judges.reasons import reasons_of
 from judges.verdicts import packed_verdicts
 from studies.advice import Advice
 from studies.models import Study
-from studies.rubrics.codes import unpack
-from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS, rows_by_cell, transcript_columns
+from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS
+from studies.transcripts.answer_rows import AnswerSet, long_rows_of
 from studies.transcripts.sealing import sealed_transcripts
 
 COLUMNS = ["transcript", "judge", *LONG_COLUMNS, "judge_version", *LAST_COLUMNS]
@@ -20,25 +21,29 @@ TEXT_COLUMNS = ["reason", "quotation", "turns", "citation_verified"]
 def verdict_rows(
     study: Study, judges: Iterable[Judge], *, protected_text: bool = False
 ) -> Iterator[dict[str, Any]]:
-    transcripts = transcript_columns(study)
+    return long_rows_of(study, verdict_sets(study, judges, protected_text=protected_text))
+
+
+def verdict_sets(study: Study, judges: Iterable[Judge], *, protected_text: bool = False) -> list[AnswerSet]:
     sealed = set(sealed_transcripts(study).values_list("pk", flat=True))
+    sets = []
     for judge in judges:
-        verdicts = packed_verdicts(judge.version)
-        rubric = judge.version.rubric_version.rubric
-        whose = {"judge": judge.name, "judge_version": judge.version.hash, "revision": 1}
-        load_names(judge.version)
-        for pk in sorted(verdicts.keys() - sealed):
-            texts = _texts(judge.version, pk) if protected_text else {}
-            for cell, row in rows_by_cell(rubric, unpack(verdicts[pk])):
-                yield transcripts[pk] | whose | row | texts.get(cell.key, {})
+        version = judge.version
+        verdicts, rubric = packed_verdicts(version), version.rubric_version.rubric
+        whose = {"judge": judge.name, "judge_version": version.hash, "revision": 1}
+        has_text = protected_text and not version.run_elsewhere
+        load_names(version)
+        sets += [
+            AnswerSet(pk, rubric, verdicts[pk], whose, partial(_texts, version, pk) if has_text else None)
+            for pk in sorted(verdicts.keys() - sealed)
+        ]
+    return sets
 
 
-def _texts(version: JudgeVersion, transcript_id: int) -> dict[str, dict[str, Any]]:
-    if version.run_elsewhere:
-        return {}
+def _texts(version: JudgeVersion, transcript_id: int) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     counting = version.verdicts.select_related("transcript__configuration").filter(counts=True)
     verdict = counting.filter(transcript=transcript_id).first()
-    return {
+    return {}, {
         key: dict(zip(TEXT_COLUMNS, (each.reason, each.quote, each.turns, each.verified), strict=True))
         for key, each in (reasons_of(verdict) if verdict else {}).items()
     }

@@ -15,6 +15,7 @@ from studies.submissions.resending import unsent_form
 # A rater's draft is still saved. Access, privacy and the public record must still be looked after.
 _OPEN_PAGES = {
     *("desk", "rate-next", "rate", "rate-save"),
+    *("new-export", "delete-export", "api-exports", "api-waiting-export"),
     *("people", "change-roles", "password-link", "withdraw-invitation", "tokens", "partner"),
     *(
         "erase",

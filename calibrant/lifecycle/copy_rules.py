@@ -18,7 +18,7 @@ from annotate.decisions import Basis
 from annotate.models import Adjudication, Answer, Assignment, PanelRules, RandomDraw, Rater, Rating, Round
 from audits.models import Audit, Case
 from calibrant.lifecycle.holdings import Table
-from calibrant.uploads.models import Part, Upload
+from calibrant.uploads.models import ExportPart, Part, Upload, WaitingExport
 from judges.models import Judge, JudgeRun, JudgeVersion, Seat, Verdict
 from leaderboard import models as published
 from runs.batches.models import Batch, BatchQueue, BatchRequest
@@ -177,6 +177,6 @@ LEFT: dict[str, list[Table]] = {
     ],
     "Calls are paid for once": [Run, Lease, WorkItem, Call, JudgeRun, BatchQueue, Batch, BatchRequest],
     "A secret opens one study": [Invitation, published.Token],
-    "They record what was done to that study": [Entry, Upload, Part],
+    "They record what was done to that study": [Entry, Upload, Part, WaitingExport, ExportPart],
     "They are made again from the transcripts": [NameSearch, NameCount],
 }

@@ -10,6 +10,7 @@ from audits.gap.tuning.adapters import discard_unneeded
 from audits.models import Audit, Kind
 from calibrant.lifecycle.holdings import delete_rows, paths_to_study, rows_of
 from calibrant.privacy.scrubbing import scrub_storage
+from calibrant.uploads.waiting_exports import forget_exports
 from runs.quiet import require_no_batches, require_no_calls
 from studies.accounts.models import User
 from studies.activity.models import Action, Entry
@@ -84,6 +85,7 @@ def delete_study(study: Study, actor: User | None = None) -> str:
 
 
 def _delete(study: Study) -> None:
+    forget_exports([study])
     about_transcripts = Entry.objects.filter(transcript__study=study)
     about_transcripts.update(former_transcript=F("transcript"), transcript=None)
     study.activity.update(former_study=study.slug, study=None)

@@ -13,6 +13,7 @@ from annotate.models import Assignment, RandomDraw, Rating, Round
 from audits.awareness.scanning import companion_of
 from calibrant.lifecycle.holdings import Table, delete_rows, links_of, paths_to_study, target_of
 from calibrant.privacy.scrubbing import scrub_storage
+from calibrant.uploads.waiting_exports import forget_exports
 from judges.models import Verdict
 from runs.batches.models import BatchRequest
 from runs.control import cancel_run
@@ -63,6 +64,7 @@ def undo_import(study: Study, taken: Import) -> None:
         )
         rounds = list(study.rounds.filter(transcripts__in=transcripts, is_review=False).distinct())
         _forget_calls(study, transcripts)
+        forget_exports([study])
         Entry.objects.filter(transcript__in=transcripts).update(
             former_transcript=F("transcript"), transcript=None
         )

@@ -16,6 +16,8 @@ from studies.errors import InputError
 
 # Restoring sessions would sign people in again who had signed out, and submitted forms go with them.
 _LEFT_OUT = {MIGRATIONS_TABLE, "django_session", "submissions_submission"}
+# A waiting export is to last a day, and can be made again.
+_LEFT_OUT |= {"uploads_waitingexport", "uploads_exportpart"}
 _ROWS_AT_ONCE = 100
 
 

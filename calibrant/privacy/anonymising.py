@@ -13,6 +13,7 @@ from annotate.assigning import take_back
 from annotate.models import Adjudication, Rater, Rating
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.lifecycle import uploads_that_may_name
+from calibrant.uploads.waiting_exports import forget_exports
 from leaderboard.models import Token
 from runs.control import paused_by
 from runs.models import Run
@@ -36,6 +37,7 @@ def anonymise(user: User, actor: User | None = None) -> str:
         require_authority_over(user, actor)
     pseudonym = f"{ANONYMOUS}{secrets.token_hex(4)}"
     studies, assigned_in = studies_that_know(user), set(user.assignments.values_list("study", flat=True))
+    forget_exports(studies)
     erase_notes_from_tuning(user)
     uploads_that_may_name(user, studies).delete()
     replace_names_with_digests(user)

@@ -13,6 +13,7 @@ from audits.awareness.scanning import companion_of
 from audits.erasing import erase_from_audits
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.lifecycle import forget_uploads
+from calibrant.uploads.waiting_exports import forget_exports
 from judges.models import JudgeVersion, Seat
 from judges.verdicts import calls_of
 from runs.batches.control import erase_from_batches
@@ -89,6 +90,7 @@ def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
         _erase_text(transcript)
         record(Action.CHANGED, "the text, by erasing it, of", study=study, actor=actor, transcript=transcript)
     forget_uploads(study)
+    forget_exports([study])
     stop_checks(study.realism_tasks.all(), "A transcript that it may have been reading was erased.")
     # The awareness scanner reads copies, which have the same ids in a study of their own.
     companion = companion_of(study)

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from calibrant.uploads.models import Upload
+from calibrant.uploads.models import Upload, WaitingExport
 from runs.engine.outages import database_task
 
 
@@ -11,3 +11,11 @@ def process_upload(upload_id: int) -> None:
 
     with database_task(__name__, upload_id):
         process(upload_id)
+
+
+@shared_task(name=WaitingExport.CELERY_TASK)
+def make_export(export_id: int) -> None:
+    from calibrant.uploads.export_making import make
+
+    with database_task(__name__, export_id):
+        make(export_id)

@@ -159,6 +159,8 @@ def _wide(table: Table, vocabulary: Vocabulary, turns: TurnColumn, notes: list[s
         if domain_at is None or name not in by_row
     }
     codes = table.codes if isinstance(table, Export) else {}
+    # Only in an export of verdicts. Anyone else's `state` may be a place.
+    state_at = table.take("state") if "judge_version" in table.headings else None
     present = {cell.key for question in fixed.values() for cell in question.cells}
     if domain_at is None and (absent := [key for key in vocabulary.rubric.cell if key not in present]):
         add_note(notes, f"{table.name}: there is no column for {listed(absent)}.")
@@ -172,6 +174,6 @@ def _wide(table: Table, vocabulary: Vocabulary, turns: TurnColumn, notes: list[s
                     # A row for the whole transcript may fill its per-turn columns with N/A.
                     if not cell.item.per_turn or turns.text(cells) or answer != NOT_APPLICABLE_KEY:
                         answers.append((turns.key(cell, cells, where), answer))
-        return answers, False
+        return answers, not answers and cell_at(cells, state_at) == state_name(FAILED)
 
     return read

@@ -194,16 +194,19 @@ def turn_column(rubrics: Iterable[Rubric]) -> list[str]:
 
 def rows_by_cell(rubric: Rubric, codes: Sequence[int]) -> Iterator[tuple[Cell, dict[str, Any]]]:
     for cell, code in zip(rubric.for_width(len(codes)).cells, codes, strict=True):
-        if code == NO_TURN:
-            continue
-        row = {
-            "item": cell.item.key,
-            "domain": cell.domain.key if cell.domain else "",
-            "answer": cell.answer_key(code),
-            "state": state_name(code),
-            "rubric_version": rubric.hash,
-        }
-        yield cell, row | {"turn": cell.turn} if rubric.has_turns else row
+        if code != NO_TURN:
+            yield cell, cell_row(rubric, cell, code)
+
+
+def cell_row(rubric: Rubric, cell: Cell, code: int) -> dict[str, Any]:
+    row = {
+        "item": cell.item.key,
+        "domain": cell.domain.key if cell.domain else "",
+        "answer": cell.answer_key(code),
+        "state": state_name(code),
+        "rubric_version": rubric.hash,
+    }
+    return row | {"turn": cell.turn} if rubric.has_turns else row
 
 
 def transcript_columns(study: Study) -> dict[int, dict[str, Any]]:

@@ -1,20 +1,41 @@
 """Transcripts and vignettes, as the records and rows that the file writers take."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import Func, IntegerField, Model, QuerySet, Sum
 
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Side
 from studies.models import Study
-from studies.transcripts.models import Configuration, Purpose
+from studies.transcripts.models import Configuration, Purpose, Transcript, Vignette
 from studies.transcripts.stated_split import side_of
+
+Stored = TypeVar("Stored", bound=Model)
+_AT_ONCE = 500
+
+
+def exported(study: Study) -> QuerySet[Transcript]:
+    return study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None)
+
+
+def count_turns(study: Study) -> int:
+    function = "jsonb_array_length" if connection.vendor == "postgresql" else "json_array_length"
+    turns = Func("messages", function=function, output_field=IntegerField())
+    return exported(study).aggregate(turns=Sum(turns))["turns"] or 0
+
+
+def _in_batches(rows: QuerySet[Stored], ids: list[int]) -> Iterator[Stored]:
+    """A query for each, since a cursor that a slow download kept open would keep erased text in the database."""
+    for start in range(0, len(ids), _AT_ONCE):
+        yield from rows.filter(pk__in=ids[start : start + _AT_ONCE]).order_by("pk")
 
 
 def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
-    transcripts = study.transcripts.filter(purpose=Purpose.BENCHMARK, erased_at=None).select_related(
-        "cluster", "configuration", "vignette"
-    )
-    for transcript in transcripts.order_by("pk").iterator(chunk_size=500):
+    ids = list(exported(study).order_by("pk").values_list("pk", flat=True))
+    transcripts = Transcript.objects.filter(erased_at=None)
+    for transcript in _in_batches(transcripts.select_related("cluster", "configuration", "vignette"), ids):
         configuration = transcript.configuration or Configuration()
         cluster = transcript.cluster
         yield TranscriptRecord(
@@ -37,10 +58,12 @@ def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
 
 def vignette_table(study: Study) -> tuple[list[str], Iterator[dict[str, Any]]]:
     """Read twice, since any vignette may bring a new variable and there may be too many to hold."""
-    vignettes = study.vignettes.order_by("pk")
-    names = {name for each in vignettes.values_list("variables", flat=True).iterator(500) for name in each}
+    ids = list(study.vignettes.order_by("pk").values_list("pk", flat=True))
+    names = {
+        name for each in study.vignettes.values_list("variables", flat=True).iterator(500) for name in each
+    }
     rows = (
-        variables | {"id": key, "risks": risks}
-        for key, risks, variables in vignettes.values_list("key", "risks", "variables").iterator(500)
+        each.variables | {"id": each.key, "risks": each.risks}
+        for each in _in_batches(Vignette.objects.all(), ids)
     )
     return list(dict.fromkeys(["id", "risks", "coherence", *sorted(names)])), rows

@@ -33,6 +33,7 @@ _ROUTES = {
     "partner or admin": _board("partner-snapshot"),
     "admin": f"""
         data export upload upload-progress discard-upload erase log
+        new-export waiting-export export-progress export-file delete-export
         language people change-roles password-link withdraw-invitation
         study-settings change-import
         blind-view blind-view-mentions blind-view-changed
@@ -57,7 +58,9 @@ _ROUTES = {
     "a partner's token": "api-private",
     "a simulate token": "api-simulations",
     "an admin's or a simulate token": "api-simulation api-release-check",
-    "an admin's token": "api-draft api-export api-transcripts api-runs api-run",
+    "an admin's token": """
+        api-draft api-export api-exports api-waiting-export api-export-file api-transcripts api-runs api-run
+    """,
 }
 RULES = {name: rule for rule, names in _ROUTES.items() for name in names.split()}
 

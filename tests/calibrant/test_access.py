@@ -64,6 +64,7 @@ def addresses(whole):
         "/rate/": {"pk": whole.tab.assignment.pk},
         "/invitations/": {"pk": study.invitations.get().pk},
         "/uploads/": {"pk": study.uploads.get().pk},
+        "/exports/": dict.fromkeys(["pk", "export"], study.exports.get().pk),
         "/rounds/": {"pk": study.rounds.get(is_review=False).pk},
         "/reviews/": {"pk": study.rounds.get(is_review=True).pk},
         "/practice/": {"pk": study.transcripts.get(purpose="practice").pk},

@@ -17,9 +17,11 @@ from annotate.sampling import draw_round
 from audits.launching import launch_audit
 from audits.preference.plans import plan_preference
 from audits.targets import judge_target
+from calibrant.uploads.export_contents import Choices
 from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.lifecycle import receive
-from calibrant.uploads.tasks import process_upload
+from calibrant.uploads.tasks import make_export, process_upload
+from calibrant.uploads.waiting_exports import request_export
 from judges.examples import Example
 from judges.launch import launch
 from judges.versions import define_judge
@@ -103,6 +105,7 @@ def whole_study(endpoint, work_through):
         store_transcripts(study, [record(f"practice{label}")], purpose=Purpose.PRACTICE)
         invite(study, ["clinician"])
         _upload(study, label, said)
+        make_export(request_export(study, Choices("ratings", "csv"), people["admin"]).pk)
         return WholeStudy(study, people, discussed, simulated, tab)
 
     return build

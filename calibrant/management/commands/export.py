@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 from calibrant.management.base import CalibrantCommand
 from calibrant.operations.writing import written_whole
-from calibrant.uploads.exporting import KINDS, export
+from calibrant.uploads.export_contents import FORMATS, KINDS
+from calibrant.uploads.exporting import export
 from studies.errors import InputError
-from studies.files.writers import FORMATS
+from studies.files.writers import TEXT_FORMATS
 from studies.lifecycle import find_study
 
 
@@ -25,6 +26,7 @@ class Command(CalibrantCommand):
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
         parser.add_argument("--judge", help="for verdicts and scores: this judge's alone")
         parser.add_argument("--clinicians", action="store_true", help="for scores: the clinicians'")
+        parser.add_argument("--wide", action="store_true", help="for ratings and verdicts: a column per cell")
         parser.add_argument(
             "--protected-text",
             action="store_true",
@@ -35,13 +37,15 @@ class Command(CalibrantCommand):
         study = find_study(args.study)
         extension = args.output.suffix.lower().lstrip(".") if args.output else ""
         file_format = args.format or (extension if extension in FORMATS else "jsonl")
-        if file_format == "xlsx" and not args.output and sys.stdout.isatty():
-            raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
+        if file_format not in TEXT_FORMATS and not args.output and sys.stdout.isatty():
+            what = "A workbook" if file_format == "xlsx" else "Parquet"
+            raise InputError(f"{what} cannot be shown in a terminal. Name a file with -o.")
         with written_whole(args.output) if args.output else _printed_whole() as stream:
             choices = {
                 "judge": args.judge,
                 "clinicians": args.clinicians,
                 "protected_text": args.protected_text,
+                "wide": args.wide,
             }
             # Before the rows are printed, since their reader may not stay to the end.
             for note in export(study, args.kind, file_format, stream, **choices):

@@ -1,0 +1,186 @@
+"""What an export will hold, worked out before any of it is written, so that one that cannot fit is refused at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from analytics.explorer.exporting import score_columns, score_rows
+from annotate import exporting as ratings
+from judges import exporting as verdicts
+from judges.models import Judge
+from judges.versions import find_judge
+from studies.accounts.models import User
+from studies.advice import Advice
+from studies.errors import InputError
+from studies.files import writers
+from studies.models import Study
+from studies.rubrics.rubric import Rubric
+from studies.transcripts import answer_rows
+from studies.transcripts import exporting as transcripts
+from studies.transcripts.answer_files import turn_column
+from studies.transcripts.answer_rows import AnswerSet, Row
+
+KINDS = ("transcripts", "ratings", "verdicts", "vignettes", "scores", "adjudications")
+FORMATS = (*writers.FORMATS, "parquet")
+# These are protected text throughout. Others hold some when it is asked for.
+PROTECTED_KINDS = ("transcripts", "vignettes")
+
+# About a second's work, in cells written. Reading one transcript's reasons or notes costs as much as many cells.
+LARGE = {"csv": 3_000_000, "jsonl": 2_000_000, "parquet": 2_000_000, "xlsx": 150_000}
+_COST_OF_TEXT = 5_000
+_TYPES = {"revision": int, "turn": int, "citation_verified": bool}
+
+
+@dataclass(frozen=True)
+class Choices:
+    kind: str
+    file_format: str
+    judge: str | None = None
+    clinicians: bool = False
+    protected_text: bool = False
+    wide: bool = False
+
+    @property
+    def is_protected(self) -> bool:
+        return self.kind in PROTECTED_KINDS or self.protected_text
+
+    @property
+    def description(self) -> str:
+        return self.kind + ", with their text" * self.protected_text
+
+    def file_name(self, study: Study) -> str:
+        return f"{study.slug}-{self.kind}{'-wide' * self.wide}.{self.file_format}"
+
+    def check(self) -> None:
+        if self.file_format not in FORMATS:
+            raise InputError(f"The format {self.file_format!r} is not one of {', '.join(FORMATS)}.")
+        if self.kind == "scores" and bool(self.judge) == self.clinicians:
+            raise InputError(
+                Advice(
+                    "Scores are one judge's, or the clinicians'.",
+                    "Choose one of them.",
+                    command="Give either --judge or --clinicians.",
+                )
+            )
+        if self.clinicians and self.kind != "scores":
+            raise InputError("Only scores can be chosen as the clinicians'. Their answers are the ratings.")
+        if self.protected_text and self.kind == "scores":
+            raise InputError("Scores have no text. Reasons are in the verdicts, and notes in the ratings.")
+        if self.wide and self.kind not in ("ratings", "verdicts"):
+            raise InputError("Only ratings and verdicts have a wide form.")
+        if self.wide and self.protected_text:
+            raise InputError("Reasons and quotations belong to single answers, so they need the long form.")
+
+
+@dataclass
+class Contents:
+    """Its rows can be read once. With no columns, they are objects for JSON Lines."""
+
+    columns: list[str]
+    rows: Iterable[Row]
+    row_count: int
+    types: dict[str, Any] = field(default_factory=dict)
+    extra_cost: int = 0
+    # Transcripts on which its reader is no longer blind, and those that it could not hold if they were sealed.
+    given_away: list[int] = field(default_factory=list)
+    while_unsealed: list[int] = field(default_factory=list)
+
+    def is_large(self, file_format: str) -> bool:
+        return self.row_count * len(self.columns) + self.extra_cost > LARGE[file_format]
+
+
+def contents_of(study: Study, choices: Choices, reader: User | None = None) -> Contents:
+    choices.check()
+    if choices.kind == "transcripts":
+        contents = _transcripts(study, choices)
+    elif choices.kind == "ratings":
+        contents = _ratings(study, choices, reader)
+    elif choices.kind == "verdicts":
+        contents = _verdicts(study, choices)
+    elif choices.kind == "adjudications":
+        contents = _adjudications(study, choices)
+    elif choices.kind == "scores":
+        contents = _scores(study, choices, reader)
+    else:
+        contents = Contents(*transcripts.vignette_table(study), study.vignettes.count())
+    if choices.file_format == "xlsx":
+        is_long = choices.kind in ("ratings", "verdicts") and not choices.wide
+        writers.check_sheet_holds(contents.row_count, len(contents.columns), ", or the wide form" * is_long)
+    return contents
+
+
+def judges_named(study: Study, name: str | None) -> list[Judge]:
+    return [find_judge(study, name)] if name else list(study.judges.all())
+
+
+def _transcripts(study: Study, choices: Choices) -> Contents:
+    records = transcripts.transcript_records(study)
+    if choices.file_format == "jsonl":
+        count = transcripts.exported(study).count()
+        return Contents([], map(writers.native_form, records), count, extra_cost=300 * count)
+    rows = (row for record in records for row in writers.turn_rows(record))
+    return Contents(list(writers.TURN_COLUMNS), rows, transcripts.count_turns(study), {"turn": int})
+
+
+def _ratings(study: Study, choices: Choices, reader: User | None) -> Contents:
+    sets = ratings.rating_sets(study, protected_text=choices.protected_text)
+    columns = ratings.rating_columns(study) + ratings.TEXT_COLUMNS * choices.protected_text
+    if choices.wide:
+        columns.remove("state")
+    contents = _answers(study, choices, sets, columns, [study.rubric])
+    contents.given_away = _rated_by_others(study, reader)
+    contents.while_unsealed = sorted(
+        {each.transcript_id for each in sets if each.texts or each.whose["review_queue"] == "yes"}
+    )
+    return contents
+
+
+def _verdicts(study: Study, choices: Choices) -> Contents:
+    judges = judges_named(study, choices.judge)
+    sets = verdicts.verdict_sets(study, judges, protected_text=choices.protected_text)
+    rubrics = [each.version.rubric_version.rubric for each in judges]
+    columns = verdicts.COLUMNS + turn_column(rubrics) + verdicts.TEXT_COLUMNS * choices.protected_text
+    contents = _answers(study, choices, sets, columns, rubrics)
+    contents.given_away = contents.while_unsealed = sorted({each.transcript_id for each in sets})
+    return contents
+
+
+def _answers(
+    study: Study, choices: Choices, sets: list[AnswerSet], columns: list[str], rubrics: list[Rubric]
+) -> Contents:
+    types = {name: kind for name, kind in _TYPES.items() if name in columns}
+    if choices.wide:
+        columns = answer_rows.wide_columns(columns, rubrics)
+        return Contents(
+            columns, answer_rows.wide_rows_of(study, sets), answer_rows.count_wide_rows(sets), types
+        )
+    cost = _COST_OF_TEXT * sum(bool(each.texts) for each in sets)
+    return Contents(
+        columns, answer_rows.long_rows_of(study, sets), answer_rows.count_long_rows(sets), types, cost
+    )
+
+
+def _adjudications(study: Study, choices: Choices) -> Contents:
+    columns = ratings.ADJUDICATION_COLUMNS + turn_column([study.rubric]) + ["reason"] * choices.protected_text
+    rows = list(ratings.adjudication_rows(study))
+    contents = Contents(columns, rows, len(rows), {"turn": int}, given_away=ratings.adjudicated(study))
+    if choices.protected_text:
+        contents.while_unsealed = sorted({row["pk"] for row in rows if row["reason"] is not None})
+    return contents
+
+
+def _scores(study: Study, choices: Choices, reader: User | None) -> Contents:
+    version = find_judge(study, choices.judge).version if choices.judge else None
+    scores, columns = score_rows(study, version), score_columns(study, version)
+    types = dict.fromkeys(columns[3:], float) | {"critical_failure": bool, "counted": bool}
+    contents = Contents(columns, scores.values(), len(scores), types)
+    contents.given_away = list(scores) if version else _rated_by_others(study, reader)
+    contents.while_unsealed = list(scores) if version else []
+    return contents
+
+
+def _rated_by_others(study: Study, reader: User | None) -> list[int]:
+    if reader is None:
+        return []
+    by_others = study.assignments.filter(ratings__revision__isnull=False).exclude(rater=reader)
+    return list(by_others.values_list("transcript", flat=True).distinct())

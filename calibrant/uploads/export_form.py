@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import forms
+
+from calibrant.uploads.export_contents import KINDS, Choices
+from studies.models import Study
+
+_FORMATS = {"csv": "CSV", "xlsx": "Excel (xlsx)", "jsonl": "JSON Lines", "parquet": "Parquet"}
+
+
+class ExportForm(forms.Form):
+    kind = forms.ChoiceField(label="What", choices={kind: kind.capitalize() for kind in KINDS})
+    file_format = forms.ChoiceField(label="Format", choices=_FORMATS)
+    judge = forms.ChoiceField(
+        required=False,
+        help_text="For verdicts and scores. With none chosen, verdicts are every judge’s, and scores the clinicians’.",
+    )
+    wide = forms.BooleanField(
+        label="Wide form", required=False, help_text="For ratings and verdicts: a column for each question."
+    )
+    protected_text = forms.BooleanField(
+        label="With reasons, quotations and notes",
+        required=False,
+        help_text="For ratings, verdicts and adjudications, in the long form.",
+    )
+
+    def __init__(self, study: Study, data: Any = None) -> None:
+        super().__init__(data, auto_id="export-%s")
+        names = study.judges.order_by("name").values_list("name", flat=True)
+        self.fields["judge"].choices = [("", "None chosen"), *((name, name) for name in names)]  # type: ignore[attr-defined]
+
+    def chosen(self) -> Choices:
+        given = self.cleaned_data
+        judge = given["judge"] if given["kind"] in ("verdicts", "scores") else ""
+        return Choices(**given | {"judge": judge or None}, clinicians=given["kind"] == "scores" and not judge)
