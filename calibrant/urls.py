@@ -7,6 +7,8 @@ handler500 = "calibrant.operations.views.server_error"
 urlpatterns = [
     # Routes are tried in order, which is a quarter of the cost of a cached page, so the busiest come first.
     path("", include("leaderboard.urls")),
+    # Before the rest of the API, whose last route answers every address that it does not know.
+    path("api/v1/studies/<slug:study>/exports/", include("calibrant.uploads.api_urls")),
     path("api/", include("leaderboard.api.urls")),
     path("", include("annotate.urls")),
     path("", include("calibrant.dashboard.urls")),

@@ -52,8 +52,9 @@ class Choices:
         return f"{study.slug}-{self.kind}{'-wide' * self.wide}.{self.file_format}"
 
     def check(self) -> None:
-        if self.file_format not in FORMATS:
-            raise InputError(f"The format {self.file_format!r} is not one of {', '.join(FORMATS)}.")
+        for what, given, known in (("kind", self.kind, KINDS), ("format", self.file_format, FORMATS)):
+            if given not in known:
+                raise InputError(f"The {what} {given!r} is not one of {', '.join(known)}.")
         if self.kind == "scores" and bool(self.judge) == self.clinicians:
             raise InputError(
                 Advice(

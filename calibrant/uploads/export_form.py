@@ -30,6 +30,8 @@ class ExportForm(forms.Form):
         self.fields["judge"].choices = [("", "None chosen"), *((name, name) for name in names)]  # type: ignore[attr-defined]
 
     def chosen(self) -> Choices:
-        given = self.cleaned_data
-        judge = given["judge"] if given["kind"] in ("verdicts", "scores") else ""
-        return Choices(**given | {"judge": judge or None}, clinicians=given["kind"] == "scores" and not judge)
+        given = dict(self.cleaned_data)
+        given["judge"] = (
+            given["judge"] if given["judge"] and given["kind"] in ("verdicts", "scores") else None
+        )
+        return Choices(**given, clinicians=given["kind"] == "scores" and not given["judge"])

@@ -1,26 +1,10 @@
 from django.urls import path
 
-from calibrant.uploads.views import api, data, exports, upload
+from calibrant.uploads.views import data, exports, upload
 
 urlpatterns = [
     path("studies/<slug:slug>/data/", data.data, name="data"),
     path("studies/<slug:slug>/data/export/<slug:kind>.<slug:file_format>", exports.download, name="export"),
-    path(
-        "api/v1/studies/<slug:study>/exports/<slug:kind>.<slug:file_format>",
-        api.Export.as_view(),
-        name="api-export",
-    ),
-    path("api/v1/studies/<slug:study>/exports/", api.ExportList.as_view(), name="api-exports"),
-    path(
-        "api/v1/studies/<slug:study>/exports/<int:export>/",
-        api.ExportDetail.as_view(),
-        name="api-waiting-export",
-    ),
-    path(
-        "api/v1/studies/<slug:study>/exports/<int:export>/file/",
-        api.ExportFile.as_view(),
-        name="api-export-file",
-    ),
     path("studies/<slug:slug>/data/exports/", exports.choose, name="new-export"),
     path("studies/<slug:slug>/data/exports/<int:pk>/", exports.waiting_page, name="waiting-export"),
     path("studies/<slug:slug>/data/exports/<int:pk>/progress/", exports.progress, name="export-progress"),

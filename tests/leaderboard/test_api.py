@@ -32,7 +32,7 @@ def test_the_openapi_document_validates_without_a_warning(db, tmp_path):
     file = tmp_path / "schema.json"
     call_command("spectacular", "--validate", "--fail-on-warn", "--format", "openapi-json", "--file", file)
     document = json.loads(file.read_text())
-    assert len(document["paths"]) == 18
+    assert len(document["paths"]) == 21
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"error": "Only this."}, document["components"]["schemas"]["Error"])
 

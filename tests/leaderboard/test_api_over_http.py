@@ -71,4 +71,4 @@ def test_schemathesis_finds_no_server_error_and_no_answer_off_the_schema(live_se
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0 and "Tested: 19" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "Tested: 23" in done.stdout, done.stdout + done.stderr

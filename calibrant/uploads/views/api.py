@@ -45,15 +45,15 @@ class ExportQuery(Shape):
 
 
 class ExportOrder(ExportQuery):
-    kind = serializers.ChoiceField(KINDS)
-    format = serializers.ChoiceField(FORMATS)
+    kind = serializers.CharField(max_length=20, help_text=f"One of {', '.join(KINDS)}.")
+    format = serializers.CharField(max_length=20, help_text=f"One of {', '.join(FORMATS)}.")
 
     def validate(self, attrs: Any) -> Any:
         refuse_unknown_options(self)
         return attrs
 
 
-class ExportResponse(BaseModel):
+class WaitingExportResponse(BaseModel):
     id: int
     name: str
     state: str = Field(description="`making`, and then `ready`, `failed` or `withdrawn`.")
@@ -92,7 +92,7 @@ class Export(_FileView):
 
 
 class ExportList(APIView):
-    @operation("start_export", _ADMINS, ExportResponse, status=202, request=ExportOrder)
+    @operation("start_export", _ADMINS, WaitingExportResponse, status=202, request=ExportOrder)
     def post(self, request: Request, study: str) -> Response:
         """Has a worker make an export, which then waits a day for the token's owner."""
         found, reader = authorised(request, study, Token.Scope.ADMIN)
@@ -106,7 +106,7 @@ class ExportList(APIView):
 
 
 class ExportDetail(APIView):
-    @operation("get_export", _ADMINS, ExportResponse)
+    @operation("get_export", _ADMINS, WaitingExportResponse)
     def get(self, request: Request, study: str, export: int) -> Response:
         """How far an export has got. Follow it for as long as `state` is `making`."""
         found = _find(request, study, export)
@@ -149,9 +149,9 @@ def _find(request: Request, study: str, pk: int) -> WaitingExport:
     raise NotFound("You have no such export. One is deleted after a day, and whenever anything is erased.")
 
 
-def _describe(export: WaitingExport) -> ExportResponse:
+def _describe(export: WaitingExport) -> WaitingExportResponse:
     is_ready = export.state == WaitingExport.State.READY
-    return ExportResponse(
+    return WaitingExportResponse(
         id=export.pk,
         name=waiting.choices_of(export).file_name(export.study),
         state=export.state,

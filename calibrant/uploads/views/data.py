@@ -49,7 +49,7 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         "uploads": _uploads_to_show(study),
         "holdings": [{**row, "configuration": configurations.get(row["configuration"])} for row in holdings],
         "export_form": ExportForm(study),
-        "left_out": {kind: notes for kind in KINDS if (notes := export_notes(study, kind))},
+        "exports": {kind: export_notes(study, kind) for kind in KINDS if kind != "scores"},
         "waiting": [(each, choices_of(each).file_name(study)) for each in exports_of(study, request.user)],
         "imports": imports_of(study, most=20),
         "model_form": ModelForm(study) if any(row["configuration"] is None for row in holdings) else None,

@@ -80,7 +80,7 @@ def test_parquet_has_numbers_as_numbers_and_every_kind_can_be_written(study, com
     assert read_parquet(io.BytesIO(exported(study, "adjudications", "parquet"))).read_all().num_rows == 0
     copy = create_study("copy", RUBRIC)
     command("export", "vignettes", "pilot", "-o", file)
-    command("import", "vignettes", "copy", file)
+    command("vignettes", "import", "copy", file)
     assert exported(copy, "vignettes", "jsonl") == exported(study, "vignettes", "jsonl") != b""
     assert command("export", "verdicts", "pilot", "--wide").out.count("\n") == 4
     assert "have a wide form" in command("export", "vignettes", "pilot", "--wide", status=2).err

@@ -99,7 +99,7 @@ def test_by_api_protected_text_needs_its_scope_to_ask_and_to_fetch(study, admin)
     address = f"{API}{started.json()['id']}/"
     assert trusted.get(f"{address}file/").status_code == 409
     make(started.json()["id"])
-    assert_documented(status := trusted.get(address).json(), "ExportResponse")
+    assert_documented(status := trusted.get(address).json(), "WaitingExport")
     assert (status["state"], status["rows"], status["rows_written"]) == ("ready", 6, 6)
     assert plain.get(status["file"]).status_code == 403
     file = trusted.get(status["file"]).getvalue()
