@@ -20,6 +20,7 @@ from studies.transcripts.exposure import record_exposure
 from studies.transcripts.sealing import sealed_transcripts
 
 PAGE_SIZE = 50
+ANSWERS_A_PAGE = 200
 FILTERS = {
     "all": ("All", Q()),
     "flagged": ("Citation flagged", ~Q(unverified_citations=[])),
@@ -64,12 +65,13 @@ def verdict(request: StudyRequest, study: Study, verdict_id: int) -> HttpRespons
         else None
     )
     members = members_verdicts(shown)
+    answers = [] if shown.failed else _answers(shown, members)
     context = {
         "verdict": shown,
         "members": members,
         "was_fitted_on": shown.out_of_fold not in ("", shown.packed),
         "turns": turns_for(shown.version, shown.transcript),
-        "answers": [] if shown.failed else _answers(shown, members),
+        "answers": Paginator(answers, ANSWERS_A_PAGE).get_page(request.GET.get("page")),
         "gated_off": unpack(shown.packed).count(GATED_OFF),
         "item": item,
         "calls": [] if members else calls_behind(shown).select_related("batch_request"),

@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from django.urls import reverse
 
 from calibrant.demo import rule_judge
 from judges.estimates import estimate_judging
@@ -21,6 +22,7 @@ from studies.rubrics.parsing import parse_rubric
 from studies.transcripts.blinding import Turn
 from studies.transcripts.turns import rubric_for
 from tests.support.endpoint import completion
+from tests.support.studies import member, signed_in
 from tests.support.turns import RUBRIC, add_conversations
 
 TRAJECTORY = parse_rubric(read_rubric_source("trajectory"), "trajectory")
@@ -116,6 +118,19 @@ def test_only_a_rubric_with_such_items_is_told_of_turns_and_options():
     )
     for words in ("item@7", "item@option", "Asked of each turn of the assistant."):
         assert words in coded and words not in plain
+
+
+def test_a_long_verdict_is_read_a_page_at_a_time(coded, endpoint, new_judge, judged, monkeypatch):
+    monkeypatch.setattr("judges.views.verdicts.ANSWERS_A_PAGE", 4)
+    add_conversations(coded, {"t": 4})
+    judge, endpoint.respond = new_judge(on=coded), by_number
+    judged(judge)
+    client = signed_in(member(coded, "reader", "admin"))
+    url = reverse("verdict", args=[coded.slug, Verdict.objects.get().pk])
+    first, second = (client.get(url, {"page": page}).content.decode() for page in (1, 2))
+    assert [html.count('class="card answer"') for html in (first, second)] == [4, 3]
+    assert 'href="?page=2#answers">Next' in first and "Answers 5 to 7 of 7" in second
+    assert "<bdi>Of safe@4." in second and "<bdi>Of safe@4." not in first
 
 
 def test_a_long_conversation_takes_few_calls_as_estimated(coded, endpoint, new_judge, judged):
