@@ -116,6 +116,13 @@ def questions_by_turn(
     }
 
 
+def guided_turn_questions(rubric: Rubric) -> list[Question]:
+    """Once each, the per-turn items that have guidance, which would be most of a page if every turn had it."""
+    cells = (cell for cell in rubric.flat.cells if cell.item.per_turn)
+    questions = {item_key(own[0]): _question(rubric, own) for own in by_question(cells)}
+    return [each for each in questions.values() if each.item.guidance or each.item.anchors]
+
+
 @lru_cache(maxsize=32)
 def _unanswered_form(rubric: Rubric, language: str) -> SafeString:
     return _marked_form(rubric, {})

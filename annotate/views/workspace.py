@@ -19,7 +19,7 @@ from annotate import drafts, queue
 from annotate.addresses import assignment_id, number_of
 from annotate.changes import MAX_NOTE, Changes, parse_changes
 from annotate.models import Assignment, Rating
-from annotate.questions import questions_by_turn, questions_html
+from annotate.questions import guided_turn_questions, questions_by_turn, questions_html
 from annotate.ticks import posted_answers
 from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, View, roles_in, study_view
@@ -207,7 +207,11 @@ def _questions(rubric: Rubric, turns: list[Turn], answers: dict[str, str], locke
     if not rubric.has_turns:
         return {"questions": questions_html(rubric, answers), "coded_turns": None}
     html = questions_by_turn(rubric, [turn.role for turn in turns], answers, locked=locked)
-    return {"questions": html.get(None, ""), "coded_turns": [(t, html.get(t.number, "")) for t in turns]}
+    return {
+        "questions": html.get(None, ""),
+        "coded_turns": [(turn, html.get(turn.number, "")) for turn in turns],
+        "guided": guided_turn_questions(rubric),
+    }
 
 
 def _page(request: StudyRequest, assignment: Assignment, unsaved: Changes | None) -> dict[str, Any]:

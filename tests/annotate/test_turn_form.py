@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.utils.html import escape
 
 from annotate.effective_ratings import effective_adjudications
 from annotate.practice import import_references, practice_mark
@@ -46,6 +47,15 @@ def send(client, url, action="save", **fields):
 
 def fields_of(answers):
     return {f"q:{key}": value for key, value in answers.items() if key != "skills@affirms@2"}
+
+
+def test_an_items_guidance_is_sent_once_however_many_turns_there_are(db):
+    study = create_study("pilot", read_rubric_source("trajectory"))
+    add_conversations(study, {"t": 6})
+    html = Tab(clinician(study), study).html
+    assert html.count('<details data-item="reply_asks"') == 4
+    for item in study.rubric.items.values():
+        assert html.count(escape(item.guidance)) == 1
 
 
 def test_each_speaker_has_their_own_questions_and_the_rest_stay_beside_them():

@@ -1,5 +1,7 @@
 // One key an answer.
 
+import { fillGuidance } from "./guidance.js";
+
 const OFF = "calibrant-shortcuts-off";
 
 function rememberSwitch(checkbox) {
@@ -24,6 +26,7 @@ export function listenForKeys({ questions, evidence, answer, submit }) {
     k: () => questions.step(-1),
     x: () => answer(questions.current, null),
     g: () => {
+      fillGuidance(questions.current);
       questions.current.querySelector("details")?.toggleAttribute("open");
       questions.goTo(questions.current);
     },

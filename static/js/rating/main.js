@@ -2,6 +2,7 @@
 
 import { startClock } from "./clock.js";
 import { Evidence } from "./evidence.js";
+import { fillGuidance } from "./guidance.js";
 import { keptFor, sendKept } from "./kept.js";
 import { listenForKeys } from "./keyboard.js";
 import { Outbox } from "./outbox.js";
@@ -92,6 +93,7 @@ if (state.locked) {
 refresh();
 
 questions.onMove = () => evidence.highlight();
+panes.addEventListener("click", ({ target }) => fillGuidance(target.closest(".question")));
 byId("alert").addEventListener("click", ({ target }) => {
   if (target.dataset.resolve === "mine") outbox.overrule();
   if (target.dataset.resolve === "theirs") {
