@@ -206,7 +206,9 @@ def _marked(turns: list[Turn], questions: list[Question], foremost: list[Questio
                 if found := quoted_spans(reason.quote, turn.text):
                     spans[turn.number] += found
                     quoted.add(turn.number)
-        if question.failed and (numbers := quoted | cited):
+        # A per-turn answer is about its own turn, whether it cites others or none.
+        numbers = {question.cell.turn} if question.cell.turn else quoted | cited
+        if question.failed and numbers:
             for number in numbers:
                 failures[number].append(question)
             # A judge often cites what the person said, and then the reply that is at fault.
