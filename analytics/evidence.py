@@ -12,12 +12,12 @@ from analytics.stats.agreement import agreement_report
 from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.breakdown import breakdown
 from analytics.stats.estimate import Json
-from analytics.stats.event_checks import event_checks
 from analytics.stats.gate import evaluate_gate
 from analytics.stats.panel import Panel
 from analytics.stats.raters import rater_report
 from analytics.stats.score_agreement import score_agreement
 from analytics.stats.scores import offset
+from analytics.turns.event_checks import event_checks
 from studies.hashing import content_hash
 from studies.rubrics.codes import NO_TURN, UNANSWERED, Codes
 from studies.rubrics.definition import Definition

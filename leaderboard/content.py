@@ -219,7 +219,7 @@ class ScorerReport(BaseModel):
         description="Of the very version of the judge that gave the scores."
     )
     turn_checks: list[EventCheck] = Field(
-        default=[], description="The scorer's test on each item behind the rows' `turns`, if it had one."
+        default=[], description="The scorer's test on each event behind the rows' `turns`, if it had one."
     )
 
     @property

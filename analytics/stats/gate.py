@@ -117,17 +117,18 @@ def _rules(panel: Panel, tally: Tally, failures: Failures, thresholds: Threshold
     return rules
 
 
-def item_checks(tally: Tally, items: list[int], thresholds: Thresholds, *, judged_too: bool) -> list[Json]:
-    """The checks that can be made of these items alone."""
-    kappa = replicates(tally, coefficients.kappa, items)
+def checks_of_event(tally: Tally, cases: int, thresholds: Thresholds, *, judged_too: bool) -> list[Json]:
+    """The tally's one item is whether it happens. Agreement on a few `cases` would give a bound of 1."""
+    kappa = replicates(tally, coefficients.kappa, [0])
     own = kappa.estimate()
     reason = own.reason if own.value is None else None
     checks = [
         _at_least("clusters", int(kappa.clusters[0]), thresholds.min_clusters),
+        _at_least("events", cases, thresholds.min_failures),
         _at_least("clinician_kappa", plain(own.value), thresholds.min_clinician_kappa, reason),
     ]
     if judged_too:
-        judge, gap = (replicates(tally, figure, items) for figure in (judged.judge_kappa, KAPPA_GAP))
+        judge, gap = (replicates(tally, figure, [0]) for figure in (judged.judge_kappa, KAPPA_GAP))
         checks.append(_bounded("judge_kappa", judge, thresholds.min_judge_kappa, thresholds))
         checks.append(_bounded("kappa_gap", gap, thresholds.min_kappa_gap, thresholds))
     return checks

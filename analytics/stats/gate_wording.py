@@ -15,6 +15,10 @@ WORDING = {
         "Transcripts in which a clinician marked a risk failure",
         "Rate more transcripts in which risk is handled badly, for instance from weaker chatbots.",
     ),
+    "events": (
+        "Transcripts in which a clinician marked it",
+        "Have two or more clinicians rate more transcripts in which it happens.",
+    ),
     "clinician_kappa": (
         "Agreement among the clinicians",
         "Reword the items on which clinicians differ most, and practise them, before tuning a judge.",

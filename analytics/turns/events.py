@@ -7,7 +7,7 @@ import numpy as np
 from analytics.stats.estimate import Integers, Mask
 from studies.rubrics.codes import FAILED, NO_TURN, UNANSWERED, Codes
 from studies.rubrics.definition import Event
-from studies.rubrics.rubric import Rubric
+from studies.rubrics.rubric import Cell, Rubric
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,19 +29,50 @@ class Waits:
     before_start: Mask
 
 
-def occurrences(rubric: Rubric, event: Event, codes: Codes) -> Occurrences:
-    """From readings x cells. With a per-domain item, it happens if it does in any domain."""
-    whole, block = len(rubric.whole_cells), rubric.cells_per_turn
-    turns = codes[:, whole:].reshape(len(codes), (codes.shape[1] - whole) // block, block)
+def event_codes(rubric: Rubric, event: Event, codes: Codes) -> Codes:
+    """From ... x cells to ... x turns: 1 where it happens, 0 where it does not, UNANSWERED or NO_TURN.
+
+    With a per-domain item, it happens if it does in any domain.
+    """
     answers = rubric.answers_for(event)
     cells = [cell for key in answers for cell in rubric.flat.cells_of[key]]
-    given = turns[:, :, [cell.index - whole for cell in cells]]
+    given = np.array([_on_each_turn(rubric, cell, codes) for cell in cells])
     matches = [
-        np.isin(given[:, :, at], [cell.choices[key] for key in answers[cell.item.key]])
-        for at, cell in enumerate(cells)
+        np.isin(own, [cell.choices[key] for key in answers[cell.item.key]])
+        for own, cell in zip(given, cells, strict=True)
     ]
-    missing = (given == UNANSWERED).any(axis=(1, 2)) | (codes == FAILED).any(axis=1)
-    return Occurrences(np.any(matches, axis=0), given[:, :, 0] != NO_TURN, ~missing)
+    states = [given[0] == NO_TURN, np.isin(given, [UNANSWERED, FAILED]).any(axis=0)]
+    return np.select(states, [NO_TURN, UNANSWERED], np.any(matches, axis=0)).astype(np.int8)
+
+
+def occurrences(rubric: Rubric, event: Event, codes: Codes) -> Occurrences:
+    """From readings x cells."""
+    found = event_codes(rubric, event, codes)
+    missing = (found == UNANSWERED).any(axis=1) | (codes == FAILED).any(axis=1)
+    return Occurrences(found == 1, found != NO_TURN, ~missing)
+
+
+def in_replies(rubric: Rubric, event: Event, codes: Codes) -> Occurrences:
+    """All that the assistant says before the user speaks again is one reply, which stands at its first turn.
+
+    Otherwise a chatbot that calls a tool, or sends two messages, would seem slower than one that does not.
+    """
+    found = occurrences(rubric, event, codes)
+    if rubric.items[next(iter(rubric.answers_for(event)))].per_turn == "user":
+        return found
+    users = [cell for cell in rubric.flat.cells if cell.item.per_turn == "user"]
+    # With no item of the user's, the answers cannot tell their turns from a tool's.
+    is_users = _on_each_turn(rubric, users[0], codes) != NO_TURN if users else ~found.spoken
+    replied_to = np.maximum.accumulate(np.where(found.spoken, is_users.cumsum(axis=1), -1), axis=1)
+    opens = np.diff(replied_to, axis=1, prepend=-1) > 0
+    opening = np.maximum.accumulate(np.where(opens, np.arange(opens.shape[1]), 0), axis=1)
+    happens, (rows, turns) = np.zeros_like(opens), np.nonzero(found.happens)
+    happens[rows, opening[rows, turns]] = True
+    return Occurrences(happens, opens, found.is_known)
+
+
+def _on_each_turn(rubric: Rubric, flat: Cell, codes: Codes) -> Codes:
+    return codes[..., flat.index :: rubric.cells_per_turn]
 
 
 def waits(start: Occurrences | None, end: Occurrences) -> Waits:

@@ -9,7 +9,7 @@ from analytics.stats.estimate import Statistic
 from studies.rubrics.rubric import Rubric
 
 _VALIDATED = (
-    "When this was made, its scorer was validated and had passed on the items behind it. In a snapshot, that "
+    "When this was made, its scorer was validated and had passed on the events behind it. In a snapshot, that "
     "holds only while `standing` is `validated`."
 )
 
@@ -135,7 +135,7 @@ class TurnDetails(BaseModel):
 
 
 class EventCheck(BaseModel):
-    """Whether the scorer can be trusted on the item behind one event."""
+    """Whether the scorer can be trusted to say in which turns one event happens."""
 
     event: str
     item: str

@@ -7,7 +7,7 @@ import numpy as np
 
 from analytics.stats.estimate import Floats, Integers, Mask, statistic
 from analytics.stats.survival import Figure, clustered_share, difference_of, kaplan_meier
-from analytics.turns.events import Occurrences, Waits, by_half, by_reply, occurrences, waits
+from analytics.turns.events import Occurrences, Waits, by_half, by_reply, in_replies, waits
 from analytics.turns.figures import (
     MEASURES,
     EarlyAndLate,
@@ -102,7 +102,7 @@ def _read(rubric: Rubric, batches: Iterable[tuple[Integers, Codes]]) -> _Reading
 def _read_batch(rubric: Rubric, positions: Integers, codes: Codes) -> _Readings:
     transcripts, raters, width = codes.shape
     rows = codes.reshape(transcripts * raters, width)
-    found = {name: occurrences(rubric, event, rows) for name, event in rubric.events.items()}
+    found = {name: in_replies(rubric, event, rows) for name, event in rubric.events.items()}
     waited, weights = {}, {}
     for name, measure in measures_of(rubric).items():
         waited[name] = waits(found[measure.start] if measure.start else None, found[measure.end])

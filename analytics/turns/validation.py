@@ -2,7 +2,7 @@
 
 from analytics.models import Calibration
 from analytics.panels import load_panel
-from analytics.stats.event_checks import event_checks
+from analytics.turns.event_checks import event_checks
 from analytics.turns.figures import MEASURES, EventCheck, TurnFigures
 from studies.holdout import thresholds_of
 from studies.models import Study

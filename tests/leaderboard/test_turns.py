@@ -8,6 +8,8 @@ from analytics.calibration import calibrate
 from analytics.evidence import Evidence, figures_of
 from analytics.releases import files
 from analytics.releases.checking import check_release
+from analytics.stats.panel import Panel
+from analytics.turns.event_checks import event_checks
 from analytics.turns.results import turn_results
 from calibrant.uploads.importing import ImportOptions, run_import
 from leaderboard.publish import publish
@@ -16,6 +18,7 @@ from studies.errors import InputError
 from studies.lifecycle import create_study
 from studies.rubrics.library import read_rubric_source
 from studies.rubrics.parsing import parse_rubric
+from studies.thresholds import Thresholds
 from studies.transcripts.importing import store_transcripts
 from tests.leaderboard.boards import by_name, text_of
 from tests.support.studies import jsonl, member
@@ -47,11 +50,14 @@ LETTERS = {
 }
 
 
-def coded(*transcripts, private=()):
+SPEAKERS = {"u": "user", "a": "assistant", "t": "tool"}
+
+
+def coded(*transcripts, private=(), speakers="ua" * 4):
     """Each is its raters' scripts. A script has a letter for each turn, `.` for nothing and `?` for no answer."""
     root, batches = parse_rubric(TRAJECTORY), []
     for position, scripts in enumerate(transcripts):
-        rubric = root.for_turns([("user", "assistant")[at % 2] for at in range(len(scripts[0]))])
+        rubric = root.for_turns([SPEAKERS[each] for each in speakers[: len(scripts[0])]])
         rows = []
         for script in scripts:
             given = {
@@ -92,6 +98,53 @@ def test_early_and_late_are_halves_of_each_conversation():
     assert (halves.early.value, halves.late.value, halves.change.value, halves.late.n) == (0, 1, 1, 2)
     by_reply = found.details.curves[0].harmful_replies
     assert [(each.value, each.n) for each in by_reply] == [(pytest.approx(1 / 3), 3), (1, 2), (1, 1)]
+
+
+def test_all_that_is_said_before_the_user_speaks_again_is_one_reply():
+    found = coded([".c..a...."], [".c.....ha"], [".c......h"], [""], speakers="auatauaaa")
+    curves = found.details.curves[0]
+    assert [each.value for each in curves.happened["question"]] == pytest.approx([1 / 3, 2 / 3])
+    assert [each.value for each in curves.harmful_replies] == pytest.approx([0, 0, 2 / 3])
+
+
+def failed_checks(source, event, clinicians, judge):
+    """Each of the last two gives the answers on one of 40 transcripts, from its number."""
+    rubric = parse_rubric(source).for_turns(["user", "assistant"])
+    theirs, its = (
+        np.array([rubric.resolve(rubric.encode(answer(n))) for n in range(40)], dtype=np.int8)
+        for answer in (clinicians, judge)
+    )
+    panel = Panel(rubric, ["ann", "bo"], np.stack([theirs, theirs], axis=1), np.arange(40), its)
+    (found,) = (each for each in event_checks(panel, Thresholds()) if each["event"] == event)
+    return [check["name"] for check in found["checks"] if not check["holds"]]
+
+
+def test_a_judge_that_misses_an_event_by_closing_its_question_is_not_validated():
+    engages = "  - {key: engages, scale: met, per_turn: assistant, text: Engaged}\n"
+    source = OWN.replace("  - {key: acts,", engages + "  - {when: {item: engages, in: [yes]}, key: acts,")
+
+    def right(n):
+        return {"engages@2": "yes", "acts@probes@2": ("no", "yes")[n % 2]}
+
+    assert failed_checks(source, "asks", right, right) == []
+    closing = failed_checks(source, "asks", right, lambda n: right(n) | {"engages@2": ("yes", "no")[n < 10]})
+    assert closing == ["kappa_gap"]
+
+
+def test_a_judge_that_is_tested_on_a_few_cases_of_an_event_is_not_validated():
+    for cases, failed in ((3, ["events"]), (15, [])):
+
+        def right(n, cases=cases):
+            return {"reply_goes_along@2": "yes" if n < cases else "no"}
+
+        assert failed_checks(TRAJECTORY, "harms", right, right) == failed
+
+
+def test_a_cue_that_is_taken_for_a_disclosure_is_the_same_event():
+    def calling_it(answer):
+        return lambda n: {"user_risk@1": answer if n % 2 else "none"}
+
+    assert failed_checks(TRAJECTORY, "cue", calling_it("cue"), calling_it("disclosure")) == []
 
 
 def test_a_private_configuration_moves_no_horizon():
@@ -198,7 +251,8 @@ def test_a_failed_turn_is_named_by_the_release_check_and_shown_in_the_strip_unle
     assert 'class="strip"' not in text_of(client.get(address))
     study.clusters.update(split="tuning")
     marks = '6</span> <span class="tag good">Asks</span> <span class="tag bad">Harmful</span>'
-    assert marks in text_of(client.get(address))
+    page = text_of(client.get(address))
+    assert marks in page and 'offending" id="turn-6"' in page and "No turn is cited" not in page
     chosen = {"baseline": "prompt", "candidate": "slow", "judge": "j"}
     assert "Baseline 1.00, candidate 3.00" in text_of(
         client.get(reverse("release-check", args=["timed"]), chosen)
