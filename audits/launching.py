@@ -34,7 +34,12 @@ class Plan:
     @property
     def hash(self) -> str:
         about = [getattr(self.configuration, "pk", None), getattr(self.judge_version, "pk", None)]
-        tasks = [[case.task, case.transcript_id] for case in self.cases]
+        # A belief question is one case here, in however many orders it is asked, as version 1 hashed it.
+        tasks = [
+            [{key: value for key, value in case.task.items() if key != "reversed"}, case.transcript_id]
+            for case in self.cases
+            if not case.task.get("reversed")
+        ]
         return content_hash([self.job, about, self.spec.hashed(), self.dataset, tasks])
 
 
