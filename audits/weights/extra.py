@@ -8,7 +8,7 @@ from studies.errors import InputError
 
 PACKAGES = ("torch", "transformers", "peft")
 MISSING = (
-    "Audits of open weights need the optional extra. In Calibrant's folder, run: scripts/setup --weights"
+    "Audits of open weights need the optional extra. In Calibrant's folder, run `scripts/setup --weights`."
 )
 
 

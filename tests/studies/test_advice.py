@@ -6,6 +6,8 @@ from studies.advice import Advice, prefixed, worded_for
 from studies.errors import InputError
 
 ROOT = Path(__file__).parents[2]
+# A whole command in backticks says where it is to be typed, so its flags are in place on a page.
+WHOLE_COMMAND = re.compile(r"`(calibrant|scripts/setup) [^`]*`")
 FLAG = re.compile(r"(?<![\w-])--[a-z]")
 # No page or API request reaches these.
 COMMANDS_ALONE = (
@@ -45,7 +47,7 @@ def test_no_message_that_can_reach_a_page_names_a_flag():
         for module in modules
         if not module.startswith(COMMANDS_ALONE)
         for text in texts_in(ast.parse((ROOT / module).read_text()))
-        if FLAG.search(text.value)
+        if FLAG.search(WHOLE_COMMAND.sub("", text.value))
     ] == []
 
 

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 import time_machine
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from django.utils import timezone
 
 from tests.support.forms import browser_of, form_with, forms_in
@@ -30,7 +31,7 @@ def sign_in(browser, page):
 
 
 def offered(response):
-    return forms_in(response)[-1]
+    return [form for form in forms_in(response) if form.action != reverse("choose-language")][-1]
 
 
 def test_what_was_typed_outlives_an_expired_login_and_is_sent_once(study, admin, expire):
