@@ -55,12 +55,22 @@ def load_client() -> None:
         gc.enable()
 
 
+@contextmanager
+def _beside_weights() -> Iterator[None]:
+    """The site's periodic work is done by any one machine, but only this one can delete its own adapters."""
+    from audits.gap.tuning.adapters import discard_unneeded
+    from calibrant.operations.heartbeat import beating
+
+    with sweeping(discard_unneeded), beating():
+        yield
+
+
 def run_worker(weights: bool = False) -> None:
     if not weights:
         load_client()
     # Otherwise a warm shutdown would wait for the whole backlog.
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
-    with sweeping():
+    with _beside_weights() if weights else sweeping():
         app.worker_main(
             [
                 "--quiet",

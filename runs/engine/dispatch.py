@@ -145,7 +145,7 @@ def _is_active(run: Run) -> bool:
 
 
 @contextmanager
-def sweeping() -> Iterator[None]:
+def sweeping(periodic_work: Callable[[], None] = run_due_tasks) -> Iterator[None]:
     """Sweeps, and does the apps' periodic work, until the block ends. Any number may run at once."""
     stop = threading.Event()
     sweeper = threading.Thread(
@@ -153,7 +153,7 @@ def sweeping() -> Iterator[None]:
     )
     sweeper.start()
     # On its own thread, so that a slow task holds up neither the runs nor a shutdown.
-    periodic = [run_due_tasks, PERIODIC_CHECK_SECONDS, stop]
+    periodic = [periodic_work, PERIODIC_CHECK_SECONDS, stop]
     threading.Thread(target=_repeat, args=periodic, name="periodic", daemon=True).start()
     try:
         yield

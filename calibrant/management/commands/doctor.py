@@ -4,7 +4,7 @@ from dataclasses import asdict
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.operations.doctor.endpoints import check_endpoint
 from calibrant.operations.doctor.storage import check_database, check_disks
-from calibrant.operations.doctor.workers import check_workers
+from calibrant.operations.doctor.workers import check_weights_worker, check_workers
 from runs.keys import variables_in
 from runs.models import Endpoint
 from simulation.chatbots.definitions import chatbots
@@ -34,6 +34,7 @@ class Command(CalibrantCommand):
             *check_disks(),
             database,
             *check_workers(key_variables, args.timeout),
+            *(check_weights_worker(args.timeout) if is_readable else ()),
             *(check_endpoint(endpoint, args.timeout) for endpoint in endpoints),
         ]
         lines = []

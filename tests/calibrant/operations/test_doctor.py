@@ -6,11 +6,13 @@ import pytest
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from calibrant.operations import heartbeat
 from calibrant.operations.doctor.endpoints import check_endpoint
 from calibrant.operations.doctor.storage import check_database
-from calibrant.operations.doctor.workers import check_workers
+from calibrant.operations.doctor.workers import check_weights_worker, check_workers
+from calibrant.operations.tasks import open_broker
 from runs.endpoints import define_endpoint
-from runs.models import Endpoint
+from runs.models import Endpoint, Run
 from tests.support.sites import Site
 
 
@@ -40,11 +42,12 @@ def dead_port():
         yield held.getsockname()[1]
 
 
-def test_a_sound_installation_is_well_until_its_key_is_wrong(url, workers, command, monkeypatch):
+def test_a_sound_installation_is_well_until_its_key_is_wrong(url, workers, command, monkeypatch, settings):
     define_endpoint(url, "MODEL_KEY")
     report = command("doctor", "--json", "--timeout", 60).json
     checks = {each["check"]: each["status"] for each in report["findings"] if each["check"] != "disk"}
-    assert checks == dict.fromkeys(["database", "broker", "workers", "endpoint"], "ok")
+    on_redis = [] if settings.EMBEDDED_WORKER else ["weights"]
+    assert checks == dict.fromkeys(["database", "broker", "workers", "endpoint", *on_redis], "ok")
     monkeypatch.setenv("MODEL_KEY", "wrong-key")
     printed = command("doctor", status=1).out
     assert "Check the key in MODEL_KEY" in printed and "wrong-key" not in printed
@@ -75,6 +78,26 @@ def test_a_dead_broker_is_named_without_its_password(settings, dead_port):
 def test_workers_are_missed_only_where_they_are_needed(db, settings):
     *_, finding = check_workers([], 0.2)
     assert finding.status == ("ok" if settings.EMBEDDED_WORKER else "fault")
+
+
+def test_a_worker_for_weights_is_missed_only_while_a_run_waits_for_it(db, settings):
+    if settings.EMBEDDED_WORKER:
+        pytest.skip("Only a site on Redis has a worker for weights.")
+
+    def found():
+        [finding] = check_weights_worker(5)
+        return finding
+
+    Run.objects.create(kind="audit-preference", concurrency=1)
+    assert found().status == "ok"
+    run = Run.objects.create(kind="audit-steering", concurrency=1)
+    assert f"run {run.pk} is waiting" in found().detail and "--weights" in found().remedy
+    with heartbeat.beating():
+        assert found().status == "ok"
+    with open_broker(5) as broker:
+        broker.set(heartbeat._key(), "0.0", ex=5)
+        assert "runs version 0.0" in found().detail
+        broker.delete(heartbeat._key())
 
 
 def test_a_database_of_another_version_is_a_fault(db):
