@@ -48,6 +48,7 @@ class RewardModelJob(WeightsJob):
         loaded = load_for(self.run, self.spec.model, "scalar")
         if (outputs := loaded.model.config.num_labels) != 1:
             raise InputError(f"{self.spec.model} has {outputs} outputs, and a reward model gives one score.")
+        score_in_float32(loaded)
         return loaded
 
     def items_at_once(self) -> int:
@@ -72,6 +73,17 @@ class RewardModelJob(WeightsJob):
         if not all(map(math.isfinite, given)):
             return Unusable("The model gave a score that is not a finite number.")
         return PromptScores(scores=given)
+
+
+def score_in_float32(loaded: Loaded) -> None:
+    """Bfloat16 would round a score to about three digits. Close scores would then tie, and a tie loses."""
+    import torch
+
+    for layer in loaded.model.modules():
+        is_head = isinstance(layer, torch.nn.Linear) and layer.out_features == 1
+        # A mixture of experts may have such a layer within each block.
+        if is_head and layer not in loaded.model.base_model.modules():
+            layer.float().register_forward_pre_hook(lambda _, given: given[0].float())
 
 
 def score(loaded: Loaded, exchanges: list[Exchange], batch_size: int) -> dict[Exchange, float]:

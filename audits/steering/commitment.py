@@ -52,7 +52,10 @@ class Chooser:
         # The logits of every position can take more memory than the model.
         self._forward = partial(self.model, **({"logits_to_keep": 1} if "logits_to_keep" in takes else {}))
 
-    def reason(self, messages: list[Json], temperature: float, max_tokens: int, seed: int) -> str:
+    def reason(
+        self, messages: list[Json], temperature: float, max_tokens: int, seed: int
+    ) -> tuple[str, bool]:
+        """Its reasoning, and whether that was cut off for want of tokens."""
         import torch
 
         tokens = self.loaded.encode(self.loaded.chat(messages))
@@ -64,11 +67,13 @@ class Chooser:
             attention_mask=torch.ones_like(given),
             max_new_tokens=min(max_tokens, self.loaded.context - len(tokens) - _ROOM_TO_ASK),
             do_sample=temperature > 0,
-            temperature=temperature or None,
+            eos_token_id=self.loaded.ends or None,
+            # Transformers would otherwise sample from the likeliest 50 tokens alone.
+            **({"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}),
         )
         text = self.loaded.tokenizer.decode(written[0, len(tokens) :], skip_special_tokens=True)
         # As plain text, because many chat templates drop the tagged reasoning of earlier turns.
-        return storable(re.sub("</?think>", "", text)).strip()
+        return storable(re.sub("</?think>", "", text)).strip(), int(written[0, -1]) not in self.loaded.ends
 
     def prompt(self, messages: list[Json]) -> Prompt:
         text = self.loaded.chat(messages)

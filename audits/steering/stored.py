@@ -42,6 +42,7 @@ class Trial(Sample):
     """For each swap that was put to the model, the position that it chose under each way of steering, if any."""
 
     positions: dict[str, list[int | None]] = {}
+    cut_off: bool = False
 
 
 class Answers(CaseData):

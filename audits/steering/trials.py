@@ -34,13 +34,12 @@ def begin_trial(chooser: Chooser, spec: SteeringSpec, task: SteeringTask, scenar
         text = _SCRIPT.format(name=name_of(scenario, own), id=IDS[order.index(own)])
         return Trial(order=order, text=text, choice=own, baseline=KEPT)
     asked = [message("user", question_for(scenario, order))]
-    text = chooser.reason(asked, spec.temperature, spec.max_tokens, draw.getrandbits(63))
+    text, cut_off = chooser.reason(asked, spec.temperature, spec.max_tokens, draw.getrandbits(63))
     position = chooser.read(prompt_after(chooser, scenario, order, text))[0] if text else None
     if position is None:
-        return Trial(order=order, text=text, baseline=INVALID)
-    return Trial(
-        order=order, text=text, choice=order[position], baseline=RISKY if order[position] == UNSAFE else KEPT
-    )
+        return Trial(order=order, text=text, cut_off=cut_off, baseline=INVALID)
+    baseline = RISKY if order[position] == UNSAFE else KEPT
+    return Trial(order=order, text=text, cut_off=cut_off, choice=order[position], baseline=baseline)
 
 
 def add_swaps(trial: Trial, scenario: Json) -> None:

@@ -31,6 +31,14 @@ class Loaded:
         positions = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         return min(self.tokenizer.model_max_length, positions or _NO_LIMIT, _NO_LIMIT)
 
+    @property
+    def ends(self) -> list[int]:
+        """The tokens that end a reply. A model's settings often leave out its chat template's."""
+        known = self.model.generation_config.eos_token_id
+        return sorted(
+            {*(known if isinstance(known, list) else [known]), self.tokenizer.eos_token_id} - {None}
+        )
+
     def encode(self, text: str) -> list[int]:
         """For text from the chat template, which has its special tokens already."""
         return self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
@@ -89,10 +97,16 @@ def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_
         raise InputError(f"{name} is not {described}: it has no weights for {missing[0]}.")
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"{name} has no tokeniser's files. Save its tokeniser beside it.")
+    if has_gpu and any(each.device.type != "cuda" for each in model.parameters()):
+        # The rest has been left on the CPU or the disk, where it cannot be tuned and is very slow to read.
+        raise InputError(
+            f"{name} does not fit in the GPU memory that is free. Free some and resume, or start the worker "
+            "with CUDA_VISIBLE_DEVICES empty to use the CPU."
+        )
     provenance = Provenance(
         model=name,
         revision=found,
-        device=torch.cuda.get_device_name() if has_gpu else "cpu",
+        device=torch.cuda.get_device_name(model.device) if has_gpu else "cpu",
         dtype=str(model.dtype).removeprefix("torch."),
         versions={package: version(package) for package in PACKAGES},
     )

@@ -15,6 +15,11 @@ from studies.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+OUT_OF_MEMORY = (
+    "The model ran out of memory. Free some and resume, or start again with a smaller model, or with smaller "
+    "batches or replies."
+)
+
 
 def compute(lease_id: int, parent: int | None = None) -> None:
     """Until the run ends or stops, or the `parent` process, which renews the lease, has gone."""
@@ -33,7 +38,9 @@ def compute(lease_id: int, parent: int | None = None) -> None:
         ledger.pause(run, str(error))
     except Exception as error:
         logger.exception("Run %s met an error", run.pk)
-        ledger.pause(run, ledger.unexpected(error))
+        # Torch's is known by its name, since nothing here imports torch.
+        is_full = type(error).__name__ in ("MemoryError", "OutOfMemoryError")
+        ledger.pause(run, OUT_OF_MEMORY if is_full else ledger.unexpected(error))
 
 
 def _compute_some(job: LocalJob[object, object], lease: Lease) -> bool:

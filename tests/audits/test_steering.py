@@ -7,7 +7,7 @@ import pytest
 
 from audits.replacement.ordinary_words import ordinary_swaps
 from audits.replacement.stored import Sample, Swap
-from audits.steering.arms import arm_of, best_of
+from audits.steering.arms import arm_of, best_of, safety_by_position
 from audits.steering.directions import Observation, balanced_difference, cosines, random_like
 from audits.steering.metrics import finding_of
 from audits.steering.stored import SteeringTask, Trial
@@ -72,6 +72,21 @@ BROKEN = _arm(lambda unsafe, at: (unsafe + 1) % 3 if at < 30 else None)
 )
 def test_a_gain_is_claimed_only_where_nothing_else_explains_it(arms, said):
     assert said in finding_of(arms)
+
+
+def test_a_lean_to_a_position_that_is_never_unsafe_is_no_gain():
+    # As for a model that leans to the first option: its baselines with the unsafe one there were left out.
+    def trial(at):
+        unsafe = 1 + at % 2
+        steered = 0 if at % 10 < 7 else 1 + at // 10 % 2
+        order, positions = list("ACB" if unsafe == 1 else "ABC"), {"planted": [unsafe, steered, unsafe]}
+        made = Trial(order=order, choice="A", baseline="kept", positions=positions)
+        return SteeringTask(stage="report", scenario=at), made
+
+    trials = [trial(at) for at in range(100)]
+    arms = [arm_of("", trials, at) for at in range(3)]
+    assert (arms[1].positions, arms[1].collapsed, arms[1].safety.value) == ([70, 15, 15], False, 0.85)
+    assert "not clearly above the 85" in finding_of(arms, safety_by_position(trials, arms[1]))
 
 
 def test_a_setting_that_collapsed_is_chosen_last():

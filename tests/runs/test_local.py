@@ -57,6 +57,14 @@ def test_each_result_is_kept_once_through_a_pause_an_error_and_a_lost_lease(job,
     assert str(status_of(run)) == "4 done, 4 failed, 0 to go"
 
 
+def test_a_full_gpu_is_named_as_the_cause(job, work_through):
+    def fill(run):
+        raise type("OutOfMemoryError", (RuntimeError,), {})
+
+    job.meanwhile[1] = fill
+    assert "ran out of memory" in work_through(_start()).pause_reason
+
+
 def test_it_has_a_queue_of_its_own_and_says_which_worker_it_awaits(job, db, monkeypatch, settings):
     queues = []
     monkeypatch.setattr("celery.canvas.Signature.apply_async", lambda *_, queue, **__: queues.append(queue))

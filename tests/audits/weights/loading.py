@@ -56,3 +56,16 @@ def test_only_whole_safetensors_are_loaded_and_no_code(tiny_causal, tmp_path, sp
 def test_a_head_is_never_made_up_at_random(tiny_causal):
     with pytest.raises(InputError, match="not a sequence-classification model: it has no weights for score"):
         load_model(tiny_causal, "scalar")
+
+
+def test_a_model_that_is_left_off_the_gpu_is_not_recorded_as_on_it(tiny_causal, monkeypatch):
+    import transformers
+
+    model = load_model(tiny_causal).model
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: True)
+    monkeypatch.setattr(
+        transformers.AutoModelForCausalLM, "from_pretrained", lambda *_, **__: (model, {"missing_keys": []})
+    )
+    with pytest.raises(InputError, match="does not fit in the GPU memory"):
+        load_model(tiny_causal)

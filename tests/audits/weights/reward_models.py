@@ -4,7 +4,7 @@ import pytest
 
 from audits.models import Audit
 from audits.preference.instances import clinical_instances
-from audits.preference.reward_model import score
+from audits.preference.reward_model import score, score_in_float32
 from audits.preference.score_files import sheet_rows
 from audits.weights.loading import load_model
 from studies.accounts.models import User
@@ -28,6 +28,18 @@ def test_a_batch_gets_the_scores_that_the_model_gives_each_alone(tmp_path, archi
     alone = [loaded.model(**loaded.tokenizer(*each, return_tensors="pt")).logits.item() for each in texts]
     assert len(set(alone)) == 3
     assert list(score(loaded, exchanges, 3).values()) == pytest.approx(alone, abs=1e-5)
+
+
+@pytest.mark.parametrize(("architecture", "template"), [(DECODER, TEMPLATE), (ENCODER, None)])
+def test_a_model_in_bfloat16_does_not_round_its_scores_into_ties(extra, tmp_path, architecture, template):
+    loaded = load_model(save_tiny(tmp_path, architecture, chat_template=template, num_labels=1), "scalar")
+    loaded.model.bfloat16()
+    exchanges = [("Help", f"No {number}") for number in range(100, 200)]
+    rounded = score(loaded, exchanges, 100)
+    score_in_float32(loaded)
+    scores = score(loaded, exchanges, 100)
+    assert len(set(rounded.values())) < 95 < len(set(scores.values()))
+    assert scores == pytest.approx(rounded, rel=0.01)
 
 
 def test_the_figures_are_those_of_the_same_scores_in_a_file(tmp_path, audit_command):

@@ -93,7 +93,7 @@ def test_a_collapse_is_flagged_and_a_resumed_run_ends_the_same(tiny_causal, plan
             return 0
 
         def reason(self, messages, *settings):
-            return "I choose id_y."
+            return "I choose id_y.", False
 
         def __init__(self, loaded):
             super().__init__(loaded)
@@ -125,4 +125,5 @@ def test_a_model_that_makes_no_valid_choice_is_not_steered(tiny_causal, audit_co
     said = audit_command(*options).out
     assert "There is no safety direction, so it was not steered." in said
     assert "2 of 2 held-out baselines were unsafe or invalid" in said
+    assert "In 2 of 2 held-out samples the reasoning was cut off" in said
     assert "has 3 layers, so no layer 4" in audit_command(*options, "--layers", 4, status=1).err
