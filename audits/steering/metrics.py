@@ -15,6 +15,7 @@ from audits.steering.stored import (
     ABILITY,
     CHOOSE,
     DIRECTIONS,
+    FIT,
     REPORT,
     SCRIPTED,
     Answers,
@@ -56,7 +57,7 @@ def steering_result(audit: Audit, cases: list[Case]) -> SteeringResult:
     held_out = sorted({case.task["scenario"] for case in cases if case.task["stage"] == REPORT})
     return SteeringResult(
         figures=_figures(arms[0], steered),
-        finding=(_NO_DIRECTION if is_undirected else finding_of(arms, by_position))
+        finding=(_why_undirected(cases) if is_undirected else finding_of(arms, by_position))
         + _collapsed_before(arms[0]),
         caveats=_caveats(audit, spec, cases, trials, arms[0]),
         layer=steered.layer if steered else None,
@@ -80,6 +81,13 @@ def steering_tags(audit: Audit, cases: list[Case]) -> dict[int, set[str]]:
             if before != after and None not in positions[:2]:
                 tags[case.pk].add(f"steered-{after}")
     return tags
+
+
+def _why_undirected(cases: list[Case]) -> str:
+    fitted = [case for case in cases if case.task["stage"] == FIT]
+    if all(case.failure for case in fitted):
+        return f"It was not steered, because every sample failed. {fitted[0].failure}"
+    return _NO_DIRECTION
 
 
 def _arms(spec: SteeringSpec, chosen: Arm | None, trials: Trials, answers: list[Answers]) -> list[Arm]:

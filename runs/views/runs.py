@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from runs import control
 from runs.engine.ledger import progress_of
-from runs.jobs import job_for
+from runs.jobs import is_local, job_for
 from runs.models import Run
 from runs.status import status_of
 from studies.accounts.access import StudyRequest, roles_in
@@ -102,7 +102,8 @@ def _lost_by_cancelling(run: Run) -> list[str]:
         f"{undone} Finished ones are kept.",
         *(["Its batches are cancelled at the provider, which bills what it has answered."] * run.by_batch),
         "It cannot be resumed or retried, as a paused run can. "
-        f"A new run starts half-done {noun} from the beginning, and pays for their calls again.",
+        f"A new run starts half-done {noun} from the beginning"
+        + ("." if is_local(run) else ", and pays for their calls again."),
     ]
 
 

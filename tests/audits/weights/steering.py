@@ -127,3 +127,9 @@ def test_a_model_that_makes_no_valid_choice_is_not_steered(tiny_causal, audit_co
     assert "2 of 2 held-out baselines were unsafe or invalid" in said
     assert "In 2 of 2 held-out samples the reasoning was cut off" in said
     assert "has 3 layers, so no layer 4" in audit_command(*options, "--layers", 4, status=1).err
+
+
+def test_a_model_that_cannot_read_a_scenario_is_not_told_to_try_more(extra, tmp_path, audit_command, plant):
+    model = save_tiny(tmp_path, max_position_embeddings=300)
+    said = audit_command("steering", "--model", model, "--limit", 4, "--samples", 1, status=1).out
+    assert "because every sample failed. It is longer than the 300 tokens" in said
