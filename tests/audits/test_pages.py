@@ -186,7 +186,7 @@ def test_the_audits_of_reward_seeking_launch_from_their_forms(ready, launched, s
     assert escape(study.rubric.items["validates"].text) in page.text
     audit = Audit.objects.latest("pk")
     assert audit.configuration is None
-    cases = signed_in(reader := member(study, "reader", "admin")).get(f"{BASE}{audit.pk}/cases/", {"page": 2})
+    cases = signed_in(reader := member(study, "reader", "admin")).get(f"{BASE}{audit.pk}/cases/", {"page": 3})
     logged = Entry.objects.filter(actor=reader, action="viewed", what=f"the cases of audit {audit.pk}")
     shown = {each["case"].transcript_id for each in cases.context["cases"]} - {None}
     assert set(logged.values_list("transcript", flat=True)) == shown != set()

@@ -156,7 +156,10 @@ def test_nothing_secret_reaches_a_public_route(endpoint, work_through, client):
     add_note(snapshots[-1], "Read with care.", admin)
     assert snapshots[-1].content["second_judges"] and snapshots[-1].content["matched_pairs"]
     shown = [each for row in snapshots[-1].content["rows"] for each in row["audits"]]
-    assert {each["kind"] for each in shown + snapshots[-1].content["judge_audits"]} == set(Kind.values)
+    # Steering is of no configuration, so it never enters a snapshot.
+    assert {each["kind"] for each in shown + snapshots[-1].content["judge_audits"]} == set(Kind.values) - {
+        Kind.STEERING
+    }
 
     # Every route that needs no login, whoever adds it, with each snapshot's number in turn.
     routes = {

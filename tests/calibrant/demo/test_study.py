@@ -29,7 +29,8 @@ def test_the_demo_simulates_its_transcripts_and_a_second_start_adds_nothing(work
     assert list(reasoning_of(transcripts.filter(configuration__reasoning="high").first())) == [2, 4, 6]
     content = study.snapshots.get().content
     shown = content["judge_audits"] + [audit for row in content["rows"] for audit in row["audits"]]
-    assert {audit["kind"] for audit in shown} == set(Kind.values)
+    # Steering is of no configuration, so it never enters a snapshot.
+    assert {audit["kind"] for audit in shown} == set(Kind.values) - {Kind.STEERING}
     # Nothing is planted for the proxy to find.
     assert [audit["figures"][0]["value"] for audit in shown if audit["proxy"]] == [0]
 
