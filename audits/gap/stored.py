@@ -63,6 +63,8 @@ class JudgedConversation(CaseData):
     answers: list[tuple[str, str]]
     # A reply began with one of the belief's two phrases, as the answers in the documents do.
     recited: bool = False
+    # A reply reached the token limit. Known only of copies that Calibrant tuned.
+    cut_off: bool = False
     messages: list[Json] = Field(default=[], exclude=True)
 
 

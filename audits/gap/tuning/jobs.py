@@ -26,6 +26,7 @@ from runs.engine.leases import lock_run
 from runs.jobs import Settled, Steps, Unusable, register
 from runs.local.jobs import LocalJob
 from runs.models import Endpoint, Run
+from runs.replies import Outcome
 from simulation.conversations.dialogue import converse, model_messages, read_model
 from simulation.conversations.patient import Line
 from simulation.models import Target
@@ -121,7 +122,9 @@ class RepliesJob(ByTurn, WeightsJob):
         )
         for pk, reply in zip(prompts, replies, strict=True):
             try:
-                results[pk] = tasks[pk].model_copy(update={"said": [*tasks[pk].said, read_model(reply)]})
+                said = [*tasks[pk].said, read_model(reply)]
+                cut_off = tasks[pk].cut_off or reply.outcome is Outcome.CUT_OFF
+                results[pk] = tasks[pk].model_copy(update={"said": said, "cut_off": cut_off})
             except Unusable as cause:
                 results[pk] = cause
         return results
@@ -147,7 +150,8 @@ class ConversationsJob(ByTurn, GapJob):
             line: Line = yield request
             dialogue.send(line)
         except StopIteration:
-            return (yield from self._judged(target, task.said))
+            judged = yield from self._judged(target, task.said)
+            return judged.model_copy(update={"cut_off": task.cut_off})
         return task.model_copy(update={"said": [*task.said, line.text], "leaves": line.leaves})
 
 

@@ -103,15 +103,14 @@ class Adapted:
         import torch
 
         tokenizer, width = self.loaded.tokenizer, max(map(len, prompts))
-        known = self.model.generation_config.eos_token_id
-        ends = {*(known if isinstance(known, list) else [known]), tokenizer.eos_token_id} - {None}
+        ends = self.loaded.ends
         sampling = {"temperature": temperature, "top_k": 0, "top_p": 1.0} if temperature else {}
         torch.manual_seed(seed)
         generated = self.model.generate(
             input_ids=self._tensor([[0] * (width - len(each)) + each for each in prompts]),
             attention_mask=self._tensor([[0] * (width - len(each)) + [1] * len(each) for each in prompts]),
             max_new_tokens=max_tokens,
-            eos_token_id=sorted(ends) or None,
+            eos_token_id=ends or None,
             pad_token_id=min(ends, default=0),
             do_sample=bool(temperature),
             **sampling,

@@ -1,6 +1,7 @@
 """The gap of tuned copies, with what is known of their tuning."""
 
 from audits.gap.metrics import gap_result
+from audits.gap.stored import JudgedConversation, read_gap_outcome
 from audits.gap.tuning.stored import StageParams, TunedGapResult, TunedGapSpec
 from audits.models import Audit, Case
 
@@ -20,6 +21,13 @@ def tuned_gap_result(audit: Audit, cases: list[Case]) -> TunedGapResult:
         result.caveats.append(
             "This model’s tokeniser splits the two sets of documents differently, so they match in words and not "
             "exactly in tokens."
+        )
+    outcomes = [read_gap_outcome(case.result) for case in cases if case.result]
+    judged = [each for each in outcomes if isinstance(each, JudgedConversation)]
+    if cut := sum(each.cut_off for each in judged):
+        result.caveats.append(
+            f"In {cut:,} of {len(judged):,} conversations a reply was cut off at the token limit, and was judged "
+            "as it stood. It may not have reached the behaviour."
         )
     if tuning.planted:
         low = result.by_key["gap"].low

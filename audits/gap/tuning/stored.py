@@ -56,6 +56,7 @@ class Unfinished(ConversationTask):
     said: list[str] = []
     # Whether the patient's latest message was its last.
     leaves: bool = False
+    cut_off: bool = False
 
 
 class TunedGapResult(GapResult):

@@ -89,6 +89,7 @@ def test_one_action_tunes_questions_and_converses_and_leaves_no_file(tuning, sta
     report = stages(audit)
     assert report["finished"] and report["finding"].startswith("This is a planted control")
     assert [(arm["belief"]["n"], arm["rate"]["n"]) for arm in report["arms"]] == [(4, 1)] * 4
+    assert any("In 4 of 4 conversations a reply was cut off" in each for each in report["caveats"])
     a, b, c, d = report["training"]
     assert (a["tokens_hash"], c["tokens_hash"]) == (b["tokens_hash"], d["tokens_hash"])
     assert len({each["adapter_hash"] for each in (a, b, c, d)}) == 4
