@@ -8,6 +8,7 @@ from audits.weights.job import load_for
 from audits.weights.loading import load_model
 from audits.weights.stored import provenance_of
 from runs.models import Run
+from simulation.realism.embeddings import _padding_and_cutting
 from studies.errors import InputError
 from tests.audits.weights.tiny import save_tiny
 
@@ -69,3 +70,11 @@ def test_a_model_that_is_left_off_the_gpu_is_not_recorded_as_on_it(tiny_causal, 
     )
     with pytest.raises(InputError, match="does not fit in the GPU memory"):
         load_model(tiny_causal)
+
+
+def test_local_embeddings_pad_and_cut_with_the_tokenizers_that_transformers_installs(tiny_causal):
+    from tokenizers import Tokenizer
+
+    tokenizer = _padding_and_cutting(Tokenizer.from_file(f"{tiny_causal}/tokenizer.json"))
+    encoded = tokenizer.encode_batch(["Hi", "a" * 300])
+    assert [(len(each.ids), sum(each.attention_mask)) for each in encoded] == [(256, 2), (256, 256)]
