@@ -100,8 +100,11 @@ def _sampling(study: Study, transcript_ids: list[int]) -> Json:
 
 
 def _rating(study: Study, transcript_ids: list[int]) -> Json:
-    ratings = submitted_ratings(study).filter(assignment__transcript__in=transcript_ids)
-    ratings = ratings.exclude(assignment__round__is_review=True)
+    current = submitted_ratings(study).filter(assignment__transcript__in=transcript_ids)
+    current = current.exclude(assignment__round__is_review=True)
+    # A copy that a rubric change made says neither when nor how the clinician rated. Its originals do.
+    ratings = Rating.objects.filter(assignment__in=current.values("assignment"), revision__isnull=False)
+    ratings = ratings.exclude(source=Rating.Source.CARRIED_OVER)
     return {
         "in_browser": ratings.filter(source=Rating.Source.BROWSER).exists(),
         "imported": ratings.filter(source=Rating.Source.FILE).exists(),

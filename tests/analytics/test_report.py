@@ -3,14 +3,16 @@ import json
 import re
 
 import pytest
+import time_machine
 from django.utils import timezone
 
 from analytics.calibration import calibrate
 from analytics.holdout_tests import public_log
-from annotate.models import Rater
+from annotate.models import Rater, Rating
+from annotate.rubric_change import change_rubric
 from studies.accounts.models import User
 from tests.stored.version_1.later_release import later_release  # noqa: F401
-from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
+from tests.support.studies import RUBRIC, add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
 
 @pytest.fixture
@@ -173,3 +175,18 @@ def test_a_study_with_no_ratings_gives_an_inconclusive_report(study, command, tm
         "cannot be written"
         in command("report", "pilot", "alone", "-o", tmp_path / "report.html", status=2).err
     )
+
+
+def test_the_report_says_when_and_how_they_rated_after_a_change_to_the_rubric(study, command, tmp_path):
+    add_transcripts(study, 6)
+    with time_machine.travel("2025-03-04 12:00"):
+        for rater in ("dr-ada", "dr-bo"):
+            add_ratings(study, rater, varied_answers(6))
+    change_rubric(study, RUBRIC[: RUBRIC.index("  - {key: validates")])
+    assert Rating.objects.filter(source=Rating.Source.CARRIED_OVER).exists()
+    kept = {key: {c: a for c, a in own.items() if c != "validates"} for key, own in varied_answers(6).items()}
+    add_verdicts(study, "close", kept)
+    command("report", "pilot", "close", "-o", tmp_path)
+    rating = json.loads((tmp_path / "report.json").read_text())["about"]["rating"]
+    assert (rating["imported"], rating["in_browser"]) == (True, False)
+    assert "2025-03-04" in str(rating["dates"]) and str(timezone.localdate()) not in str(rating["dates"])
