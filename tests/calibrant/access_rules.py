@@ -33,7 +33,7 @@ _ROUTES = {
     "partner or admin": _board("partner-snapshot"),
     "admin": f"""
         data export upload upload-progress discard-upload erase log
-        new-export waiting-export export-progress export-file delete-export
+        new-export export-progress delete-export
         language people change-roles password-link withdraw-invitation
         study-settings change-import
         blind-view blind-view-mentions blind-view-changed
@@ -55,6 +55,7 @@ _ROUTES = {
         audits audit audit-cases audit-include audit-preference audit-scores audit-replacement audit-documents
         audit-gap audit-proxy audit-awareness
     """,
+    "the admin whose export it is": "waiting-export export-file",
     "a partner's token": "api-private",
     "a simulate token": "api-simulations",
     "an admin's or a simulate token": "api-simulation api-release-check",
@@ -78,6 +79,7 @@ LET_IN = {
     "partner": {"partner"},
     "partner or admin": {"partner", "admin", "operator"},
     "admin": {"admin", "operator"},
+    "the admin whose export it is": {"admin"},
     "a partner's token": {"partner's token"},
     "an admin's token": {"admin's token"},
     "a simulate token": {"simulate token"},

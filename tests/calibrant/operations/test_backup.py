@@ -15,6 +15,7 @@ from django.db.models import AutoField
 
 from calibrant.operations import backup
 from calibrant.operations.archive import MANIFEST
+from calibrant.uploads.models import ExportPart, WaitingExport
 from runs.models import WorkItem
 from studies.activity.models import Entry
 from studies.immutability import forbid_deletes
@@ -129,7 +130,7 @@ def test_every_model_comes_back_with_its_counters_triggers_and_key(command, sett
     # A chatbot may have been sent more since the backup, so its unfinished conversations start again.
     assert [item["in_doubt"] for item in before[WorkItem]] == [True, False]
     before[WorkItem][1]["in_doubt"] = True
-    assert after == before | {Session: [], Submission: []}
+    assert after == before | {Session: [], Submission: [], WaitingExport: [], ExportPart: []}
     assert Group.objects.create(name="new").pk == deleted_id + 1
     assert triggers() == guards | {"activity_entry_kept"} and "activity_entry_frozen" in guards
     with pytest.raises(IntegrityError, match="cannot be deleted"):
