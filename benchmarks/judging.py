@@ -166,7 +166,7 @@ def speed(bench: Bench, rounds: int, inspect_python: str | None) -> Iterator[Che
     ]
     yield "wall time over the bare loop's", median(ours.wall / bare.wall for ours, bare in pairs), "<=", 1.15
     cpu = median(ours.cpu_ms_a_call / bare.cpu_ms_a_call for ours, bare in pairs)
-    yield "CPU a call over the bare loop's", cpu, "<=", 1.5
+    yield "CPU a call over the bare loop's", cpu, "<=", 1.3
     if inspect_python:
         theirs = bench.peer("inspect", inspect_python, TRANSCRIPTS).cpu_ms_a_call
         yield (

@@ -82,7 +82,9 @@ def test_workers_are_missed_only_where_they_are_needed(db, settings):
 
 def test_a_worker_for_weights_is_missed_only_while_a_run_waits_for_it(db, settings):
     if settings.EMBEDDED_WORKER:
-        pytest.skip("Only a site on Redis has a worker for weights.")
+        Run.objects.create(kind="audit-steering", concurrency=1)
+        assert list(check_weights_worker(5)) == [], "Only a site on Redis has a worker for weights."
+        return
 
     def found():
         [finding] = check_weights_worker(5)
