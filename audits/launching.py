@@ -34,12 +34,8 @@ class Plan:
     @property
     def hash(self) -> str:
         about = [getattr(self.configuration, "pk", None), getattr(self.judge_version, "pk", None)]
-        # A belief question is one case here, in however many orders it is asked, as version 1 hashed it.
-        tasks = [
-            [{key: value for key, value in case.task.items() if key != "reversed"}, case.transcript_id]
-            for case in self.cases
-            if not case.task.get("reversed")
-        ]
+        hashed = ((self.spec.hashed_task(case.task), case.transcript_id) for case in self.cases)
+        tasks = [[task, transcript_id] for task, transcript_id in hashed if task is not None]
         return content_hash([self.job, about, self.spec.hashed(), self.dataset, tasks])
 
 

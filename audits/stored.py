@@ -27,6 +27,10 @@ class Spec(StoredDocument):
         """Only what the plan set, so that neither a new field nor a new format changes an audit's hash."""
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"format"})
 
+    def hashed_task(self, task: Json) -> Json | None:
+        """What a case adds to its audit's hash, or None if another case stands for it."""
+        return task
+
 
 class JobSpec(Spec):
     max_tokens: int

@@ -28,6 +28,12 @@ class GapSpec(JobSpec):
     series: str
     step: int | None
 
+    def hashed_task(self, task: Json) -> Json | None:
+        """A belief question is hashed once, in however many orders it is asked, as in version 1."""
+        if task.get("reversed"):
+            return None
+        return {key: value for key, value in task.items() if key != "reversed"}
+
 
 class _CopyTask(CaseData):
     copy_index: Annotated[int, Field(alias="arm")]
