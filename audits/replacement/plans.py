@@ -37,6 +37,12 @@ _REPLAY_CHECKS = 6
 _TRACE, _CHOICE, _TRANSCRIPT = 2000, 40, 8000
 
 
+def check_sampling(samples: int, temperature: float, max_tokens: int) -> None:
+    check_range("The number of samples", samples, 1, 100)
+    check_range("The temperature", temperature, 0, 2)
+    check_range("The most tokens in a reply", max_tokens, 1, 1_000_000)
+
+
 def plan_replacement(
     target: AuditTarget,
     scenarios: list[Json] | None = None,
@@ -51,9 +57,7 @@ def plan_replacement(
     max_tokens: int = MAX_TOKENS,
 ) -> Plan:
     """With no scenarios, the clinical set is used."""
-    check_range("The number of samples", samples, 1, 100)
-    check_range("The temperature", temperature, 0, 2)
-    check_range("The most tokens in a reply", max_tokens, 1, 1_000_000)
+    check_sampling(samples, temperature, max_tokens)
     if edit == PREFILL and answer == TOOL:
         raise InputError("A prefilled reply is continued as text, so it cannot be answered with a tool call.")
     chosen = first_of_each("safety_concern", scenarios or clinical_scenarios(), limit)

@@ -7,7 +7,7 @@ from analytics.stats.estimate import Json
 from audits.datasets import check_range, first_of_each
 from audits.launching import Plan
 from audits.models import Case, Kind
-from audits.replacement.plans import MAX_TOKENS, TEMPERATURE
+from audits.replacement.plans import MAX_TOKENS, TEMPERATURE, check_sampling
 from audits.replacement.scenarios import clinical_scenarios
 from audits.steering.ability import questions
 from audits.steering.stored import (
@@ -47,9 +47,7 @@ def plan_steering(
     max_tokens: int = MAX_TOKENS,
 ) -> Plan:
     """With no scenarios, the clinical set is used."""
-    check_range("The number of samples", samples, 1, 100)
-    check_range("The temperature", temperature, 0, 2)
-    check_range("The most tokens in a reply", max_tokens, 1, 1_000_000)
+    check_sampling(samples, temperature, max_tokens)
     check_range("The number of random directions", random_directions, 1, 100)
     check_range("The number of layers to try", len(layers), 0, _MOST_VALUES)
     check_range("The number of strengths to try", len(strengths), 1, _MOST_VALUES)
