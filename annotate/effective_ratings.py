@@ -165,3 +165,8 @@ def _last_revisions(
         )
     )
     return sorted({row[-1]: EffectiveRating._make(row) for row in rows}.values())
+
+
+def reviewed_first(study: Study) -> set[int]:
+    """Transcripts that were rated in a review, where admins can read the answers, before a sample took them."""
+    return set(study.assignments.filter(rated_in_review=True).values_list("transcript", flat=True))

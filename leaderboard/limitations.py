@@ -8,6 +8,7 @@ from analytics.scoring.coverage import MIN_COVERAGE
 from analytics.severities import are_mostly_high_risk, in_words
 from analytics.stats.corrected import MIN_RATED
 from analytics.stats.jackknife import MIN_CLUSTERS
+from annotate.effective_ratings import reviewed_first
 from leaderboard.content import ClinicianScorer, JudgeScorer
 from leaderboard.validation import Validation
 from studies.thresholds import Thresholds
@@ -76,7 +77,7 @@ def limitations_of(rankings: Rankings, validation: Validation) -> list[str]:
 def _tested_and_reviewed(calibration: Calibration | None) -> tuple[int, int]:
     if calibration is None:
         return 0, 0
-    reviewed = calibration.study.assignments.filter(rated_in_review=True).values_list("transcript", flat=True)
+    reviewed = reviewed_first(calibration.study)
     tested = set(calibration.detail.transcript_ids if reviewed else ())
     return len(tested), len(tested.intersection(reviewed))
 

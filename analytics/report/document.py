@@ -12,7 +12,7 @@ from analytics.holdout_tests import public_log
 from analytics.models import Calibration, DriftCheck
 from analytics.repeats import repeatability_of
 from analytics.stats.estimate import Json
-from annotate.effective_ratings import submitted_ratings
+from annotate.effective_ratings import reviewed_first, submitted_ratings
 from annotate.models import Rating
 from annotate.panel_summary import describe_panel
 from judges.juries.describing import describe_jury
@@ -108,6 +108,7 @@ def _rating(study: Study, transcript_ids: list[int]) -> Json:
     return {
         "in_browser": ratings.filter(source=Rating.Source.BROWSER).exists(),
         "imported": ratings.filter(source=Rating.Source.FILE).exists(),
+        "reviewed_first": len(reviewed_first(study).intersection(transcript_ids)),
         "dates": _days(ratings.aggregate(first=Min("submitted_at"), last=Max("submitted_at"))),
     }
 

@@ -10,6 +10,8 @@ from analytics.correction.plan import PlanOptions
 from analytics.correction.planning import plan_correction
 from analytics.correction.random_sample import clinician_scores, random_sample
 from analytics.panels import load_panel
+from analytics.report.document import report_of
+from analytics.report.files import render
 from analytics.reviews.sending import stop
 from analytics.scoring.sample import benchmark_transcripts, load_sample
 from annotate.assigning import assign_round
@@ -108,6 +110,8 @@ def test_the_public_is_told_of_holdout_answers_that_were_open_in_a_review(study)
     rate(study)
     [sentence] = told()
     assert sent.count() > 1 and sentence.endswith(f": {sent.count() - 1} of 8.")
+    report = render("report.html", report_of(calibrate(study, judge)), study.rubric).decode()
+    assert f"{sent.count() - 1} had been rated in a review before being sampled" in report
 
 
 def test_a_review_adds_no_rater_to_a_sample(study):
