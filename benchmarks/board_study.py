@@ -74,9 +74,8 @@ def answers(rubric, random, severities, skill, on_risk, hardness):
     return codes.astype(np.int8)
 
 
-def build_study(slug, size, vignettes, second_judge=False):
-    """Returns the study, its calibrated judge, and the judge's codes in the order of the transcripts."""
-    random = np.random.default_rng(0)
+def unjudged_study(slug, size, vignettes, random, conversation=lambda: MESSAGES):
+    """Returns the study, and a function that draws a judge's codes in the order of the transcripts."""
     study = create_study(
         slug, read_rubric_source("clinical"), title="Synthetic benchmark", seed=0, synthetic=True
     )
@@ -93,7 +92,7 @@ def build_study(slug, size, vignettes, second_judge=False):
     records = (
         TranscriptRecord(
             f"t{place}-{number}",
-            MESSAGES,
+            conversation(),
             vignette=f"v{number}",
             risks=risks[number],
             metadata={"cost_usd": round(cost * random.uniform(0.6, 1.4), 6)},
@@ -106,13 +105,24 @@ def build_study(slug, size, vignettes, second_judge=False):
     for number, person in enumerate(people):
         study.vignettes.filter(key=f"v{number}").update(variables=person)
 
-    def judged(name, taste):
-        codes = np.concatenate(
+    def draw_codes(taste):
+        return np.concatenate(
             [
                 answers(rubric, random, severities, skill + random.normal(0, taste), on_risk, hardness)
                 for _, skill, on_risk, _ in targets
             ]
         )
+
+    return study, draw_codes
+
+
+def build_study(slug, size, vignettes, second_judge=False):
+    """Returns the study, its calibrated judge, and the judge's codes in the order of the transcripts."""
+    random = np.random.default_rng(0)
+    study, draw_codes = unjudged_study(slug, size, vignettes, random)
+
+    def judged(name, taste):
+        codes = draw_codes(taste)
         version = freeze_version(study, {"verdicts": name}, endpoint=None)[0]
         rows = zip(study.transcripts.order_by("pk").values_list("pk", flat=True), codes.tolist(), strict=True)
         verdicts = (
@@ -124,22 +134,25 @@ def build_study(slug, size, vignettes, second_judge=False):
     judge, codes = judged(JUDGE, 0)
     if second_judge:
         judged("other-judge", 0.12)
-    _rate(study, random, codes, size, vignettes)
+    seats = (
+        (f"t{number % size}-{number}", f"simulated-{rater}", codes[number % size * vignettes + number])
+        for number, rater in product(range(min(RATED, vignettes)), "abc")
+    )
+    rate(study, random, seats)
     calibrate(study, judge)
     return study, judge, codes
 
 
-def _rate(study, random, codes, size, vignettes):
-    """Three simulated raters, who each give the judge's answer but for a slip in one scored cell of twelve."""
+def rate(study, random, seats):
+    """A seat is a transcript's key, a rater, and the codes that they give but for one scored cell in twelve."""
     rubric = study.rubric
     scored = np.array([bool(cell.scores) for cell in rubric.cells])
     lines = [",".join(["transcript", "rater", *rubric.cell])]
-    for number, rater in product(range(min(RATED, vignettes)), "abc"):
-        row = codes[number % size * vignettes + number]
+    for key, rater, row in seats:
         slips = scored & (row >= 0) & (random.random(len(row)) < 1 / 12)
         given = rubric.resolve(np.where(slips, random.integers(3, size=len(row)), row).tolist())
         cells = [cell.answer_key(code) for cell, code in zip(rubric.cells, given, strict=True)]
-        lines.append(",".join([f"t{number % size}-{number}", f"simulated-{rater}", *cells]))
+        lines.append(",".join([key, rater, *cells]))
     import_ratings(study, [Source.from_bytes("ratings.csv", "\n".join(lines).encode())])
 
 
