@@ -10,6 +10,7 @@ from waitress.task import ThreadedTaskDispatcher
 
 from calibrant.operations.proxies import Network, visitor_of
 from calibrant.serving.public_pool import PublicPool, TooManyRequests
+from calibrant.sqlite3.waiting import as_rater
 
 Kind = Literal["saves", "rating", "changes", "pages", "instant", "public"]
 
@@ -31,11 +32,21 @@ def kind_of(method: str, path: str, authorization: str) -> Kind:
     return "pages" if only_reads else "changes"
 
 
+class _RatersPool(ThreadedTaskDispatcher):
+    def handler_thread(self, thread_no: int) -> None:
+        with as_rater():
+            super().handler_thread(thread_no)
+
+
 class Pools:
     def __init__(self, public_share: float, proxies: list[Network]) -> None:
         self._proxies = proxies
         self._public = PublicPool(public_share, THREADS["public"])
-        self._others = {kind: ThreadedTaskDispatcher() for kind in THREADS if kind != "public"}
+        self._others = {
+            kind: _RatersPool() if kind in ("saves", "rating") else ThreadedTaskDispatcher()
+            for kind in THREADS
+            if kind != "public"
+        }
         for kind, pool in self._others.items():
             pool.set_thread_count(THREADS[kind])
 

@@ -35,6 +35,7 @@ _database: dict[str, Any] = (
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "calibrant.sqlite3"}
 )
 if _database["ENGINE"].endswith("sqlite3"):
+    _database["ENGINE"] = "calibrant.sqlite3"
     # FULL, because a rating that the page called saved must survive a power cut.
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
