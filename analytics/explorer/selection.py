@@ -1,6 +1,7 @@
 """Which transcripts to show, and in what order, as an address says it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 from typing import Any, Literal, Self
 from urllib.parse import urlencode
 
@@ -9,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from studies.errors import InputError
 
 VARIABLE_PREFIX = "v."
+# The other parameters of the explorer's pages.
+_NOT_FILTERS = ("page", "beside")
 SORTS = {
     "worst": "Worst first",
     "lowest": "Lowest score",
@@ -69,6 +72,7 @@ class Selection(BaseModel):
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
+        cls._refuse_unknown(query)
         given = {name: value for name in query if (value := query[name].strip())}
         variables = {
             name.removeprefix(VARIABLE_PREFIX): query[name]
@@ -80,6 +84,16 @@ class Selection(BaseModel):
         except ValidationError as error:
             name = str(error.errors()[0]["loc"][0])
             raise InputError(f"The filter “{name}” cannot be {given[name][:60]!r}.") from None
+
+    @classmethod
+    def _refuse_unknown(cls, names: Iterable[str]) -> None:
+        """A misspelt filter would otherwise choose everything."""
+        known = sorted({*cls.model_fields, *_NOT_FILTERS} - {"variables"})
+        for name in names:
+            if name not in known and not name.startswith(VARIABLE_PREFIX):
+                near = get_close_matches(name[:60].lower(), known, n=1)
+                hint = f" Did you mean {near[0]!r}?" if near else ""
+                raise InputError(f"The explorer has no filter {name[:60]!r}.{hint}")
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)

@@ -4,7 +4,7 @@ from django.http import QueryDict
 
 from analytics.explorer.exploration import CLINICIANS, Exploration
 from analytics.explorer.matching import in_order
-from analytics.explorer.selection import VARIABLE_PREFIX, Selection
+from analytics.explorer.selection import Selection
 from analytics.scoring.vignettes import severities
 from analytics.stats.estimate import Integers
 from studies.errors import InputError
@@ -28,12 +28,8 @@ def selection_for(finding: str, rubric: Rubric) -> Selection:
 
 
 def selection_in(address: str) -> Selection:
-    """From an explorer's address, or its query. A misspelt filter would otherwise choose everything."""
+    """From an explorer's address, or its query."""
     query = QueryDict(address.partition("?")[2] if address.startswith(("http", "/", "?")) else address)
-    known = {*Selection.model_fields, "page"} - {"variables"}
-    for name in query:
-        if name not in known and not name.startswith(VARIABLE_PREFIX):
-            raise InputError(f"The explorer has no filter {name[:60]!r}.")
     return Selection.from_query(query)
 
 

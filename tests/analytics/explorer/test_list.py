@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from analytics.explorer.exploration import explore
 from analytics.explorer.matching import selected_transcripts
@@ -83,6 +84,17 @@ def test_a_filter_that_cannot_be_met_is_named_and_never_ignored(study, lead):
         assert f"“{name}” cannot be" in response.text
         assert "<x>" not in response.text
     assert "no judge version 999999" in lead.get(address(study), {"scorer": 999999}).text
+
+
+@pytest.mark.parametrize("page", ["explore", "explore-heat-map", "send-for-review", "listing"])
+def test_a_misspelt_filter_is_named_and_chooses_nothing(study, lead, page):
+    add_two_bots(study, 1)
+    response = lead.get(reverse(page, args=[study.slug]), {"critcal": "yes", "page": 1})
+    assert response.status_code == 400
+    assert (
+        str(response.context["problem"]) == "The explorer has no filter 'critcal'. Did you mean 'critical'?"
+    )
+    assert "curt-0" not in response.text
 
 
 def test_its_scores_are_the_leaderboards_after_every_kind_of_change(study, lead):
