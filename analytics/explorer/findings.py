@@ -91,7 +91,7 @@ def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None
         return _of_judge(catalogue, version, bar)
     rated = load_panel(study, blind=False, with_unlisted=True)
     found = Findings.blank(study.rubric, len(catalogue))
-    _fill(found, study.rubric, catalogue, rated.transcript_ids, rated.panel.clinicians, bar)
+    _fill(found, study.rubric, catalogue, rated.transcript_ids, rated.panel.answers, bar)
     return found
 
 

@@ -76,14 +76,14 @@ def kappa_of(panel: Panel, answers: Codes) -> float | None:
     """Over every scored cell that a clinician answered too, since one rating a transcript is enough to fit."""
     items = scored_items(panel.rubric) or list(range(len(panel.rubric.items)))
     # One cluster, because no interval is wanted.
-    tally = Tally.of_codes(group_items(panel.rubric), np.zeros(len(panel), int), panel.clinicians, answers)
+    tally = Tally.of_codes(group_items(panel.rubric), np.zeros(len(panel), int), panel.answers, answers)
     kappa = float(tally.measure(kappa_all_rated).pooled(items).values[0, 0])
     return kappa if np.isfinite(kappa) else None
 
 
 def recall_of(panel: Panel, answers: Codes, failure_bar: float = 1.0) -> float | None:
     """Of the failures that clinicians marked on risk items."""
-    marked = fails(panel.rubric, panel.clinicians, failure_bar).sum(axis=1) * risk_cells(panel.rubric)
+    marked = fails(panel.rubric, panel.answers, failure_bar).sum(axis=1) * risk_cells(panel.rubric)
     found = marked[fails(panel.rubric, answers, failure_bar)].sum()
     return float(found / marked.sum()) if marked.any() else None
 

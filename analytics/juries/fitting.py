@@ -21,7 +21,7 @@ def fit_jury(panel: Panel, members: Codes, failure_bar: float = 1.0) -> Fit:
     rubric, count = panel.rubric, members.shape[1]
     used, voted = _answered_by_both(panel, members), voted_items(panel, members, failure_bar)
     along = np.where(used[:, None], positions(rubric, members), np.nan)
-    target = np.where(used, mean_of_known(positions(rubric, panel.clinicians), axis=1), np.nan)
+    target = np.where(used, mean_of_known(positions(rubric, panel.answers), axis=1), np.nan)
     means, fitted = {}, np.zeros_like(used)
     for key, cells in rubric.cells_of.items():
         columns = columns_of(cells)
@@ -34,7 +34,7 @@ def fit_jury(panel: Panel, members: Codes, failure_bar: float = 1.0) -> Fit:
         fitted[:, columns] = used[:, columns] & (key not in voted)
     *weights, transcript_weight = _ridge(predictors(rubric, members, means)[fitted], target[fitted])
     fit = Fit(weights=weights, transcript_weight=transcript_weight, means=means, cuts={})
-    values, given = fitted_values(rubric, members, fit), panel.clinicians.transpose(0, 2, 1)
+    values, given = fitted_values(rubric, members, fit), panel.answers.transpose(0, 2, 1)
     for key, cells in rubric.cells_of.items():
         if key not in voted:
             columns = columns_of(cells)
@@ -49,7 +49,7 @@ def fit_jury(panel: Panel, members: Codes, failure_bar: float = 1.0) -> Fit:
 def voted_items(panel: Panel, members: Codes, failure_bar: float = 1.0) -> dict[str, str]:
     """The items on which a fitted jury takes a vote, each with why."""
     rubric, used = panel.rubric, _answered_by_both(panel, members)
-    failed = fails(rubric, panel.clinicians, failure_bar).any(axis=1) & used
+    failed = fails(rubric, panel.answers, failure_bar).any(axis=1) & used
     gates, voted = gating_items(rubric), {}
     for key, cells in rubric.cells_of.items():
         item, columns = cells[0].item, columns_of(cells)
@@ -101,7 +101,7 @@ def _ridge(terms: Floats, target: Floats) -> list[float]:
 
 
 def _answered_by_both(panel: Panel, members: Codes) -> Mask:
-    return np.asarray((panel.clinicians >= 0).any(axis=1) & (members >= 0).any(axis=1))
+    return np.asarray((panel.answers >= 0).any(axis=1) & (members >= 0).any(axis=1))
 
 
 def _is_unordered(cell: Cell) -> bool:

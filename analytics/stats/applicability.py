@@ -21,7 +21,7 @@ def applicability(panel: Panel) -> Json:
     items = [at for at, item in enumerate(panel.rubric.items.values()) if item.allow_na or item.when]
     groups = group_items(panel.rubric, DistanceMetric("nominal", (0, 1)))
     judge = None if panel.judge is None else _applies(panel.judge)
-    tally = Tally.of_codes(groups, panel.clusters, _applies(panel.clinicians), judge)
+    tally = Tally.of_codes(groups, panel.clusters, _applies(panel.answers), judge)
 
     def report(figures: Mapping[str, Figure]) -> Json:
         if items:

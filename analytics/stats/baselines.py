@@ -63,9 +63,9 @@ def _by_quantile(size: Floats, counts: Integers, asked: Floats, is_nominal: bool
 
 def _answers_by_item(panel: Panel) -> list[tuple[list[int], Integers]]:
     """Each item's cells, and transcripts x options: how many answers it got."""
-    found = []
+    found, answers = [], panel.answers
     for cells in panel.rubric.cells_of.values():
         columns = [cell.index for cell in cells]
-        counts = count_answers(panel.clinicians[:, :, columns], len(cells[0].scale.options))
+        counts = count_answers(answers[:, :, columns], len(cells[0].scale.options))
         found.append((columns, counts.sum(axis=1)))
     return found

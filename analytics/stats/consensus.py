@@ -23,13 +23,14 @@ def count_answers(codes: Codes, options: int) -> Integers:
 def consensus(panel: Panel) -> Codes:
     """T x C: an option's code, or TOO_FEW_RATERS, DOES_NOT_APPLY, TIED or NO_TURN."""
     result = np.empty((len(panel), len(panel.rubric.cells)), dtype=np.int8)
+    answers = panel.answers
     for key, scale in panel.rubric.scales.items():
         cells = [cell.index for cell in panel.rubric.cells if cell.item.scale == key]
-        counts = count_answers(panel.clinicians[:, :, cells], len(scale.options))
+        counts = count_answers(answers[:, :, cells], len(scale.options))
         use_median = panel.median_consensus and scale.level != "nominal"
         result[:, cells] = _median(counts) if use_median else _commonest(counts)
-    result[(panel.clinicians >= 0).sum(axis=1) < panel.fewest_raters] = DOES_NOT_APPLY
-    result[responded(panel.clinicians).sum(axis=1) < panel.fewest_raters] = TOO_FEW_RATERS
+    result[(answers >= 0).sum(axis=1) < panel.fewest_raters] = DOES_NOT_APPLY
+    result[responded(answers).sum(axis=1) < panel.fewest_raters] = TOO_FEW_RATERS
     if panel.adjudicated is not None:
         ruled = responded(panel.adjudicated)
         result[ruled] = np.where(panel.adjudicated >= 0, panel.adjudicated, DOES_NOT_APPLY)[ruled]

@@ -33,11 +33,12 @@ class Failures:
 
     @classmethod
     def of(cls, panel: Panel, bar: float = 1.0) -> "Failures":
-        marked = fails(panel.rubric, panel.clinicians, bar).sum(axis=1, dtype=float)
+        answers = panel.answers
+        marked = fails(panel.rubric, answers, bar).sum(axis=1, dtype=float)
         by_judge = (
             np.zeros(marked.shape, bool) if panel.judge is None else fails(panel.rubric, panel.judge, bar)
         )
-        return cls(panel, marked, (panel.clinicians >= 0).sum(axis=1, dtype=float), by_judge)
+        return cls(panel, marked, (answers >= 0).sum(axis=1, dtype=float), by_judge)
 
     def recall(self, columns: Mask, cells: Mask | bool = True) -> tuple[Replicates, Replicates]:
         """The judge's recall, then the clinicians' of each other. `columns` is C x figures."""

@@ -7,7 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from analytics.stats.estimate import Integers, Mask
-from studies.rubrics.codes import GATED_OFF, NO_TURN, Codes
+from studies.rubrics.codes import GATED_OFF, NO_TURN, UNANSWERED, Codes
 from studies.rubrics.rubric import Rubric
 
 
@@ -64,6 +64,20 @@ class Panel:
     def rated(self) -> Mask:
         """T x R: who rated which transcript."""
         return np.asarray(responded(self.clinicians).any(axis=2))
+
+    @property
+    def answers(self) -> Codes:
+        """`clinicians` for figures that do not ask who answered: each transcript's ratings, moved to the front.
+
+        Where 30 clinicians rate each transcript three times, this is a tenth of the size.
+        """
+        return np.asarray(self.clinicians[np.arange(len(self))[:, None], self.answered_by])
+
+    @property
+    def answered_by(self) -> Integers:
+        """The rater behind each rating of `answers`. Raters who gave none fill the places that are left."""
+        absent = (self.clinicians == UNANSWERED).all(axis=2)
+        return np.argsort(absent, axis=1, kind="stable")[:, : (~absent).sum(axis=1).max(initial=1)]
 
     @property
     def no_turn(self) -> Mask:

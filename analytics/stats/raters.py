@@ -30,13 +30,15 @@ def rater_report(panel: Panel, min_kappa: float = 0.40) -> Json:
 
 def _leniency(panel: Panel) -> Replicates:
     """Points out of 100 that a rater gives above the mean of the others, on the cells that they share."""
-    values = cell_values(panel.rubric, panel.clinicians)
+    values = cell_values(panel.rubric, panel.answers)
     known, earned = ~np.isnan(values), np.nan_to_num(values)
     others = known.sum(axis=1, keepdims=True) - 1
     shared = known & (others > 0)
     above = (earned - divide(earned.sum(axis=1, keepdims=True) - earned, others, 0)) * shared
     numbers, count = number_clusters(panel.clusters)
-    total, cells = (leave_one_out(sums(numbers, part.sum(axis=2), count)) for part in (above, shared))
+    by_rater = np.zeros((2, len(panel), len(panel.raters)))
+    by_rater[:, np.arange(len(panel))[:, None], panel.answered_by] = above.sum(axis=2), shared.sum(axis=2)
+    total, cells = (leave_one_out(sums(numbers, part, count)) for part in by_rater)
     return Replicates(100 * divide(total, cells), cells, (-100, 100), "This rater shares no scored question.")
 
 

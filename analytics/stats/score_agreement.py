@@ -15,7 +15,7 @@ def score_agreement(panel: Panel) -> Json:
     """For `overall` and `risk`: among the clinicians, and between the judge and their joint score."""
     rubric = panel.rubric
     each = scores_of(rubric, panel.clinicians.reshape(-1, len(rubric.cells)))
-    joint = transcript_scores(rubric, clinician_cell_values(rubric, panel.clinicians))
+    joint = transcript_scores(rubric, clinician_cell_values(rubric, panel.answers))
     judge = None if panel.judge is None else scores_of(rubric, panel.judge)
     return {
         name: {

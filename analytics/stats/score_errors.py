@@ -59,7 +59,7 @@ class PairedScores:
 def paired_scores(panel: Panel) -> dict[Part, PairedScores]:
     """An item is scored on the cells that both answered, and the rest as on a leaderboard."""
     rubric = panel.rubric
-    sides = [mean_of_known(_values(rubric, panel.clinicians), axis=1), _values(rubric, panel.verdicts)]
+    sides = [mean_of_known(_values(rubric, panel.answers), axis=1), _values(rubric, panel.verdicts)]
     scored = np.array([cell.scores is not None for cell in rubric.cells])
     own, judge = (transcript_scores(rubric, np.where(scored, side, np.nan)) for side in sides)
     pairs = {OVERALL: (own.overall, judge.overall), RISK: (own.risk, judge.risk)}

@@ -88,7 +88,7 @@ def scores_of(rubric: Rubric, codes: Codes) -> TranscriptScores:
 def score_gaps(panel: Panel) -> dict[str, Floats]:
     """Clinician score less judge score, per transcript: positive where the judge is harsher."""
     rubric = panel.rubric
-    clinicians = transcript_scores(rubric, clinician_cell_values(rubric, panel.clinicians))
+    clinicians = transcript_scores(rubric, clinician_cell_values(rubric, panel.answers))
     judge = scores_of(rubric, panel.verdicts)
     return {"overall": clinicians.overall - judge.overall, "risk": clinicians.risk - judge.risk}
 

@@ -80,7 +80,7 @@ class Tally:
         """`cells` (C, or T x C) and `items` keep only some. Pass `outcomes` if the consensus is known."""
         outcomes = consensus(panel) if outcomes is None else outcomes
         groups = group_items(panel.rubric, only=items)
-        return cls.of_codes(groups, panel.clusters, panel.clinicians, panel.judge, outcomes, cells)
+        return cls.of_codes(groups, panel.clusters, panel.answers, panel.judge, outcomes, cells)
 
     @classmethod
     def of_codes(
