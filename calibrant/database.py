@@ -6,6 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from studies.computed.stamps import watch_tables
 from studies.errors import InputError
 
 
@@ -20,6 +21,8 @@ def prepare_database() -> None:
                 "Upgrade Calibrant, or restore a backup from before the database was upgraded."
             )
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            # An upgrade may bring no migration, or have been stopped just after its last.
+            watch_tables()
             return
         # Other machines may be using a shared database, so upgrading it is the operator's decision.
         if connection.vendor != "sqlite" and applied:

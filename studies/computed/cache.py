@@ -1,0 +1,113 @@
+"""Keeps a function's result for as long as no table that it read has been written to.
+
+Results are in the memory of one process, which its threads share. So none outlasts an upgrade, none is left on
+a disk for an erasure to miss, and keeping one takes no lock in the database.
+"""
+
+import inspect
+import logging
+import pickle
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
+
+from django.utils.translation import get_language
+
+from studies.computed.arguments import digest_of, without_relations
+from studies.computed.reads import count_as_read, tables_read
+from studies.computed.stamps import Stamps, read_stamps
+
+MOST_BYTES, MOST_RESULTS = 256 * 2**20, 2_000
+
+logger = logging.getLogger(__name__)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Key = tuple[Callable[..., Any], bytes]
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """Pickled, so that its size is known and no caller can change what the next one gets."""
+
+    pickled: bytes
+    # Arrays are shared and not copied, and so cannot be written to.
+    arrays: list[bytes]
+    inputs: dict[str, str | None]
+    size: int
+
+    def holds_at(self, stamps: Stamps) -> bool:
+        return self.inputs.items() <= stamps.items()
+
+
+_kept: OrderedDict[Key, _Kept] = OrderedDict()
+_computing: WeakValueDictionary[Key, threading.Lock] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def computed_once(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a function of its arguments and the database alone, and not of the time, a request or raters' drafts.
+
+    It must not write, so access checks and logs stay with the caller. An exception is not kept.
+    """
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def once(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        call = signature.bind(*args, **kwargs)
+        call.apply_defaults()
+        key = function, digest_of([call.arguments, get_language()])
+        with _lock:
+            computing = _computing.setdefault(key, threading.Lock())
+        with computing:
+            stamps = read_stamps()
+            kept = _find(key, stamps) or _compute(key, call, stamps)
+        count_as_read(kept.inputs)
+        result: Result = pickle.loads(kept.pickled, buffers=kept.arrays)
+        return result
+
+    return once
+
+
+def forget_all() -> None:
+    with _lock:
+        _kept.clear()
+
+
+def _find(key: Key, stamps: Stamps) -> _Kept | None:
+    with _lock:
+        # What is out of date goes at once, as it may hold text that has been erased.
+        for outdated in [each for each, kept in _kept.items() if not kept.holds_at(stamps)]:
+            del _kept[outdated]
+        if key in _kept:
+            _kept.move_to_end(key)
+        return _kept.get(key)
+
+
+def _compute(key: Key, call: inspect.BoundArguments, before: Stamps) -> _Kept:
+    function = key[0]
+    buffers: list[pickle.PickleBuffer] = []
+    with tables_read() as tables:
+        named = {name: without_relations(value) for name, value in call.kwargs.items()}
+        result = function(*without_relations(call.args), **named)
+        pickled = pickle.dumps(result, protocol=5, buffer_callback=buffers.append)
+    arrays = [bytes(buffer.raw()) for buffer in buffers]
+    inputs = {table: before.get(table) for table in tables}
+    kept = _Kept(pickled, arrays, inputs, len(pickled) + sum(map(len, arrays)))
+    if unwatched := sorted(tables - before.keys()):
+        logger.warning("%s is not kept, as it reads %s.", function.__qualname__, ", ".join(unwatched))
+    elif kept.size <= MOST_BYTES and kept.holds_at(read_stamps()):
+        _keep(key, kept)
+    return kept
+
+
+def _keep(key: Key, kept: _Kept) -> None:
+    with _lock:
+        _kept[key] = kept
+        size = sum(each.size for each in _kept.values())
+        while size > MOST_BYTES or len(_kept) > MOST_RESULTS:
+            size -= _kept.popitem(last=False)[1].size
