@@ -1,15 +1,14 @@
 """Configurations that are private to one partner."""
 
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 
 from leaderboard.models import PrivateConfiguration
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.files.sources import Source
 from studies.importing import ImportResult
-from studies.lifecycle import locked
 from studies.models import Role, Study
-from studies.transcripts.importing import planned_import, store_planned
+from studies.transcripts.importing import planned_import, storing
 from studies.transcripts.models import Configuration
 
 
@@ -49,15 +48,15 @@ def import_privately(
 ) -> ImportResult:
     """One transaction, so that there is no moment at which a new configuration could be published."""
     result = ImportResult()
-    with planned_import(study, sources, result, model=model, unlisted=unlisted) as plan, locked(study):
-        known = set(study.configurations.values_list("pk", flat=True))
-        last = study.transcripts.aggregate(last=Max("pk", default=0))["last"]
-        store_planned(plan, result)
-        added, owned = study.transcripts.filter(pk__gt=last), owners(study)
-        if added.filter(configuration=None).exists():
+    with (
+        planned_import(study, sources, result, model=model, unlisted=unlisted) as plan,
+        storing(plan, result) as added,
+    ):
+        if added.plan.lacks_a_model:
             raise InputError("A private transcript must name its model.")
-        for configuration in study.configurations.filter(pk__in=added.values("configuration")):
-            if configuration.pk in known and owned.get(configuration.pk) != partner.pk:
+        owned = owners(study)
+        for configuration in study.configurations.filter(pk__in=added.configurations):
+            if not added.configurations[configuration.pk] and owned.get(configuration.pk) != partner.pk:
                 raise InputError(
                     f"The study already has the configuration {configuration.name!r}, and it is not private "
                     f"to {partner.username}. Give the model another name, or change that on the Publish page."

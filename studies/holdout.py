@@ -2,10 +2,11 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from studies.accounts.models import User
@@ -29,16 +30,18 @@ def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
     """
     if not (wanted := set(new_ids)):
         return
-    clusters = list(study.clusters.filter(awaits_split=False).values_list("key", "pk", "split"))
-    new = sorted((key, pk) for key, pk, _ in clusters if pk in wanted)
-    draw = random.Random(f"{study.seed}:split:{len(clusters)}")
+    clusters = study.clusters.filter(awaits_split=False)
+    sides = Counter(dict(clusters.values_list("split").annotate(Count("pk"))))
+    draw = random.Random(f"{study.seed}:split:{sides.total()}")
+    nearby = clusters.filter(pk__range=(min(wanted), max(wanted))).order_by("key")
+    new = sorted(row for row in nearby.values_list("key", "pk") if row[1] in wanted)
     # A cluster outlasts an import that is undone, to keep its side, but is then no part of the share.
-    vignettes = {f"vignette:{key}" for key in study.vignettes.values_list("key", flat=True)}
-    empty = set(study.clusters.filter(transcripts=None).values_list("pk", flat=True)) - wanted
-    sides = [split for key, pk, split in clusters if pk not in empty or key in vignettes]
-    shortfall = study.holdout_share * len(sides) - sides.count(Split.HOLDOUT)
+    if empty := list(clusters.filter(transcripts=None).values_list("pk", "key", "split")):
+        vignettes = {f"vignette:{key}" for key in study.vignettes.values_list("key", flat=True)}
+        sides.subtract(split for pk, key, split in empty if pk not in wanted and key not in vignettes)
+    shortfall = study.holdout_share * sides.total() - sides[Split.HOLDOUT]
     count = min(len(new), max(0, math.floor(shortfall + draw.random())))
-    chosen = [pk for _, pk in draw.sample(new, count)]
+    chosen = sorted(pk for _, pk in draw.sample(new, count))
     for start in range(0, count, 900):
         Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
 

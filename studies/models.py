@@ -8,6 +8,11 @@ from studies.rubrics.rubric import Rubric
 MAX_CRISIS_LINE = 300
 
 
+class VisibleStudies(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(hidden_at=None)
+
+
 class Study(models.Model):
     slug = models.SlugField(max_length=60, unique=True)
     title = models.CharField(max_length=200)
@@ -34,6 +39,10 @@ class Study(models.Model):
         related_name="+",
         help_text="An earlier version of its rubric, if no edit since has changed a question.",
     )
+    hidden_at = models.DateTimeField(null=True, help_text="The last write to a hidden study. Else empty.")
+    hidden_for = models.BigIntegerField(null=True, help_text="The study that it is filled for, or from.")
+
+    objects = VisibleStudies()
 
     @property
     def rubric(self) -> Rubric:

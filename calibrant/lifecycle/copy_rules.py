@@ -17,7 +17,6 @@ from analytics.reviews.models import Claim, Review
 from annotate.decisions import Basis
 from annotate.models import Adjudication, Answer, Assignment, PanelRules, RandomDraw, Rater, Rating, Round
 from audits.models import Audit, Case
-from calibrant.lifecycle.holdings import Table
 from calibrant.uploads.models import ExportPart, Part, Upload, WaitingExport
 from judges.models import Judge, JudgeRun, JudgeVersion, Seat, Verdict
 from leaderboard import models as published
@@ -25,6 +24,7 @@ from runs.batches.models import Batch, BatchQueue, BatchRequest
 from runs.models import Call, Lease, Run, WorkItem
 from simulation import models as simulated
 from studies.activity.models import Entry
+from studies.holdings import Table
 from studies.models import Cluster, HoldoutEvent, Invitation, Membership, RaterName, Study
 from studies.transcripts.models import (
     Configuration,

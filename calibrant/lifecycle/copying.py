@@ -13,7 +13,6 @@ from analytics.guidance.models import Proposal
 from analytics.models import AnchorSet
 from annotate.models import Rating
 from calibrant.lifecycle.copy_rules import COPIED, WHOLE, Copy, Rule
-from calibrant.lifecycle.holdings import Table, links_of, paths_to_study, rows_of, target_of
 from judges.models import JudgeVersion
 from simulation.models import VignetteExposure
 from simulation.vignettes.cohorts import frozen_cohort
@@ -23,6 +22,7 @@ from studies.activity.models import Action
 from studies.activity.recording import record
 from studies.bulk import insert_rows
 from studies.errors import InputError
+from studies.holdings import Table, links_of, paths_to_study, rows_of, target_of
 from studies.lifecycle import check_new_name, locked
 from studies.models import HoldoutEvent, Study
 from studies.transcripts.models import Purpose, Transcript

@@ -8,7 +8,6 @@ from annotate.models import Adjudication, Rating
 from audits.awareness.scanning import companion_of, with_companion
 from audits.gap.tuning.adapters import discard_unneeded
 from audits.models import Audit, Kind
-from calibrant.lifecycle.holdings import delete_rows, paths_to_study, rows_of
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.waiting_exports import forget_exports
 from runs.quiet import require_no_batches, require_no_calls
@@ -18,6 +17,8 @@ from studies.activity.recording import record
 from studies.editions import other_editions
 from studies.errors import InputError
 from studies.files.notes import listed
+from studies.hidden import discard_hidden
+from studies.holdings import delete_rows, paths_to_study, rows_of
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.library import history_of
@@ -86,6 +87,7 @@ def delete_study(study: Study, actor: User | None = None) -> str:
 
 def _delete(study: Study) -> None:
     forget_exports([study])
+    discard_hidden([study])
     about_transcripts = Entry.objects.filter(transcript__study=study)
     about_transcripts.update(former_transcript=F("transcript"), transcript=None)
     study.activity.update(former_study=study.slug, study=None)

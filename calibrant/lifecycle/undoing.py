@@ -11,7 +11,6 @@ from analytics.judge_tests.params import KIND as JUDGE_TEST
 from analytics.judge_tests.params import JudgeTestParams
 from annotate.models import Assignment, RandomDraw, Rating, Round
 from audits.awareness.scanning import companion_of
-from calibrant.lifecycle.holdings import Table, delete_rows, links_of, paths_to_study, target_of
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.waiting_exports import forget_exports
 from judges.models import Verdict
@@ -22,6 +21,7 @@ from runs.models import Call, Run, WorkItem
 from runs.quiet import require_no_batches, require_no_calls
 from studies.activity.models import Entry
 from studies.errors import InputError
+from studies.holdings import Table, delete_rows, links_of, paths_to_study, target_of
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.imports import Import

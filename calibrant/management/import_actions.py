@@ -7,23 +7,15 @@ from annotate.given_models import NAMES, give_model
 from calibrant.lifecycle.undoing import undo_import
 from calibrant.management.base import Report, add_json_flag
 from calibrant.uploads.importing import ImportObserver
-from studies.importing import ImportResult
 from studies.models import Study
 from studies.transcripts.imports import find_import, imports_of
 
 
 class Numbering(ImportObserver):
-    """Learns an import's number while the study is still locked, when the newest transcripts are its own."""
+    number: int | None = None
 
-    def __init__(self, study: Study, kind: str) -> None:
-        self.study, self.kind = study, kind
-        self.number: int | None = None
-
-    def stored(self, result: ImportResult) -> None:
-        if self.kind == "transcripts" and result.added:
-            self.number = self.study.transcripts.order_by("-pk").values_list("pk", flat=True)[
-                result.added - 1
-            ]
+    def numbered(self, number: int | None) -> None:
+        self.number = number
 
 
 def add_actions(kinds: Any) -> None:

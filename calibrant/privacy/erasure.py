@@ -28,6 +28,7 @@ from studies.activity.models import Action
 from studies.activity.recording import record
 from studies.editions import other_editions
 from studies.errors import InputError
+from studies.hidden import discard_hidden
 from studies.lifecycle import locked
 from studies.models import Role, Study
 from studies.rubrics.library import history_of
@@ -83,6 +84,7 @@ def _may_erase_in(edition: Study, actor: User | None) -> bool:
 def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
     # A reply that is still on its way would bring the text back.
     require_no_calls(study.runs.all(), "erase")
+    discard_hidden([study])
     fresh = list(study.transcripts.filter(key__in=keys, erased_at=None))
     for transcript in fresh:
         _erase_raters_words(transcript)

@@ -29,7 +29,7 @@ from studies.spaces import plain_spaces
 from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
 from studies.transcripts.import_plan import ImportPlan
 from studies.transcripts.import_warnings import watched
-from studies.transcripts.importing import check_planned, store_planned
+from studies.transcripts.importing import check_planned, storing
 from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
 
@@ -60,6 +60,9 @@ class ImportObserver:
 
     def storing(self) -> None:
         """Everything has been read."""
+
+    def numbered(self, number: int | None) -> None:
+        """An import of transcripts has a number, if it adds any."""
 
     def stored(self, result: ImportResult) -> None:
         """Called last, inside the import's transaction. A dry run never gets here."""
@@ -108,8 +111,10 @@ def run_import(
         if dry_run:
             check_planned(plan, result)
         else:
-            with _storing(study, result, observer, dry_run):
-                store_planned(plan, result)
+            observer.storing()
+            with storing(plan, result) as added:
+                observer.numbered(added.first_id)
+                observer.stored(result)
     return result
 
 

@@ -106,7 +106,7 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
                 self.preview["whole"] = as_raters_see(self.task.study, record)
 
     def storing(self) -> None:
-        # On SQLite nothing can be renewed from here until the import's transaction ends.
+        # On SQLite nothing can be renewed during the import's last transaction.
         self.is_storing = True
         self.renew()
 

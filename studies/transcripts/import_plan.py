@@ -41,6 +41,7 @@ class ImportPlan:
         self.study, self.batches, self.purpose, self.sides = study, batches, purpose, sides
         self.notes: list[str] = []
         self.unchanged = 0
+        self.lacks_a_model = False
         # What the new transcripts need, in the order in which any that the study lacks are made.
         self.clusters: dict[str, None] = {}
         self.vignettes: dict[str, dict[str, str] | None] = {}
@@ -52,7 +53,8 @@ class ImportPlan:
         self.stated, self.stated_of_unlisted = StatedSplit(), StatedSplit()
 
         self._known: dict[str, _Known] = {}
-        self._last = study.transcripts.aggregate(last=Max("pk", default=0))["last"]
+        ids = study.transcripts.aggregate(last=Max("pk", default=0), total=Sum("pk", default=0))
+        self._last, self._total = ids["last"], ids["total"]
         self._before: dict[str, int] | None = None
         for batch in batches:
             self._compare(batch)
@@ -63,8 +65,15 @@ class ImportPlan:
 
     def is_current(self) -> bool:
         """False if another import, an undo, a listing or a given model may have touched these transcripts since."""
+        # A large import's ids are given out before it is revealed, so it may arrive below the last.
+        earlier = self.study.transcripts.filter(pk__lte=self._last)
+        if earlier.aggregate(total=Sum("pk", default=0))["total"] != self._total:
+            return False
         later = self.study.transcripts.filter(pk__gt=self._last).values_list("key", flat=True)
         return self._known.keys().isdisjoint(later) and (not self._before or self._before == self._summary())
+
+    def made_again(self) -> "ImportPlan":
+        return ImportPlan(self.study, self.batches, self.purpose, self.sides)
 
     def cluster_of(self, row: Staged) -> str:
         if self.purpose != Purpose.BENCHMARK:
@@ -87,6 +96,7 @@ class ImportPlan:
         new = [batch[place] for place in places]
         self.clusters |= dict.fromkeys(sorted(map(self.cluster_of, new)))
         self.listed_clusters |= {self.cluster_of(row) for row in new if not self.is_unlisted(row)}
+        self.lacks_a_model |= not all(row.model for row in new)
         self.configurations |= dict.fromkeys(row.configuration for row in new if row.model)
         for row in sorted((row for row in new if row.vignette), key=lambda row: row.vignette):
             self.vignettes.setdefault(row.vignette, row.risks)

@@ -25,17 +25,17 @@ class Import:
 
     @property
     def transcripts(self) -> QuerySet[Transcript]:
-        return _imported(self.study).filter(created_at=self.at)
+        return imported_into(self.study).filter(created_at=self.at)
 
 
-def _imported(study: Study) -> QuerySet[Transcript]:
+def imported_into(study: Study) -> QuerySet[Transcript]:
     transcripts = study.transcripts.filter(conversation=None).exclude(purpose=Purpose.AUDIT)
     return transcripts if study.edition == 1 else transcripts.filter(from_edition=None)
 
 
 def imports_of(study: Study, most: int | None = None) -> list[Import]:
     """Newest first."""
-    return _grouped(study, _imported(study), most)
+    return _grouped(study, imported_into(study), most)
 
 
 def _grouped(study: Study, transcripts: QuerySet[Transcript], most: int | None = None) -> list[Import]:
@@ -53,7 +53,7 @@ def _grouped(study: Study, transcripts: QuerySet[Transcript], most: int | None =
 def find_import(study: Study, typed: str) -> Import:
     if typed.isdecimal() and len(typed) < 19:
         at = study.transcripts.filter(pk=int(typed)).values("created_at")
-        for found in _grouped(study, _imported(study).filter(created_at__in=at)):
+        for found in _grouped(study, imported_into(study).filter(created_at__in=at)):
             if found.id == int(typed):
                 return found
     raise InputError(

@@ -59,13 +59,22 @@ def search(study: Study, seconds: float | None = None) -> int:
                 for name in {name for name, _ in found}
             ]
         with locked(study):
-            if progress.first() == last and read_names(study.pk) == names:
+            is_whole = waiting.filter(pk__lte=ids[-1]).count() == len(ids)
+            if is_whole and progress.first() == last and read_names(study.pk) == names:
                 if last is None:
                     study.name_counts.all().delete()
                 NameCount.objects.bulk_create(counts)
                 NameSearch.objects.update_or_create(
                     study=study, defaults={"view": view, "last_transcript": ids[-1]}
                 )
+
+
+def read_again_from(study: Study, first_id: int) -> None:
+    """Under the lock, when transcripts arrive with lower ids than some that may have been read."""
+    if NameSearch.objects.filter(study=study, last_transcript__gte=first_id).update(
+        last_transcript=first_id - 1
+    ):
+        study.name_counts.filter(transcript__gte=first_id).delete()
 
 
 def title(name: Name) -> str:

@@ -56,7 +56,7 @@ class Command(CalibrantCommand):
             **given_mapping(args),
             **{name: value for name, value in given.items() if value},
         )
-        numbering = Numbering(study, args.kind)
+        numbering = Numbering()
         result = run_import(study, sources, options, dry_run=args.dry_run, observer=numbering)
         result.notes = [worded_for("command", note) for note in result.notes]
         for note in result.notes:

@@ -12,7 +12,6 @@ from annotate.rubric_change import change_rubric
 from calibrant.lifecycle.copy_rules import LEFT
 from calibrant.lifecycle.copying import copy_study
 from calibrant.lifecycle.deleting import delete_study
-from calibrant.lifecycle.holdings import paths_to_study, rows_of
 from calibrant.lifecycle.undoing import undo_import
 from calibrant.privacy.erasure import erase_transcripts
 from judges.verdicts import answered_by
@@ -25,6 +24,7 @@ from simulation.conversations.pending import targets_of
 from simulation.vignettes.cohorts import draw_cohort, freeze_cohort, playable
 from simulation.vignettes.exposure_report import recipients
 from studies.errors import InputError
+from studies.holdings import paths_to_study, rows_of
 from studies.lifecycle import find_study
 from studies.models import Study
 from studies.transcripts.imports import imports_of

@@ -4,7 +4,7 @@ from django.apps import apps
 from django.db.models import JSONField
 
 from calibrant.lifecycle.copy_rules import COPIED, LEFT
-from calibrant.lifecycle.holdings import paths_to_study
+from studies.holdings import paths_to_study
 
 OF_THE_SITE = {"Study", "User", "RubricVersion", "Endpoint", "ServedModel", "PeriodicTask", "Submission"}
 # A copy follows links by itself, but not ids that are kept in JSON or in a plain number.

@@ -1,0 +1,8 @@
+from django.utils import timezone
+
+from studies.hidden import ABANDONED, hidden_studies, take_over
+
+
+def run_due() -> None:
+    for hidden in take_over(hidden_studies().filter(hidden_at__lt=timezone.now() - ABANDONED)):
+        hidden.discard()

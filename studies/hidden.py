@@ -1,0 +1,114 @@
+"""Hidden studies, which own rows that nobody may see: those of an unfinished import, copy or deletion.
+
+Every page and figure starts from a study, and `Study.objects` leaves these out. Whoever last gave one its random
+slug may write to it, so taking one over is always safe: its former writer's next step raises `Discarded`.
+"""
+
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from studies.holdings import Table, delete_rows, links_of, paths_to_study, rows_of, target_of
+from studies.lifecycle import locked
+from studies.models import Study
+from studies.steps import Steps
+
+# How long without a step before another import takes over, and before the sweeper does.
+IDLE = timedelta(seconds=5)
+ABANDONED = timedelta(minutes=5)
+
+
+class Discarded(Exception):
+    """Someone else has taken the hidden study over, and deletes what was written."""
+
+
+def hidden_studies() -> QuerySet[Study]:
+    return Study._base_manager.filter(hidden_at__isnull=False)
+
+
+def new_claim() -> dict[str, Any]:
+    """No address or command can name such a slug."""
+    return {"slug": f".{uuid.uuid4().hex}", "hidden_at": timezone.now()}
+
+
+class Hidden:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self._own = hidden_studies().filter(pk=study.pk, slug=study.slug)
+
+    @contextmanager
+    def step(self) -> Iterator[None]:
+        with transaction.atomic():
+            if not self._own.update(hidden_at=timezone.now()):
+                raise Discarded
+            yield
+
+    def discard(self) -> None:
+        """Deletes it with all its rows, unless it has been revealed or taken over."""
+        if not self._own.exists():
+            return
+        with suppress(Discarded):
+            for table in reversed(paths_to_study()):
+                self._empty(table)
+            with self.step():
+                delete_rows(self._own)
+
+    def _empty(self, table: Table) -> None:
+        rows = rows_of(table, self.study)
+        ids = list(rows.order_by("-pk").values_list("pk", flat=True))
+        if not any(target_of(link) is table for link in links_of(table)):
+            Steps(self.step).write(ids, partial(_delete, table))
+        elif ids:
+            with self.step():
+                delete_rows(rows)
+
+
+def _delete(table: Table, ids: Sequence[int]) -> None:
+    delete_rows(table._base_manager.filter(pk__in=ids))
+
+
+def take_over(studies: QuerySet[Study]) -> Iterator[Hidden]:
+    for study in studies.order_by("pk"):
+        claim = new_claim()
+        if studies.filter(pk=study.pk).update(**claim):
+            vars(study).update(claim)
+            yield Hidden(study)
+
+
+def discard_hidden(studies: Sequence[Study]) -> None:
+    """What is being imported into these or copied from them, or was when its process died."""
+    for hidden in take_over(hidden_studies().filter(hidden_for__in=[each.pk for each in studies])):
+        hidden.discard()
+
+
+@contextmanager
+def discarding(hidden: Hidden) -> Iterator[Hidden]:
+    try:
+        yield hidden
+    finally:
+        # Then it is left to the sweeper.
+        with suppress(DatabaseError):
+            hidden.discard()
+
+
+def stand_in_for(study: Study) -> Hidden:
+    """Holds an import's rows until they move to `study`. There is one at most, so a second import waits."""
+    # An id that SQLite stores in as many bytes as the study's, so that it changes a row without rewriting its text.
+    pk = 0 if study.pk == 1 else -study.pk
+    taken = hidden_studies().filter(pk=pk)
+    while True:
+        for left in take_over(taken.filter(hidden_at__lt=timezone.now() - IDLE)):
+            left.discard()
+        with locked(study):
+            if not taken.exists():
+                blank = {"rubric_version_id": study.rubric_version_id, "holdout_share": 0, "seed": 0}
+                return Hidden(Study.objects.create(pk=pk, hidden_for=study.pk, **blank, **new_claim()))
+        time.sleep(0.2)

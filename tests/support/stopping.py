@@ -1,0 +1,65 @@
+"""Stops a long write between two of its steps: to act on another connection, or to kill the process."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from django.db import connection
+
+from studies.steps import Steps
+from tests.support.sites import Site, url_of
+
+_KILLING = """
+import os, signal, sys
+from calibrant.cli import main
+from studies.steps import Steps
+write, steps = Steps.write, []
+def write_and_die(self, rows, *rest, **named):
+    write(self, rows, *rest, **named)
+    steps.extend(rows[:1])
+    if len(steps) == {after}:
+        os.kill(os.getpid(), signal.SIGKILL)
+Steps.write = write_and_die
+sys.argv[0] = "calibrant"
+main()
+"""
+
+
+def elsewhere(action):
+    """On a connection of its own, which would wait for a lock that this one held."""
+
+    def act():
+        try:
+            return action()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(act).result(20)
+
+
+def between_steps(monkeypatch, action, after=1, times=1):
+    """Does `action` elsewhere once `after` runs of steps have written something. Returns its results."""
+    write, runs, results = Steps.write, [], []
+
+    def write_and_act(self, rows, *rest, **named):
+        write(self, rows, *rest, **named)
+        runs.extend(rows[:1])
+        if rows and len(runs) >= after and len(results) < times:
+            assert not connection.in_atomic_block
+            results.append(None)
+            results[-1] = elsewhere(action)
+
+    monkeypatch.setattr(Steps, "write", write_and_act)
+    return results
+
+
+def kill_between_steps(site, *arguments, after):
+    command = [sys.executable, "-c", _KILLING.format(after=after), *map(str, arguments)]
+    done = subprocess.run(command, env=site.env, cwd=site.folder, capture_output=True, text=True, timeout=120)
+    assert done.returncode == -9, done
+
+
+def site_on_this_database(folder):
+    name = connection.settings_dict["NAME"]
+    return Site(folder, url_of(name) if connection.vendor == "postgresql" else f"sqlite:///{name}")
