@@ -145,5 +145,10 @@ class Verdict(models.Model):
             # A jury's run stores its members' verdicts too.
             models.UniqueConstraint(fields=["run", "transcript", "version"], name="one_verdict_per_run"),
         ]
-        # Without it SQLite reads all of a version's verdicts to find a few, at every commit of a run.
-        indexes = [models.Index(fields=["version", "transcript"], name="verdicts_by_transcript")]
+        indexes = [
+            # Without it SQLite reads all of a version's verdicts to find a few, at every commit of a run.
+            models.Index(fields=["version", "transcript"], name="verdicts_by_transcript"),
+            models.Index(
+                fields=["version", "transcript"], condition=models.Q(failed=True), name="verdicts_failed"
+            ),
+        ]

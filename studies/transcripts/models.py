@@ -116,6 +116,8 @@ class Transcript(models.Model):
         indexes = [
             models.Index(fields=["study", "purpose", "shuffle"], name="transcripts_shuffled"),
             models.Index(fields=["study"], condition=models.Q(unlisted=True), name="transcripts_unlisted"),
+            # SQLite uses it for `exclude(erased_at=None)`, and not for another way of saying so.
+            models.Index(fields=["study"], condition=~models.Q(erased_at=None), name="transcripts_erased"),
             models.Index(
                 fields=["study"],
                 condition=models.Q(from_edition__isnull=False, adopted_at=None),
