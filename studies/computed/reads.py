@@ -43,6 +43,10 @@ def count_as_read(tables: Iterable[str]) -> None:
             wrapper.tables.update(tables)
 
 
+def is_computing() -> bool:
+    return any(isinstance(wrapper, _Reads) for wrapper in connection.execute_wrappers)
+
+
 @cache
 def _all_tables() -> frozenset[str]:
     return frozenset(model._meta.db_table for model in apps.get_models(include_auto_created=True))

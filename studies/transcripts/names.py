@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 
+from studies.computed.reads import is_computing
+
 # Written out, because every rating page asks, and building it with the ORM takes longer than a blind view.
 _LATEST = """
     SELECT edition, CAST(added AS TEXT), CAST(everywhere AS TEXT), CAST(exempt AS TEXT)
@@ -34,7 +36,8 @@ def names_of(study_id: int | None) -> Names:
     if study_id is None:
         return Names()
     held = _held.get()
-    if held is None:
+    # A figure that is kept learns its inputs from its queries.
+    if held is None or is_computing():
         return read_names(study_id)
     if study_id not in held:
         held[study_id] = read_names(study_id)
