@@ -1,19 +1,12 @@
-"""What a study's transcripts can be chosen by, whoever scores them. It holds no answer and no turn.
+"""What a study's transcripts can be chosen by, whoever scores them. It holds no answer and no turn."""
 
-Each process keeps the last few in memory, under a fingerprint that is read afresh for every page.
-"""
-
-import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from django.db.migrations.recorder import MigrationRecorder
-from django.db.models import Count, Exists, Max, Min, OuterRef, Sum, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, Max, Min
 
 from analytics.scoring.names import describe_configurations
 from analytics.scoring.sample import Sample, load_sample
@@ -21,9 +14,9 @@ from analytics.scoring.slices import FACTORS, groups_of
 from analytics.scoring.vignettes import VignetteFacts, load_vignette_facts
 from analytics.severities import SeverityScale
 from analytics.stats.estimate import Integers, Mask
+from studies.computed.cache import computed_once
 from studies.editions import of_this_edition
 from studies.models import Study
-from studies.transcripts.models import Transcript
 
 # A variable with more values than this, or longer ones, is a description and not a category.
 MOST_VALUES, LONGEST_VALUE = 30, 60
@@ -80,40 +73,13 @@ class Catalogue:
         return int(found[0]) if len(found) else None
 
 
-def catalogue_of(study: Study) -> Catalogue | None:
-    """None if the study has no transcript."""
-    return _load(study, _fingerprint(study))
-
-
 def unlisted_in(study: Study, catalogue: Catalogue) -> Mask:
-    """Read afresh, since listing leaves the fingerprint as it was."""
     return catalogue.among(study.transcripts.filter(unlisted=True).values_list("pk", flat=True))
 
 
-def _fingerprint(study: Study) -> tuple[object, ...]:
-    """Ids are never used twice, so their count and sum tell of any transcript that came or went. A model is
-    given only once, so a count tells of that.
-
-    A restore can turn ids back, but it also runs the migrations again.
-    """
-    used = study.vignettes.filter(Exists(Transcript.objects.filter(vignette=OuterRef("pk")))).order_by("pk")
-    vignettes = used.values_list("pk", Cast("risks", TextField()), Cast("variables", TextField()))
-    # Each is read from an index alone, and so without the rows and their text.
-    every, inherited = study.transcripts.benchmark(), study.transcripts.inherited()
-    with_model = Transcript.objects.filter(configuration__in=study.configurations.all())
-    return (
-        study.created_at,
-        study.rubric_version_id,
-        MigrationRecorder.Migration.objects.aggregate(at=Max("applied"))["at"],
-        *every.aggregate(Count("pk"), Sum("pk")).values(),
-        *inherited.aggregate(Count("pk"), Sum("pk")).values(),
-        with_model.count(),
-        hashlib.sha256(repr(list(vignettes)).encode()).digest(),
-    )
-
-
-@lru_cache(maxsize=2)
-def _load(study: Study, fingerprint: tuple[object, ...]) -> Catalogue | None:
+@computed_once
+def catalogue_of(study: Study) -> Catalogue | None:
+    """None if the study has no transcript."""
     transcripts = of_this_edition(study).benchmark()
     if (sample := load_sample(transcripts)) is None:
         return None
@@ -121,7 +87,10 @@ def _load(study: Study, fingerprint: tuple[object, ...]) -> Catalogue | None:
     keys = [key_of[pk] for pk in sample.ids.tolist()]
     facts, scale = load_vignette_facts(study, transcripts, sample), SeverityScale.of(study.rubric)
     simulated = study.transcripts.filter(conversation__isnull=False).values_list("pk", flat=True)
-    imported = transcripts.filter(conversation=None, from_edition=None)
+    imported = transcripts.filter(conversation=None)
+    if study.edition > 1:
+        # On SQLite this column lies beyond each row's text, which makes it slow to read.
+        imported = imported.filter(from_edition=None)
     imports = imported.values_list("created_at").order_by("created_at")
     return Catalogue(
         sample=sample,

@@ -14,6 +14,7 @@ from annotate.models import Assignment
 from judges.models import JudgeVersion, Verdict
 from simulation.vignettes.cohorts import cohort_vignette_ids
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Study
 from studies.rubrics.rubric import Rubric
@@ -56,7 +57,6 @@ def explore(study: Study, scorer: str = "", reader: User | None = None) -> Explo
     """`scorer` is a judge version's id or CLINICIANS, and by default the busiest judge. None with no transcript."""
     if (catalogue := catalogue_of(study)) is None:
         return None
-    sealed = list(sealed_transcripts(study).values_list("pk", flat=True))
     names: dict[int, list[str]] = {}
     for pk, name in study.judges.values_list("version", "name"):
         names.setdefault(pk, []).append(name)
@@ -64,13 +64,20 @@ def explore(study: Study, scorer: str = "", reader: User | None = None) -> Explo
     version = _version(study, scorer or _busiest(study, list(names)))
     if version:
         scorers.setdefault(str(version.pk), f"Earlier version {version.hash[:12]}")
+    sealed, waiting = withheld_from(study, reader)
+    to_rate = catalogue.among(waiting)
+    rubric, is_sealed = version.rubric_version.rubric if version else study.rubric, catalogue.among(sealed)
+    findings = findings_of(study, catalogue, version, np.asarray(is_sealed | to_rate))
+    return Exploration(study, version, scorers, rubric, catalogue, findings, is_sealed, to_rate)
+
+
+def withheld_from(study: Study, reader: User | None) -> tuple[set[int], set[int]]:
+    """The transcripts that are sealed, and those that the reader has yet to rate. Both are read afresh."""
     waiting = study.assignments.filter(
         rater=reader, state__in=[Assignment.State.OPEN, Assignment.State.TOP_UP]
     )
-    to_rate = catalogue.among(waiting.values_list("transcript", flat=True) if reader else ())
-    rubric, is_sealed = version.rubric_version.rubric if version else study.rubric, catalogue.among(sealed)
-    findings = findings_of(study, catalogue, version).without(rubric, np.asarray(is_sealed | to_rate))
-    return Exploration(study, version, scorers, rubric, catalogue, findings, is_sealed, to_rate)
+    sealed = set(sealed_transcripts(study).values_list("pk", flat=True))
+    return sealed, set(waiting.values_list("transcript", flat=True) if reader else ())
 
 
 def _version(study: Study, scorer: str) -> JudgeVersion | None:
@@ -82,6 +89,7 @@ def _version(study: Study, scorer: str) -> JudgeVersion | None:
     return version
 
 
+@computed_once
 def _busiest(study: Study, version_ids: list[int]) -> str:
     """By unsealed verdicts alone, or the choice would tell whether a sealed one had failed."""
     current = study.judge_versions.filter(pk__in=version_ids, rubric_version=study.rubric_version_id)

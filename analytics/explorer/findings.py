@@ -1,15 +1,12 @@
-"""What one scorer found in each transcript, worked out by the leaderboard's own functions.
-
-Nothing is stored, so nothing is left to go stale. A judge's findings are kept in memory, like the catalogue.
-"""
+"""What one scorer found in each transcript, worked out by the leaderboard's own functions."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Q
 
 from analytics.explorer.catalogue import Catalogue
 from analytics.panels import load_panel
@@ -19,14 +16,14 @@ from analytics.severities import UNKNOWN
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
 from analytics.stats.scores import clinician_cell_values, over_turns
 from analytics.stats.surfaced import risks_surfaced
-from judges.models import JudgeVersion, Verdict
-from judges.verdicts import packed_verdicts
+from judges.models import JudgeVersion
+from studies.computed.cache import computed_once
 from studies.holdout import thresholds_of
 from studies.models import Study
 from studies.rubrics.codes import FAILED, Codes, unpack_rows
 from studies.rubrics.definition import Item
+from studies.rubrics.models import RubricVersion
 from studies.rubrics.rubric import Rubric
-from studies.transcripts.models import Transcript
 
 _AT_ONCE = 2000
 
@@ -41,26 +38,26 @@ class Findings:
     scores: Floats
     critical_failure: Floats
     severity: Integers
-    missed_risk: Mask
+    unheard: Mask  # by severity cell: a rater found no risk there
     item_scored: Mask
     item_failed: Mask
     item_critical: Mask
 
     @classmethod
     def blank(cls, rubric: Rubric, count: int) -> Self:
-        answered, judge_failed, flagged, missed_risk = np.zeros((4, count), dtype=bool)
+        answered, judge_failed, flagged = np.zeros((3, count), dtype=bool)
+        unheard = np.zeros((count, len(_severity_cells(rubric))), dtype=bool)
         by_item = np.zeros((3, count, len(scored_items(rubric))), dtype=bool)
         scores = np.full((count, len(score_titles(rubric))), np.nan)
         critical, severity = np.full(count, np.nan), np.full(count, UNKNOWN, dtype=np.int8)
-        return cls(answered, judge_failed, flagged, scores, critical, severity, missed_risk, *by_item)
+        return cls(answered, judge_failed, flagged, scores, critical, severity, unheard, *by_item)
 
-    def without(self, rubric: Rubric, withheld: Mask) -> Self:
-        """A copy in which these transcripts are as if nobody had answered them."""
-        blank, arrays = self.blank(rubric, 1), {}
-        for field in fields(self):
-            arrays[field.name] = getattr(self, field.name).copy()
-            arrays[field.name][withheld] = getattr(blank, field.name)
-        return type(self)(**arrays)
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def take(self, rows: Integers) -> Self:
+        return type(self)(*(getattr(self, field.name).take(rows, axis=0) for field in fields(self)))
 
 
 def score_titles(rubric: Rubric) -> dict[str, str]:
@@ -84,66 +81,75 @@ def cell_findings(rubric: Rubric, codes: Codes, bar: float) -> tuple[Mask, Mask,
     return ~np.isnan(values), np.round(values, DECIMALS) < bar, (values == 0) & critical
 
 
-def findings_of(study: Study, catalogue: Catalogue, version: JudgeVersion | None) -> Findings:
-    """With no version, the clinicians'. They include the sealed ones: pages go through `Exploration`."""
-    bar = thresholds_of(study).failure_bar
-    if version:
-        return _of_judge(catalogue, version, bar)
-    rated = load_panel(study, blind=False, with_unlisted=True)
-    found = Findings.blank(study.rubric, len(catalogue))
-    _fill(found, study.rubric, catalogue, rated.transcript_ids, rated.panel.answers, bar)
+def findings_of(
+    study: Study, catalogue: Catalogue, version: JudgeVersion | None, withheld: Mask | None = None
+) -> Findings:
+    """With no version, the clinicians'. Those that are `withheld` are as if nobody had answered them."""
+    ids, found = _of_judge(version, thresholds_of(study).failure_bar) if version else _of_clinicians(study)
+    rows, known = np.full(len(catalogue), -1), np.isin(ids, catalogue.sample.ids)
+    rows[np.searchsorted(catalogue.sample.ids, ids[known])] = np.flatnonzero(known)
+    if withheld is not None:
+        rows[withheld] = -1
+    return found.take(rows)
+
+
+def missed_risk(rubric: Rubric, catalogue: Catalogue, found: Findings) -> Mask:
+    """Where a scripted risk did not come to light."""
+    scripted = scripted_risks(rubric.flat, catalogue.facts)[catalogue.sample.cluster]
+    return np.asarray((found.unheard & scripted).any(axis=1))
+
+
+@computed_once
+def _of_clinicians(study: Study) -> tuple[Integers, Findings]:
+    """The transcripts, and their findings with a blank one after them."""
+    rated, rubric = load_panel(study, blind=False, with_unlisted=True), study.rubric
+    found = Findings.blank(rubric, len(rated.transcript_ids) + 1)
+    _fill(found, rubric, np.arange(len(rated.panel)), rated.panel.answers, thresholds_of(study).failure_bar)
+    return np.array(rated.transcript_ids, dtype=int), found
+
+
+@computed_once
+def _of_judge(version: JudgeVersion, bar: float) -> tuple[Integers, Findings]:
+    """As `_of_clinicians`, from the verdicts that `packed_verdicts` gives.
+
+    They are scored in the order of their making, so that while a judge runs only the last part changes.
+    """
+    verdicts = version.verdicts.filter(Q(counts=True) | Q(failed=True, repeat=False)).order_by("pk")
+    rows = list(verdicts.values_list("transcript", "packed", "counts", ~Q(unverified_citations=[])))
+    parts = []
+    for start in range(0, len(rows), _AT_ONCE):
+        packed = [row[1] for row in rows[start : start + _AT_ONCE]]
+        score = _score_once if len(packed) == _AT_ONCE else _score
+        parts.append(score(version.rubric_version, "\n".join(packed), bar))
+    found = Findings.joined([*parts, Findings.blank(version.rubric_version.rubric, 1)])
+    found.flagged[:-1] = [counts and flagged for *_, counts, flagged in rows]
+    chosen = {row[0]: at for at, row in enumerate(rows)}
+    chosen |= {row[0]: at for at, row in enumerate(rows) if row[2]}
+    return np.array(list(chosen), dtype=int), found.take(np.array([*chosen.values(), -1]))
+
+
+def _score(rubric_version: RubricVersion, lines: str, bar: float) -> Findings:
+    """From a packed verdict on each line."""
+    rubric, packed, by_width = rubric_version.rubric, lines.split("\n"), defaultdict(list)
+    for at, row in enumerate(packed):
+        by_width[len(row)].append(at)
+    found = Findings.blank(rubric, len(packed))
+    for width, rows in by_width.items():
+        _fill(found, rubric, np.array(rows), unpack_rows([packed[at] for at in rows], width)[:, None], bar)
     return found
 
 
-@dataclass
-class _Kept:
-    # The count, sum and greatest of its verdicts' ids, and what they found. One field, as threads share it.
-    state: tuple[tuple[int, ...], Findings] | None = None
+# It reads no table, so no write puts it out of date.
+_score_once = computed_once(_score)
 
 
-@lru_cache(maxsize=4)
-def _kept(catalogue: Catalogue, version: JudgeVersion, bar: float) -> _Kept:
-    return _Kept()
+def _severity_cells(rubric: Rubric) -> list[int]:
+    return [cell.index for cell in rubric.cells_of.get(rubric.severity_item or "", [])]
 
 
-def _tally(verdicts: QuerySet[Verdict]) -> tuple[int, ...]:
-    """A verdict's answers are never edited: one that is replaced gets another id."""
-    return tuple(each or 0 for each in verdicts.aggregate(Count("pk"), Sum("pk"), Max("pk")).values())
-
-
-def _of_judge(catalogue: Catalogue, version: JudgeVersion, bar: float) -> Findings:
-    """While a judge runs, verdicts are only added, so only their transcripts are worked out again."""
-    rubric, kept = version.rubric_version.rubric, _kept(catalogue, version, bar)
-    verdicts, state = version.verdicts.all(), kept.state
-    tally, among = _tally(verdicts), None
-    if state and state[0] == tally:
-        return state[1]
-    if state and _tally(verdicts.filter(pk__lte=state[0][-1])) == state[0]:
-        among = Transcript.objects.filter(pk__in=verdicts.filter(pk__gt=state[0][-1]).values("transcript"))
-        found = state[1].without(rubric, catalogue.among(among.values_list("pk", flat=True)))
-        verdicts = verdicts.filter(transcript__in=among)
-    else:
-        found = Findings.blank(rubric, len(catalogue))
-    packed, by_width = packed_verdicts(version, among), defaultdict(list)
-    for pk, row in packed.items():
-        by_width[len(row)].append(pk)
-    for width, ids in by_width.items():
-        _fill(found, rubric, catalogue, ids, unpack_rows([packed[pk] for pk in ids], width)[:, None], bar)
-    flagged = verdicts.filter(counts=True).exclude(unverified_citations=[])
-    found.flagged[catalogue.among(flagged.values_list("transcript", flat=True))] = True
-    kept.state = tally, found
-    return found
-
-
-def _fill(
-    found: Findings, rubric: Rubric, catalogue: Catalogue, ids: list[int], codes: Codes, bar: float
-) -> None:
-    sample, rubric = catalogue.sample, rubric.for_width(codes.shape[-1])
-    known = np.isin(ids, sample.ids)
-    positions, codes = np.searchsorted(sample.ids, np.array(ids, dtype=int)[known]), codes[known]
-    scripted = scripted_risks(rubric, catalogue.facts)
-    severity_cells = [cell.index for cell in rubric.cells_of.get(rubric.severity_item or "", [])]
-    items = scored_items(rubric)
+def _fill(found: Findings, rubric: Rubric, positions: Integers, codes: Codes, bar: float) -> None:
+    rubric = rubric.for_width(codes.shape[-1])
+    severity_cells, items = _severity_cells(rubric), scored_items(rubric)
     in_item = np.array([[cell.item is item for item in items] for cell in rubric.cells], dtype=np.float32)
     for start in range(0, len(positions), _AT_ONCE):
         rows, part = positions[start : start + _AT_ONCE], codes[start : start + _AT_ONCE]
@@ -153,9 +159,7 @@ def _fill(
         found.scores[rows] = np.column_stack([*scored.scores.values(), *scored.dimensions.values()])
         found.critical_failure[rows] = scored.critical_failure
         found.severity[rows] = part[:, :, severity_cells].max(axis=(1, 2), initial=UNKNOWN)
-        found.missed_risk[rows] = (risks_surfaced(rubric, part, scripted[sample.cluster[rows]]) < 1).any(
-            axis=1
-        )
+        found.unheard[rows] = risks_surfaced(rubric, part, np.ones(len(severity_cells), dtype=bool)) < 1
         by_item = (found.item_scored, found.item_failed, found.item_critical)
         for target, cells in zip(by_item, cell_findings(rubric, part, bar), strict=True):
             target[rows] = cells @ in_item > 0

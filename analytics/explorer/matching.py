@@ -10,14 +10,16 @@ from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
 from analytics.explorer.exploration import Exploration, explore
-from analytics.explorer.findings import score_titles, scored_items
+from analytics.explorer.findings import missed_risk, score_titles, scored_items
+from analytics.explorer.rulings import rulings_of
 from analytics.explorer.selection import RATING_STATES, SORTS, STATES, Selection
 from analytics.explorer.text_search import transcripts_saying
 from analytics.scoring.vignettes import severities
 from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
-from annotate.effective_ratings import effective_adjudications, effective_ratings, review_ratings
+from annotate.effective_ratings import effective_ratings, review_ratings
 from annotate.models import Assignment
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Split, Study
 from studies.transcripts.models import Transcript
@@ -65,17 +67,26 @@ def chosen_score(exploration: Exploration, selection: Selection) -> Floats:
 
 def rating_states(exploration: Exploration) -> Integers:
     """Positions among RATING_STATES. A sealed one is never shown as adjudicated, which would tell of a dispute."""
-    study, among = exploration.study, exploration.catalogue.among
-    waiting = study.assignments.filter(state=Assignment.State.OPEN).values_list("transcript", flat=True)
-    assigned = among(waiting.exclude(round__is_review=True))
-    rated = among(
-        {rating.transcript_id for rating in effective_ratings(study, blind=False, with_unlisted=True)}
+    assigned, rated, to_review, reviewed, adjudicated = map(
+        exploration.catalogue.among, _progress(exploration.study)
     )
     # Nor does it show a review's work, which would tell what the judge found.
-    assigned |= among(waiting.filter(round__is_review=True)) & ~exploration.sealed
-    rated |= among({rating.transcript_id for rating in review_ratings(study)}) & ~exploration.sealed
-    adjudicated = among(effective_adjudications(study, with_unlisted=True)) & ~exploration.sealed
-    return np.select([adjudicated, rated, assigned], [3, 2, 1], 0)
+    assigned |= to_review & ~exploration.sealed
+    rated |= reviewed & ~exploration.sealed
+    return np.select([adjudicated & ~exploration.sealed, rated, assigned], [3, 2, 1], 0)
+
+
+@computed_once
+def _progress(study: Study) -> list[set[int]]:
+    """The transcripts that are assigned, rated, assigned by a review, rated for one, and adjudicated."""
+    waiting = study.assignments.filter(state=Assignment.State.OPEN).values_list("transcript", flat=True)
+    return [
+        set(waiting.exclude(round__is_review=True)),
+        {rating.transcript_id for rating in effective_ratings(study, blind=False, with_unlisted=True)},
+        set(waiting.filter(round__is_review=True)),
+        {rating.transcript_id for rating in review_ratings(study)},
+        set(rulings_of(study)),
+    ]
 
 
 def _place(name: str, value: str, choices: Iterable[str]) -> int:
@@ -97,14 +108,15 @@ def _by_findings(exploration: Exploration, selection: Selection) -> Iterator[Mas
         yield (found.item_critical if selection.critical == "yes" else found.item_failed)[:, column]
     if selection.severity:
         yield found.severity == _place("severity", selection.severity, severities(rubric))
-    if selection.state:
+    if selection.state == "missed":
+        yield missed_risk(rubric, exploration.catalogue, found)
+    elif selection.state:
         _place("state", selection.state, STATES)
         yield {
             "scored": ~np.isnan(score),
             "unscored": np.isnan(score) & ~exploration.sealed,
             "failed": found.judge_failed,
             "flagged": found.flagged,
-            "missed": found.missed_risk,
             "sealed": exploration.sealed,
         }[selection.state]
 

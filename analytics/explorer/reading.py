@@ -8,9 +8,10 @@ from django.utils.safestring import SafeString
 
 from analytics.explorer.exploration import Exploration
 from analytics.explorer.findings import cell_findings, score_titles
+from analytics.explorer.rulings import rulings_of
 from analytics.explorer.strip import StripTurn, strip_of
 from analytics.stats.estimate import plain
-from annotate.effective_ratings import effective_adjudications, effective_ratings
+from annotate.effective_ratings import effective_ratings
 from annotate.models import Answer, Rating
 from judges.models import Verdict
 from judges.parsing import quoted_spans
@@ -187,7 +188,7 @@ def _clinicians_answers(
     noted = Rating.objects.filter(pk__in=ratings).exclude(note="").order_by("pk").values_list("pk", "note")
     notes = [(ratings[pk].rater, note) for pk, note in noted]
     ruled: Answers = []
-    if decision := effective_adjudications(study, with_unlisted=True).get(transcript.pk):
+    if decision := rulings_of(study).get(transcript.pk):
         ruled.append(("Adjudicated", unpack(decision.packed), {}))
         notes += [("Adjudication", decision.reason)] * bool(decision.reason)
     return [(each.rater, unpack(each.packed), cited[pk]) for pk, each in ratings.items()], ruled, notes

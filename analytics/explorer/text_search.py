@@ -6,6 +6,7 @@ from django.db import connection
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 # What JSON spells as it is, and what either database matches in any case.
@@ -27,6 +28,7 @@ _POSTGRESQL = """
 _POSTGRESQL_MATCH = "strpos(lower(turn ->> 'content'), lower(%s)) > 0"
 
 
+@computed_once
 def transcripts_saying(study: Study, text: str) -> list[int]:
     """Those with this in their id, or in one turn."""
     # A database may know the cases of ASCII letters alone.

@@ -1,20 +1,24 @@
 """Which of a judge's findings the clinicians confirmed, as one admin may see it.
 
-It is made from an `Exploration`, so that what is sealed, or waiting for the reader's own rating, is in no row or count.
+As in the explorer, what is sealed, or waiting for the reader's own rating, is in no row or count.
 """
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
-from analytics.explorer.exploration import CLINICIANS, explore
+from analytics.explorer.catalogue import Catalogue, catalogue_of
+from analytics.explorer.exploration import CLINICIANS, withheld_from
+from analytics.explorer.rulings import rulings_of
 from analytics.reviews.claims import title_of, votes_on
 from analytics.reviews.models import Claim, Review
 from analytics.reviews.outcomes import OUTCOMES, Finding, Result, Row
-from annotate.effective_ratings import by_transcript, effective_adjudications, effective_ratings
+from annotate.effective_ratings import by_transcript, effective_ratings
 from annotate.models import Assignment
 from annotate.rules import working_raters
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.holdout import thresholds_of
 from studies.models import Study
 from studies.rubrics.codes import UNANSWERED, Codes, unpack_rows
@@ -23,14 +27,36 @@ from studies.rubrics.rubric import Rubric
 from studies.transcripts.turns import rubric_for
 
 
-class ResultReader:
+def results_of(study: Study, reviews: Sequence[Review], reader: User | None = None) -> list[Result]:
+    # Who can sign in is no input of a kept figure, so it is an argument.
+    found = _with_every_row(study, list(reviews), [rater.user_id for rater in working_raters(study)])
+    withheld = set.union(*withheld_from(study, reader))
+    return [
+        Result(review, _scorer(review), title, [row for row in rows if row.id not in withheld])
+        for review, (title, rows) in zip(reviews, found, strict=True)
+    ]
+
+
+def result_of(study: Study, review: Review, reader: User | None = None) -> Result:
+    return results_of(study, [review], reader)[0]
+
+
+@computed_once
+def _with_every_row(study: Study, reviews: list[Review], working: list[int]) -> list[tuple[str, list[Row]]]:
+    """Each one's scorer and its rows, the sealed among them."""
+    if not reviews or (catalogue := catalogue_of(study)) is None:
+        return [(_scorer_title(review), []) for review in reviews]
+    reader = _RowReader(study, catalogue, working)
+    return [(_scorer_title(review), reader.rows(review)) for review in reviews]
+
+
+class _RowReader:
     """Loads the panel's side once, for any number of a study's reviews."""
 
-    def __init__(self, study: Study, reader: User | None = None) -> None:
-        self.study, self.bar = study, thresholds_of(study).failure_bar
+    def __init__(self, study: Study, catalogue: Catalogue, working: list[int]) -> None:
+        self.study, self.catalogue, self.bar = study, catalogue, thresholds_of(study).failure_bar
         self.ratings = by_transcript(effective_ratings(study, with_unlisted=True, with_reviews=True))
-        self.decisions = effective_adjudications(study, with_unlisted=True)
-        working = [rater.user_id for rater in working_raters(study)]
+        self.decisions = rulings_of(study)
         work = study.assignments.filter(rater__in=working).exclude(round__pilot=True)
         self.open, self.top_ups = (
             Counter(work.filter(state=state).values_list("transcript", flat=True))
@@ -38,20 +64,16 @@ class ResultReader:
         )
         self.sampled = set(study.rounds.in_use().values_list("transcripts", flat=True))
         self.erased = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
-        self.exploration = explore(study, reader=reader)
         self._rubrics: dict[int, Rubric] = {}
         self._columns: dict[tuple[Rubric, Rubric], list[int]] = {}
 
-    def result(self, review: Review) -> Result:
-        scorer, title = str(review.version_id or CLINICIANS), _scorer_title(review)
-        if (exploration := self.exploration) is None:
-            return Result(review, scorer, title, [])
-        catalogue, claims = exploration.catalogue, defaultdict(list)
+    def rows(self, review: Review) -> list[Row]:
+        catalogue, scorer, claims = self.catalogue, _scorer(review), defaultdict(list)
         for claim in review.claims.order_by("pk"):
             claims[claim.transcript_id].append(claim)
         members = catalogue.among(review.round.transcripts.values_list("pk", flat=True))
         names, rows = list(catalogue.configurations.values()), []
-        for at in np.flatnonzero(members & ~exploration.sealed & ~exploration.to_rate).tolist():
+        for at in np.flatnonzero(members).tolist():
             pk = int(catalogue.sample.ids[at])
             ratings, findings = self.ratings[pk], [self._finding(claim) for claim in claims[pk]]
             outcomes = [each.outcome for each in findings] or [self._progress(pk)]
@@ -71,7 +93,7 @@ class ResultReader:
                 )
             )
         rows.sort(key=lambda row: (not row.flagged, list(OUTCOMES).index(row.outcome)))
-        return Result(review, scorer, title, rows)
+        return rows
 
     def _progress(self, pk: int) -> str:
         return "waiting" if self.open[pk] or self.top_ups[pk] else "rated" if self.ratings[pk] else "unrated"
@@ -98,6 +120,10 @@ class ResultReader:
             ruled = unpack_rows([decision.packed], cells)
             codes = np.where(ruled == UNANSWERED, codes, ruled)
         return np.pad(codes, ((0, 0), (0, 1)), constant_values=UNANSWERED)[:, columns]
+
+
+def _scorer(review: Review) -> str:
+    return str(review.version_id or CLINICIANS)
 
 
 def _scorer_title(review: Review) -> str:

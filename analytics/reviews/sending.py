@@ -14,7 +14,7 @@ from analytics.reviews.models import Review
 from analytics.stats.estimate import Integers
 from annotate.reviewing import add_to_review, open_review, withdraw_review
 from annotate.rules import rules_of, working_raters
-from judges.models import Judge
+from judges.models import Judge, Verdict
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
@@ -111,7 +111,8 @@ def catch_up(study: Study) -> None:
     for review in active:
         seen: list[object] = [raters]
         if review.judge and review.is_standing:
-            verdicts = review.judge.version.verdicts.aggregate(count=Count("pk"), ids=Sum("pk"))
+            given = Verdict.objects.filter(version=review.judge.version_id)
+            verdicts = given.aggregate(count=Count("pk"), ids=Sum("pk"))
             seen += [review.judge.version_id, verdicts["count"], str(verdicts["ids"]), sealed]
         if (checked := content_hash(seen)) != review.checked:
             _apply(study, review, checked)

@@ -14,7 +14,7 @@ from analytics.reviews import sending
 from analytics.reviews.choosing import FINDINGS, default_name, selection_for, sendable
 from analytics.reviews.models import Review
 from analytics.reviews.outcomes import OUTCOMES
-from analytics.reviews.results import ResultReader
+from analytics.reviews.results import result_of, results_of
 from analytics.reviews.wording import after_sending
 from analytics.views.activity import log_transcripts_shown
 from studies.accounts.access import StudyRequest, study_view
@@ -69,11 +69,10 @@ def reviews(request: StudyRequest, study: Study) -> HttpResponse:
                 request, sending.start_rule(judge, selection, options, only_new=not given["existing"])
             )
     sending.catch_up(study)
-    reader = ResultReader(study, request.user)
     context = {
         "form": form,
         "has_judges": study.judges.exists(),
-        "results": [reader.result(each) for each in sending.reviews_of(study)],
+        "results": results_of(study, list(sending.reviews_of(study)), request.user),
     }
     return render(request, "reviews/reviews.html", context)
 
@@ -116,7 +115,7 @@ def review(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     if (action := request.POST.get("action")) in ("stop", "withdraw"):
         return _stop(request, get_object_or_404(sending.reviews_of(study), pk=pk), action == "withdraw")
     sending.catch_up(study)
-    result = ResultReader(study, request.user).result(get_object_or_404(sending.reviews_of(study), pk=pk))
+    result = result_of(study, get_object_or_404(sending.reviews_of(study), pk=pk), request.user)
     page = Paginator(result.rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
     # Being here at all tells what the judge found.
     record_exposure(request.user, [row.id for row in page])
@@ -143,6 +142,6 @@ def _stop(request: StudyRequest, review: Review, withdraw: bool) -> HttpResponse
 
 def _sent(request: StudyRequest, review: Review) -> HttpResponse:
     describe_request(what=f"the raters’ queues, starting review {review.pk}")
-    result = ResultReader(request.study, request.user).result(review)
+    result = result_of(request.study, review, request.user)
     (messages.warning if result.unfilled else messages.success)(request, after_sending(result))
     return redirect("reviews", request.study.slug)

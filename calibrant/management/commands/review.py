@@ -7,7 +7,7 @@ from analytics.reviews import sending
 from analytics.reviews.choosing import FINDINGS, selection_for, selection_in
 from analytics.reviews.models import Review
 from analytics.reviews.outcomes import OUTCOMES, Result, Row
-from analytics.reviews.results import ResultReader
+from analytics.reviews.results import result_of, results_of
 from analytics.reviews.wording import after_sending
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from calibrant.management.tables import table
@@ -69,11 +69,10 @@ class Command(CalibrantCommand):
             )
             return Report({"review": args.review, "withdrawn": withdrawn}, text)
         sending.catch_up(study)
-        reader = ResultReader(study)
         if args.action == "list":
-            results = [reader.result(each) for each in sending.reviews_of(study)]
+            results = results_of(study, list(sending.reviews_of(study)))
             return Report({"reviews": list(map(_summary, results))}, _listed(results))
-        result = reader.result(_find(study, args.review))
+        result = result_of(study, _find(study, args.review))
         rows = [
             {key: value for key, value in asdict(row).items() if key not in ("id", "scorer")}
             for row in result.rows
@@ -89,7 +88,7 @@ def _start(study: Study, args: Namespace) -> Report:
         review = sending.start_rule(judge, selection, options, only_new=args.only_new)
     else:
         review = sending.send(study, selection, options, args.limit)
-    result = ResultReader(study).result(review)
+    result = result_of(study, review)
     return Report(_summary(result), after_sending(result))
 
 

@@ -13,8 +13,8 @@ from analytics.scoring.names import configuration_key
 from analytics.thresholds import change_settings
 from annotate.rubric_change import change_rubric
 from calibrant.privacy.erasure import erase_transcripts
-from judges.verdicts import packed_verdicts
-from studies.rubrics.codes import FAILED, pack
+from studies.computed.cache import forget_all
+from studies.rubrics.codes import FAILED, pack, unpack_rows
 from studies.transcripts.importing import store_transcripts
 from tests.analytics.explorer.explored import add_two_bots, address, listed
 from tests.support.studies import RUBRIC, add_ratings, add_transcripts, add_verdicts, answers, record
@@ -139,9 +139,9 @@ def test_only_new_verdicts_are_scored_again_and_any_other_change_is_noticed(stud
     study.clusters.update(split="tuning")
     read = []
 
-    def note_read(*arguments):
-        read.append(len(packed := packed_verdicts(*arguments)))
-        return packed
+    def note_read(packed, width):
+        read.append(len(packed))
+        return unpack_rows(packed, width)
 
     def add(key, packed, **fields):
         return version.verdicts.create(transcript=study.transcripts.get(key=key), packed=packed, **fields)
@@ -151,7 +151,9 @@ def test_only_new_verdicts_are_scored_again_and_any_other_change_is_noticed(stud
         scores = np.nan_to_num(findings.scores[:, 0], nan=-1).tolist()
         return scores, *(np.flatnonzero(each).tolist() for each in (findings.judge_failed, findings.flagged))
 
-    monkeypatch.setattr("analytics.explorer.findings.packed_verdicts", note_read)
+    monkeypatch.setattr("analytics.explorer.findings.unpack_rows", note_read)
+    monkeypatch.setattr("analytics.explorer.findings._AT_ONCE", 4)
+    forget_all()
     before = found()[0][:4]
     add("t0", pack([FAILED] * 5), failed=True, counts=False)
     assert found() == found() == ([*before, -1, -1], [4], [])
@@ -162,7 +164,10 @@ def test_only_new_verdicts_are_scored_again_and_any_other_change_is_noticed(stud
     retried.delete()
     add("t1", "300.0", counts=False, repeat=True)
     assert found() == ([*before, -1, 75], [4], [])
-    assert read == [4, 1, 1, 1, 6]
+    assert read == [4, 1, 2, 3, 2]
+    add_transcripts(study, 3, prefix="late")
+    assert found() == ([*before, -1, 75, -1, -1, -1], [4], [])
+    assert read == [4, 1, 2, 3, 2]
 
 
 def test_the_heat_map_has_the_leaderboards_rate_and_each_figure_opens_its_failures(study, lead):

@@ -1,7 +1,7 @@
 """A study whose judge found critical failures, and clinicians to check them."""
 
 from analytics.explorer.selection import Selection
-from analytics.reviews.results import ResultReader
+from analytics.reviews.results import result_of
 from analytics.reviews.sending import ReviewOptions, send
 from annotate import drafts
 from annotate.changes import parse_changes
@@ -35,9 +35,7 @@ def rate(study, given=FAILS, **which):
 
 def outcomes(review, reader=None):
     review.refresh_from_db()
-    return {
-        row.transcript: row.outcome for row in ResultReader(review.round.study, reader).result(review).rows
-    }
+    return {row.transcript: row.outcome for row in result_of(review.round.study, review, reader).rows}
 
 
 def keys(transcripts):
