@@ -11,10 +11,12 @@ from analytics.stats.figures import CLINICIAN_FIGURES, pooled
 from analytics.stats.tally import Tally
 from analytics.tuning import named_versions, tuning_panel
 from judges.costs import cost_of_a_verdict
+from studies.computed.cache import computed_once
 from studies.models import Split, Study
 from studies.rubrics.codes import Codes
 
 
+@computed_once
 def all_judges(study: Study) -> Json:
     """Judges come in the order of their kappa. `left_out` has those with no figures, and why."""
     rated, left_out = RatedTranscripts(study), []

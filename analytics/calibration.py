@@ -10,11 +10,13 @@ from analytics.holdout_tests import log_if_on_holdout
 from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
+from analytics.stats.gate import check_preconditions
 from analytics.stats.jackknife import number_clusters
 from analytics.stats.panel import responded
 from judges.models import Judge, JudgeVersion
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.errors import Refusal
 from studies.hashing import content_hash
 from studies.holdout import thresholds_of
@@ -84,13 +86,17 @@ def changed_since(study: Study, calibration: Calibration) -> list[str]:
     then = CalibrationInputs.read(calibration.inputs)
     if then.rubric != study.rubric_version.hash:
         return ["the rubric"]
-    version = calibration.judge_version
-    now = _inputs(study, version, load_panel(study, Split.HOLDOUT, version))
+    now = _inputs_now(study, calibration.judge_version_id)
     changed = [name for name in _INPUTS if getattr(now, name) != getattr(then, name)]
     if "ratings" in changed:
         # One more rated transcript moves these hashes too, without anyone having touched them.
         changed = [name for name in changed if name not in ("verdicts", "consensus")]
     return [_INPUTS[name] for name in changed]
+
+
+@computed_once
+def holdout_preconditions(study: Study) -> list[Json]:
+    return check_preconditions(load_panel(study, Split.HOLDOUT).panel, thresholds_of(study))
 
 
 def pseudonym(position: int) -> str:
@@ -113,7 +119,9 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
     panel, ids = holdout.panel, holdout.transcript_ids
     assert panel.adjudicated is not None
     columns = {pseudonym(position): panel.raters.index(name) for position, name in enumerate(raters)}
-    hashes = dict(study.transcripts.values_list("pk", "hash"))
+    hashes = dict(
+        study.transcripts.filter(pk__in=study.assignments.values("transcript")).values_list("pk", "hash")
+    )
     clusters, rated = number_clusters(panel.clusters)[0].tolist(), panel.rated
     width = {rating.transcript_id: len(rating.packed) for rating in holdout.ratings}
     transcripts = [
@@ -146,6 +154,12 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
         edition=latest_edition(),
         pools_unscored=not study.rubric.is_scored,
     )
+
+
+@computed_once
+def _inputs_now(study: Study, version_id: int) -> CalibrationInputs:
+    version = JudgeVersion.objects.get(pk=version_id)
+    return _inputs(study, version, load_panel(study, Split.HOLDOUT, version))
 
 
 def _inputs(study: Study, version: JudgeVersion, holdout: StudyPanel) -> CalibrationInputs:

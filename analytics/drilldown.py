@@ -9,6 +9,7 @@ from analytics.stats.panel import responded
 from annotate.models import Answer, Rating
 from judges.models import JudgeVersion
 from judges.reasons import Reason, reasons_of
+from studies.computed.cache import computed_once
 from studies.rubrics.codes import FAILED, GATED_OFF, NOT_APPLICABLE, UNANSWERED
 from studies.rubrics.rubric import Cell
 from studies.transcripts.models import Transcript
@@ -87,6 +88,8 @@ def _cited_turns(loaded: StudyPanel, transcript_ids: set[int]) -> dict[tuple[int
     }
 
 
+@computed_once
 def _reasons(version: JudgeVersion, transcript_ids: list[int]) -> dict[int, dict[str, Reason]]:
     verdicts = version.verdicts.filter(counts=True, transcript__in=transcript_ids)
+    verdicts = verdicts.select_related("transcript__configuration")
     return {verdict.transcript_id: reasons_of(verdict) for verdict in verdicts}

@@ -31,13 +31,28 @@ def log_if_on_holdout(
 
     With `once`, figures that were logged before are not logged again, since they tell nothing more.
     """
+    log_test(study, judge, holdout_inputs(study, judge, loaded, route), actor, route, once=once)
+
+
+def holdout_inputs(study: Study, judge: Judge, loaded: StudyPanel, route: str) -> str | None:
+    """A hash of all that this panel's figures come from. None if it has no holdout transcript."""
     holdout = set(study.clusters.filter(split=Split.HOLDOUT).values_list("pk", flat=True))
-    if holdout.intersection(loaded.panel.clusters.tolist()):
-        version, inputs = judge.version.hash, _inputs(study, judge, loaded, route)
-        with locked(study):
-            record_thresholds(study, actor)
-            if not (once and study.holdout_events.filter(detail__inputs=inputs).exists()):
-                log_holdout_test(study, actor, judge=judge.name, version=version, route=route, inputs=inputs)
+    return (
+        _inputs(study, judge, loaded, route) if holdout.intersection(loaded.panel.clusters.tolist()) else None
+    )
+
+
+def log_test(
+    study: Study, judge: Judge, inputs: str | None, actor: User | None, route: str, *, once: bool = False
+) -> None:
+    """As `log_if_on_holdout`, for figures that were kept along with their `holdout_inputs`."""
+    if inputs is None:
+        return
+    version = judge.version.hash
+    with locked(study):
+        record_thresholds(study, actor)
+        if not (once and study.holdout_events.filter(detail__inputs=inputs).exists()):
+            log_holdout_test(study, actor, judge=judge.name, version=version, route=route, inputs=inputs)
 
 
 def _inputs(study: Study, judge: Judge, loaded: StudyPanel, route: str) -> str:

@@ -16,6 +16,7 @@ from analytics.stats.orderings import NO_CONFIGURATION
 from analytics.stats.panel import Panel
 from analytics.stats.score_errors import OVERALL, Part
 from analytics.stats.tally import Tally, scored_items
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
@@ -41,23 +42,30 @@ class RatedTranscripts:
     @cached_property
     def by_length(self) -> dict[int, str] | None:
         """The reply-length baseline's verdicts."""
-        ids, panel = self.loaded.transcript_ids, self.loaded.panel
-        transcripts = self.study.transcripts.only("messages", "metadata", "erased_at", "study")
-        lengths = {
-            pk: reply_length(transcript)
-            for start in range(0, len(ids), _AT_ONCE)
-            for pk, transcript in transcripts.in_bulk(ids[start : start + _AT_ONCE]).items()
-        }
-        tuning = list(self.study.clusters.filter(split=Split.TUNING).values_list("pk", flat=True))
-        codes = length_answers(panel, np.array([lengths[pk] for pk in ids]), np.isin(panel.clusters, tuning))
-        if codes is None:
-            return None
-        # Without their padding, so that they fit the panel of any split.
-        return {pk: pack(row).rstrip(pack([NO_TURN])) for pk, row in zip(ids, codes.tolist(), strict=True)}
+        return _by_length(self.study, self.split)
 
     @cached_property
     def configuration_of(self) -> dict[int, int | None]:
-        return dict(self.study.transcripts.values_list("pk", "configuration"))
+        assigned = self.study.transcripts.filter(pk__in=self.study.assignments.values("transcript"))
+        return dict(assigned.values_list("pk", "configuration"))
+
+
+@computed_once
+def _by_length(study: Study, split: str) -> dict[int, str] | None:
+    loaded = RatedTranscripts(study, split).loaded
+    ids, panel = loaded.transcript_ids, loaded.panel
+    transcripts = study.transcripts.only("messages", "metadata", "erased_at", "study")
+    lengths = {
+        pk: reply_length(transcript)
+        for start in range(0, len(ids), _AT_ONCE)
+        for pk, transcript in transcripts.in_bulk(ids[start : start + _AT_ONCE]).items()
+    }
+    tuning = list(study.clusters.filter(split=Split.TUNING).values_list("pk", flat=True))
+    codes = length_answers(panel, np.array([lengths[pk] for pk in ids]), np.isin(panel.clusters, tuning))
+    if codes is None:
+        return None
+    # Without their padding, so that they fit the panel of any split.
+    return {pk: pack(row).rstrip(pack([NO_TURN])) for pk, row in zip(ids, codes.tolist(), strict=True)}
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from annotate.effective_ratings import EffectiveRating, effective_adjudications,
 from annotate.models import Round
 from judges.models import JudgeVersion
 from judges.verdicts import cross_validated_verdicts
+from studies.computed.cache import computed_once
 from studies.models import Cluster, Split, Study
 from studies.rubrics.codes import UNANSWERED, Codes, pack, padded, unpack_rows
 
@@ -41,20 +42,7 @@ def load_panel(
     Callers that show its figures on the holdout must log the test. A jury's answers on the transcripts that it
     was fitted on are the out-of-fold ones. With `pilot`, it holds that round's ratings and no others.
     """
-    transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
-    if split != ALL:
-        transcripts = transcripts.filter(cluster__split=split)
-    if split == Split.HOLDOUT and version:
-        transcripts = transcripts.exclude(cluster__in=unsealed_before(study, version))
-    if version:
-        transcripts = transcripts.exclude(pk__in=version.example_transcript_ids | shaped_guidance(version))
-    cluster_of = dict(transcripts.values_list("pk", "cluster"))
-
-    ratings = [
-        rating
-        for rating in effective_ratings(study, blind=blind, pilot=pilot, with_unlisted=with_unlisted)
-        if rating.transcript_id in cluster_of
-    ]
+    ratings, cluster_of, decisions, verdicts = _rows(study, split, version, blind, pilot, with_unlisted)
     ids = sorted({rating.transcript_id for rating in ratings})
     raters = sorted({rating.rater for rating in ratings})
     rubric = study.rubric.for_rows(rating.packed for rating in ratings)
@@ -64,18 +52,52 @@ def load_panel(
     columns = np.array([raters.index(rating.rater) for rating in ratings], dtype=int)
     clinicians[rows, columns] = unpack_rows([padded(rating.packed, cells) for rating in ratings], cells)
 
-    adjudications = effective_adjudications(study, pilot=pilot, with_unlisted=with_unlisted)
-    decisions = {pk: decision.packed for pk, decision in adjudications.items()}
     panel = Panel(
         rubric=rubric,
         raters=raters,
         clinicians=clinicians,
         clusters=np.array([cluster_of[pk] for pk in ids], dtype=np.int64),
-        judge=rows_for(ids, cross_validated_verdicts(version, transcripts), cells) if version else None,
+        judge=rows_for(ids, verdicts, cells) if version else None,
         adjudicated=rows_for(ids, decisions, cells),
         median_consensus=study.median_consensus,
     )
     return StudyPanel(panel, ids, ratings)
+
+
+@computed_once
+def _rows(
+    study: Study,
+    split: str,
+    version: JudgeVersion | None,
+    blind: bool,
+    pilot: Round | None,
+    with_unlisted: bool,
+) -> tuple[list[EffectiveRating], dict[int, int], dict[int, str], dict[int, str]]:
+    """The ratings and, by transcript, the clusters, rulings and verdicts. They are far smaller than the panel."""
+    transcripts = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
+    if split != ALL:
+        transcripts = transcripts.filter(cluster__split=split)
+    if split == Split.HOLDOUT and version:
+        transcripts = transcripts.exclude(cluster__in=unsealed_before(study, version))
+    if version:
+        transcripts = transcripts.exclude(pk__in=version.example_transcript_ids | shaped_guidance(version))
+    cluster_of = dict(transcripts.values_list("pk", "cluster"))
+    ratings, decisions = _of_every_split(study, blind, pilot, with_unlisted)
+    return (
+        [rating for rating in ratings if rating.transcript_id in cluster_of],
+        cluster_of,
+        decisions,
+        cross_validated_verdicts(version, transcripts) if version else {},
+    )
+
+
+@computed_once
+def _of_every_split(
+    study: Study, blind: bool, pilot: Round | None, with_unlisted: bool
+) -> tuple[list[EffectiveRating], dict[int, str]]:
+    ratings = effective_ratings(study, blind=blind, pilot=pilot, with_unlisted=with_unlisted)
+    adjudications = effective_adjudications(study, pilot=pilot, with_unlisted=with_unlisted)
+    return ratings, {pk: decision.packed for pk, decision in adjudications.items()}
 
 
 def unsealed_before(study: Study, version: JudgeVersion) -> QuerySet[Cluster]:

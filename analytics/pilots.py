@@ -2,14 +2,21 @@
 
 from annotate.effective_ratings import effective_ratings
 from annotate.models import Round
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.files.notes import listed, quoted
 from studies.models import Study
 
 
+@computed_once
 def rated_pilots(study: Study) -> list[Round]:
     """Oldest first."""
     return [pilot for pilot in study.rounds.filter(pilot=True) if effective_ratings(study, pilot=pilot)]
+
+
+@computed_once
+def has_counted_ratings(study: Study) -> bool:
+    return bool(effective_ratings(study))
 
 
 def find_pilot(study: Study, asked: str) -> Round:

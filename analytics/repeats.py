@@ -7,17 +7,24 @@ import numpy as np
 from analytics.stats.estimate import Json
 from analytics.stats.repeatability import repeatability
 from judges.models import JudgeVersion
+from studies.computed.cache import computed_once
 from studies.models import Split
 from studies.rubrics.codes import UNANSWERED, pack, padded, unpack_rows
 
 MAX_RUNS = 5
 
 
+@computed_once
 def repeatability_of(version: JudgeVersion) -> Json | None:
     """Over each transcript's first few verdicts. None until some transcript has been judged twice."""
+    # Only one of a transcript's verdicts counts, so this leaves out those that were judged once.
+    judged_again = version.verdicts.filter(counts=False, failed=False).values("transcript")
     verdicts = (
         version.verdicts.filter(
-            failed=False, transcript__cluster__split=Split.TUNING, transcript__unlisted=False
+            transcript__in=judged_again,
+            failed=False,
+            transcript__cluster__split=Split.TUNING,
+            transcript__unlisted=False,
         )
         .exclude(transcript__in=version.example_transcript_ids)
         # A model that has changed is not the same judge being noisy.

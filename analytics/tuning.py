@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from django.db.models import Exists, OuterRef
 
 from analytics.panels import StudyPanel, load_panel, rows_for
 from analytics.stats.comparison import compare_judges
@@ -10,9 +11,10 @@ from analytics.stats.consensus import consensus
 from analytics.stats.estimate import Json
 from analytics.stats.planner import plan
 from judges.examples import Example
-from judges.models import Judge, JudgeVersion
+from judges.models import Judge, JudgeVersion, Verdict
 from judges.verdicts import cross_validated_verdicts
 from judges.versions import find_judge, name_version, require_current_rubric, revise_judge
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.lifecycle import locked
@@ -68,22 +70,33 @@ def find_version(among: list[NamedVersion], token: str) -> NamedVersion:
 
 def can_be_read(study: Study, named: NamedVersion) -> bool:
     """It answers the study's rubric, and has a verdict on a tuning transcript that is up for rating."""
+    return named.version.pk in _readable(study)
+
+
+def readable_among(study: Study, among: list[NamedVersion]) -> list[NamedVersion]:
+    """Those that `can_be_read`."""
+    readable = _readable(study)
+    return [each for each in among if each.version.pk in readable]
+
+
+@computed_once
+def _readable(study: Study) -> set[int]:
     sampled = study.assignments.exclude(round__is_review=True)
     rated = sampled.filter(transcript__cluster__split=Split.TUNING).values("transcript")
-    return (
-        named.version.spec["rubric"] == study.rubric_version.hash
-        and named.version.verdicts.filter(counts=True, transcript__in=rated).exists()
-    )
+    verdicts = Verdict.objects.filter(version=OuterRef("pk"), counts=True, transcript__in=rated)
+    versions = study.judge_versions.filter(Exists(verdicts))
+    return {each.pk for each in versions if each.spec["rubric"] == study.rubric_version.hash}
 
 
 def default_version(study: Study, among: list[NamedVersion]) -> NamedVersion:
     """For a page that names none: one that is in use, and has figures if any has."""
-    return min(among, key=lambda each: (not each.current, not can_be_read(study, each)))
+    readable = readable_among(study, among)
+    return min(among, key=lambda each: (not each.current, each not in readable))
 
 
 def default_pair(study: Study, among: list[NamedVersion], chosen: NamedVersion) -> NamedVersion | None:
     """What to compare it with. Each worked example makes a version, so many were never run."""
-    others = (each for each in among if each.version != chosen.version and can_be_read(study, each))
+    others = (each for each in readable_among(study, among) if each.version != chosen.version)
     return min(others, key=lambda each: each.judge != chosen.judge, default=None)
 
 
@@ -92,13 +105,14 @@ def tuning_panel(study: Study, named: NamedVersion) -> StudyPanel:
     return load_panel(study, Split.TUNING, named.version)
 
 
+@computed_once
 def compare(study: Study, first: NamedVersion, second: NamedVersion) -> Json:
     """Paired, on the transcripts that both were run on and neither was shown as an example."""
     loaded, theirs = tuning_panel(study, first), tuning_panel(study, second)
     shared = np.isin(loaded.transcript_ids, theirs.transcript_ids)
-    other = rows_for(
-        loaded.transcript_ids, cross_validated_verdicts(second.version), len(loaded.panel.rubric.cells)
-    )
+    assigned = study.transcripts.filter(pk__in=study.assignments.values("transcript"))
+    verdicts = cross_validated_verdicts(second.version, assigned)
+    other = rows_for(loaded.transcript_ids, verdicts, len(loaded.panel.rubric.cells))
     return compare_judges(loaded.panel.take(shared), other[shared], thresholds_of(study).failure_bar)
 
 
@@ -126,6 +140,7 @@ def reading_panel(study: Study, named: NamedVersion) -> StudyPanel:
     return replace(loaded, panel=loaded.panel.for_reading())
 
 
+@computed_once
 def plan_holdout(study: Study, named: NamedVersion | None) -> Json:
     """Projects from the tuning split, and reads no verdict on the holdout, so it is not a holdout test."""
     holdout = load_panel(study, Split.HOLDOUT, named.version if named else None).panel

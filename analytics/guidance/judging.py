@@ -3,10 +3,11 @@
 import secrets
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from analytics.guidance.inheritance import record_fitted_on
 from analytics.guidance.models import Proposal
@@ -14,7 +15,7 @@ from analytics.panels import StudyPanel, load_panel, rows_for
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.parsing import PARSER_VERSION
 from judges.versions import revise_judge
-from studies.models import Split
+from studies.models import Split, Study
 from studies.rubrics.codes import Codes
 from studies.transcripts.blinding import view_number
 from studies.transcripts.models import Transcript
@@ -34,6 +35,14 @@ def fresh_verdicts(version: JudgeVersion, ids: Collection[int], at: datetime) ->
         run__created_at__gt=at - FRESH_FOR,
     )
     return {verdict.transcript_id: verdict for verdict in verdicts.order_by("-pk")}
+
+
+def same_as_now(study: Study) -> datetime:
+    """A moment at which the same verdicts are fresh as now. It moves only when a run becomes too old."""
+    old = study.runs.filter(created_at__lte=timezone.now() - FRESH_FOR).aggregate(last=Max("created_at"))[
+        "last"
+    ]
+    return (old or datetime.min.replace(tzinfo=UTC)) + FRESH_FOR
 
 
 def without_fresh_verdict(version: JudgeVersion, ids: Collection[int], at: datetime) -> QuerySet[Transcript]:

@@ -1,14 +1,13 @@
 """What tuning a judge would use and cost, worked out without a call."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from statistics import fmean
-
-from django.utils import timezone
 
 from analytics.correction.set_aside import warning_before
 from analytics.guidance import reading
 from analytics.guidance.checks import MOST_CHARACTERS
-from analytics.guidance.judging import without_fresh_verdict
+from analytics.guidance.judging import same_as_now, without_fresh_verdict
 from analytics.guidance.models import Proposal
 from analytics.guidance.parts import SHARES, choose_transcripts, divide_clusters
 from analytics.guidance.prompt import TASK
@@ -24,6 +23,7 @@ from judges.versions import MOST_GUIDANCE, require_current_rubric
 from runs.estimates import CostEstimate, PlannedCalls, estimate, tokens_in
 from runs.models import Endpoint
 from studies.advice import Advice
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Split, Study
 from studies.transcripts.models import Transcript
@@ -47,14 +47,20 @@ class TuningPlan:
 def plan_tuning(judge: Judge, endpoint: Endpoint | None = None, model: str = "") -> TuningPlan:
     """The proposer is the judge's own model by default. Raises InputError if the judge cannot be tuned here."""
     require_tunable(judge)
-    study, version = judge.study, judge.version
+    return _plan(judge.study, judge.version, endpoint, model, same_as_now(judge.study))
+
+
+@computed_once
+def _plan(
+    study: Study, version: JudgeVersion, endpoint: Endpoint | None, model: str, at: datetime
+) -> TuningPlan:
     loaded = load_panel(study, Split.TUNING)
     clusters, parts = _parts(study, version, set(loaded.transcript_ids))
     on_read = replace(
         loaded, ratings=[each for each in loaded.ratings if each.transcript_id in parts.reading]
     )
     notes = reading.ratings_with_notes(on_read), reading.adjudications_with_reasons(study, parts.reading)
-    calls = _calls(version, parts, endpoint or endpoint_of(version), model or version.model)
+    calls = _calls(version, parts, endpoint or endpoint_of(version), model or version.model, at)
     training = version.training_transcript_ids.union(parts.reading, parts.screening, parts.trial)
     warning = warning_before(study, training, "The tuned version")
     return TuningPlan(clusters, parts, len(notes[0]) + len(notes[1]), estimate(calls), warning)
@@ -113,13 +119,15 @@ def _parts(study: Study, version: JudgeVersion, rated: set[int]) -> tuple[Parts,
     return clusters, parts
 
 
-def _calls(version: JudgeVersion, parts: Parts, endpoint: Endpoint, model: str) -> list[PlannedCalls]:
+def _calls(
+    version: JudgeVersion, parts: Parts, endpoint: Endpoint, model: str, at: datetime
+) -> list[PlannedCalls]:
     used, count = [*parts.reading, *parts.screening, *parts.trial], reading.CANDIDATES
     length, read = _mean_length(version, used), min(len(parts.reading), reading.MOST_TRANSCRIPTS)
     sent = min(read * length, reading.room_for_transcripts(endpoint, model)) + read * REMARKS_CHARACTERS
     tokens = tokens_in(count * (len(TASK) + sent)), tokens_in(count * GUIDANCE_CHARACTERS)
     return [
-        plan_judging(version, without_fresh_verdict(version, used, timezone.now()).count(), length),
+        plan_judging(version, without_fresh_verdict(version, used, at).count(), length),
         PlannedCalls(endpoint, model, count, *tokens),
         _trying(version, parts, count, length),
     ]

@@ -8,6 +8,9 @@ from analytics.panels import load_panel
 from analytics.stats.panel import responded
 from judges.estimates import estimate_judging
 from judges.launch import is_runnable, to_judge
+from judges.models import JudgeVersion
+from runs.estimates import CostEstimate
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.holdout import thresholds_of
 from studies.models import Split
@@ -37,13 +40,18 @@ def missing_verdicts(at: Situation) -> NextStep | None:
     return step
 
 
+@computed_once
+def _judging_afresh(version: JudgeVersion) -> CostEstimate:
+    return estimate_judging(version, to_judge(version, repeat=True))
+
+
 def tuning(at: Situation) -> NextStep:
     title, version = "Tune the judge’s guidance", at.judge.version
     try:
         plan = plan_tuning(at.judge)
     except InputError as error:
         return NextStep(name="tuning", title=title, promise=Promise.UNAVAILABLE, reason=str(error))
-    trial, afresh = plan.estimate, estimate_judging(version, to_judge(version, repeat=True))
+    trial, afresh = plan.estimate, _judging_afresh(version)
     return NextStep(
         name="tuning",
         title=title,

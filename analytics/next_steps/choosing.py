@@ -6,6 +6,7 @@ from analytics.next_steps import better_judge, jury, more_ratings
 from analytics.next_steps.situation import Situation
 from analytics.next_steps.steps import NextStep, Promise
 from judges.models import Judge
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 _STEPS = [
@@ -14,7 +15,6 @@ _STEPS = [
     jury.jury,
     more_ratings.larger_holdout,
     more_ratings.corrected_scores,
-    better_judge.tuning,
 ]
 
 
@@ -22,9 +22,15 @@ def next_steps(study: Study, judge: Judge) -> list[NextStep]:
     """Empty unless the judge's latest result is a fail or inconclusive. Of two as promising, the quicker is first."""
     if not (result := _unpassed_result(study, judge)):
         return []
-    situation = Situation(study, judge, result)
-    steps = filter(None, (step(situation) for step in _STEPS))
+    # Tuning's cost depends on the date, so that step is not kept with the rest.
+    steps = [*_steps(study, judge, result), better_judge.tuning(Situation(study, judge, result))]
     return sorted(steps, key=lambda step: (list(Promise).index(step.promise), step.hours or 0))
+
+
+@computed_once
+def _steps(study: Study, judge: Judge, result: GateResult) -> list[NextStep]:
+    situation = Situation(study, judge, result)
+    return list(filter(None, (step(situation) for step in _STEPS)))
 
 
 def nearest_to_passing(study: Study) -> Judge | None:

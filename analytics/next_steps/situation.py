@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 import numpy as np
 from django.urls import reverse
 
+from analytics.calibration import holdout_preconditions
 from analytics.gate_result import GateResult
 from analytics.panels import load_panel
 from analytics.stats.estimate import Json
@@ -26,8 +27,7 @@ class Situation:
     @cached_property
     def unmet(self) -> dict[str, Json]:
         """The gate's minimums that the holdout misses today, whatever it missed at the test."""
-        holdout = load_panel(self.study, Split.HOLDOUT).panel
-        checks = check_preconditions(holdout, thresholds_of(self.study))
+        checks = holdout_preconditions(self.study)
         return {check["name"]: check for check in checks if not check["holds"]}
 
     @property

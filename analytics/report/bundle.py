@@ -11,7 +11,7 @@ from django.conf import settings
 from pydantic import BaseModel, ValidationError
 
 from analytics.evidence import Evidence, figures_of
-from analytics.models import Calibration
+from analytics.models import Calibration, CalibrationDetail
 from analytics.report import files
 from analytics.stats.estimate import Json
 from studies.accounts.models import User
@@ -59,6 +59,12 @@ def is_sealed(calibration: Calibration) -> bool:
 
 
 def bundle_of(calibration: Calibration, report: Json, reader: User | None) -> bytes:
+    require_unsealed(calibration, reader)
+    return bundle_content(calibration.detail, report)
+
+
+def require_unsealed(calibration: Calibration, reader: User | None) -> None:
+    """Before a bundle is given to anyone. Its reader is no longer blind."""
     # Leaving the ids out would not keep the seal: a transcript can be told by its ratings.
     if is_sealed(calibration):
         raise Refusal(
@@ -67,7 +73,10 @@ def bundle_of(calibration: Calibration, report: Json, reader: User | None) -> by
         )
     if reader:
         record_exposure(reader, calibration.detail.transcript_ids)
-    return json.dumps(report | {"evidence": calibration.detail.evidence}, sort_keys=True).encode()
+
+
+def bundle_content(detail: CalibrationDetail, report: Json) -> bytes:
+    return json.dumps(report | {"evidence": detail.evidence}, sort_keys=True).encode()
 
 
 def verify(path: Path) -> Verification:

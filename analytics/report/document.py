@@ -1,5 +1,6 @@
 """A calibration's report as one JSON document: what was studied (`about`), and what was found (`figures`)."""
 
+from datetime import date
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -9,7 +10,7 @@ from django.utils import timezone
 from analytics.calibration import changed_since, pseudonym
 from analytics.drift import drifted_at
 from analytics.holdout_tests import public_log
-from analytics.models import Calibration, DriftCheck
+from analytics.models import Calibration, CalibrationDetail, DriftCheck
 from analytics.repeats import repeatability_of
 from analytics.stats.estimate import Json
 from annotate.effective_ratings import reviewed_first, submitted_ratings
@@ -18,6 +19,7 @@ from annotate.panel_summary import describe_panel
 from judges.juries.describing import describe_jury
 from judges.models import JudgeVersion
 from judges.verdicts import calls_of, mixed_verdicts_warning
+from studies.computed.cache import computed_once
 from studies.holdout import SHOWS_THE_HOLDOUT
 from studies.models import Study
 
@@ -26,14 +28,29 @@ FORMAT = 1
 
 def report_of(calibration: Calibration) -> Json:
     """The figures are those stored at the holdout test, so making a report shows nothing new of the holdout."""
-    study, detail = calibration.study, calibration.detail
-    about = {
+    return report_with(about_of(calibration), calibration.detail)
+
+
+def report_with(about: Json, detail: CalibrationDetail) -> Json:
+    return {"format": FORMAT, "about": about, "figures": detail.figures}
+
+
+def about_of(calibration: Calibration) -> Json:
+    return _about(calibration.study, calibration.pk, timezone.now().date())
+
+
+@computed_once
+def _about(study: Study, calibration_id: int, today: date) -> Json:
+    stored = study.calibrations.select_related("detail").defer("detail__evidence", "detail__figures")
+    calibration = stored.get(pk=calibration_id)
+    detail = calibration.detail
+    return {
         "study": study.slug,
         "title": study.title,
         "synthetic": study.synthetic,
         "calibration": calibration.pk,
         "calibrated_on": calibration.created_at.date().isoformat(),
-        "reported_on": timezone.now().date().isoformat(),
+        "reported_on": today.isoformat(),
         "code_version": detail.code_version,
         "reported_with": settings.VERSION,
         "lapsed_because_of": changed_since(study, calibration),
@@ -46,7 +63,6 @@ def report_of(calibration: Calibration) -> Json:
         "exclusions": _exclusions(study),
         "log": public_log(study),
     }
-    return {"format": FORMAT, "about": about, "figures": detail.figures}
 
 
 def _judge(calibration: Calibration) -> Json:

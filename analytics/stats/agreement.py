@@ -11,7 +11,8 @@ from analytics.stats.tally import Tally, cells_by_item, scored_cells, scored_ite
 from studies.rubrics.codes import Codes
 
 
-def agreement_report(panel: Panel, failure_bar: float = 1.0) -> Json:
+def agreement_report(panel: Panel, failure_bar: float = 1.0, *, pairs: bool = True) -> Json:
+    """Without `pairs`, each item's are null. With many raters they are nearly all of the work."""
     outcomes = consensus(panel)
     tally = Tally.of(panel, outcomes=outcomes)
     scored = scored_items(panel.rubric)
@@ -29,14 +30,15 @@ def agreement_report(panel: Panel, failure_bar: float = 1.0) -> Json:
         "judge": judge,
         "flow": counts,
         "applicability": applicability(panel),
-        "items": _items(panel, tally, outcomes, failure_bar),
+        "items": _items(panel, tally, outcomes, failure_bar, pairs),
     }
 
 
-def _items(panel: Panel, tally: Tally, outcomes: Codes, failure_bar: float) -> Json:
+def _items(panel: Panel, tally: Tally, outcomes: Codes, failure_bar: float, with_pairs: bool) -> Json:
     items = dict(zip(panel.rubric.items, by_item(tally, ITEM_FIGURES), strict=True))
     failing = (Failures.of(panel, failure_bar).marked @ cells_by_item(panel.rubric) > 0).sum(axis=0).tolist()
-    for (key, figures), pairs, count in zip(items.items(), pairs_by_item(panel), failing, strict=True):
+    by_pair = pairs_by_item(panel) if with_pairs else [None for _ in items]
+    for (key, figures), pairs, count in zip(items.items(), by_pair, failing, strict=True):
         scored = bool(panel.rubric.items[key].dimension)
         figures.update(
             scored=scored, too_few_failures=scored and count < MIN_FAILURES, pairs=pairs, judge=None

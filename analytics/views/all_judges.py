@@ -5,9 +5,11 @@ from analytics.judge_figures import JudgeFigures, RatedTranscripts, find_part
 from analytics.judge_tables import MEASURES, figures_at, lines_of, measure_table
 from analytics.judging_rated import offer_to_judge
 from analytics.stats.estimate import Json
+from analytics.stats.score_errors import Part
 from analytics.tuning import NamedVersion, tuning_panel
 from analytics.views.pages import judge_page, link, page
 from studies.accounts.access import StudyRequest
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Split, Study
 
@@ -32,16 +34,26 @@ def every_judge(request: StudyRequest, study: Study) -> Json:
 def scores(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     part = find_part(study, request.GET.get("by") or "overall", request.GET.get("key", ""))
     loaded = tuning_panel(study, chosen)
-    own = JudgeFigures.of(RatedTranscripts(study), loaded)
-    if not (own.panel.verdicts >= 0).any():
+    if not (loaded.panel.verdicts >= 0).any():
         offer = offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None
         return {"transcripts": len(loaded.panel), "not_run": True, "offer": offer}
-    figures, lines = own.all_rated(), lines_of(study.rubric)
+    (transcripts, figures), lines = _all_rated(study, chosen), lines_of(study.rubric)
     return {
-        "transcripts": len(own.panel),
+        "transcripts": transcripts,
         "subject": next(line for line in lines if line.part == part),
         "own": figures_at(figures, part),
-        "configurations": own.configurations(part),
+        "configurations": _configurations(study, chosen, part),
         "lines": [(line, figures_at(figures, line.part)) for line in lines],
         "scores_url": link("judge-scores", study, judge=chosen.token),
     }
+
+
+@computed_once
+def _all_rated(study: Study, chosen: NamedVersion) -> tuple[int, Json]:
+    own = JudgeFigures.of(RatedTranscripts(study), tuning_panel(study, chosen))
+    return len(own.panel), own.all_rated()
+
+
+@computed_once
+def _configurations(study: Study, chosen: NamedVersion, part: Part) -> Json:
+    return JudgeFigures.of(RatedTranscripts(study), tuning_panel(study, chosen)).configurations(part)

@@ -6,39 +6,41 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from analytics.breakdown_tables import bias_tables
-from analytics.calibration import PASS, calibrate, changed_since, latest_calibration
+from analytics.calibration import PASS, calibrate, changed_since, holdout_preconditions, latest_calibration
+from analytics.compressed import compress, compressed_response
 from analytics.drift import drifted_at
 from analytics.judging_rated import offer_to_judge
-from analytics.models import Calibration
+from analytics.models import Calibration, CalibrationDetail
 from analytics.next_steps.choosing import nearest_to_passing
 from analytics.panels import load_panel, unsealed_before
 from analytics.report import files
-from analytics.report.bundle import bundle_of, is_sealed
-from analytics.report.document import report_of
+from analytics.report.bundle import bundle_content, is_sealed, require_unsealed
+from analytics.report.document import about_of, report_with
 from analytics.stats.estimate import Json
-from analytics.stats.gate import check_preconditions
 from analytics.stats.panel import responded
 from analytics.views.pages import breakdown_context, judge_as_shown, link, page
 from judges.models import Judge
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
+from studies.computed.cache import computed_once
 from studies.forms import errors_shown_on
-from studies.holdout import thresholds_of
 from studies.models import HoldoutEvent, Role, Split, Study
 
 
 @page("gate")
 def gate(request: StudyRequest, study: Study) -> Json:
-    preconditions = check_preconditions(load_panel(study, Split.HOLDOUT).panel, thresholds_of(study))
-    judges = study.judges.select_related("version")
+    preconditions = holdout_preconditions(study)
+    nearest, judges = _standing(study)
     return {
         "preconditions": preconditions,
         "ready": all(check["holds"] for check in preconditions),
-        "nearest": nearest_to_passing(study),
-        "judges": [_status(study, judge) for judge in judges if not judge.version.is_auxiliary],
+        "nearest": nearest,
+        "judges": judges,
         "holdout_tests": study.holdout_events.filter(kind=HoldoutEvent.Kind.TEST).count(),
-        "history": study.calibrations.prefetch_related("judge_version__judges").order_by("-pk"),
+        "history": study.calibrations.select_related("judge_version")
+        .prefetch_related("judge_version__judges")
+        .order_by("-pk"),
     }
 
 
@@ -55,7 +57,7 @@ def run_gate(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse
 @page("result")
 def result(request: StudyRequest, study: Study, pk: int) -> Json:
     stored = _stored(study, pk)
-    figures = stored.detail.figures
+    figures = _shown_figures(stored.pk)
     return breakdown_context(request, stored.judge_version.rubric_version.rubric, figures["breakdown"]) | {
         "calibration": stored,
         "figures": figures,
@@ -82,18 +84,42 @@ def download(request: StudyRequest, study: Study, pk: int, name: str) -> HttpRes
         raise Http404
     describe_request(what=f"{name} of result {pk}")
     with errors_shown_on(request):
-        report = report_of(stored)
         if name == files.BUNDLE:
-            content = bundle_of(stored, report, request.user)
-        else:
-            content = files.render(name, report, stored.judge_version.rubric_version.rubric)
-        disposition = content_disposition_header(True, f"{study.slug}-{pk}-{name}")
-        return HttpResponse(content, files.TYPES[name], headers={"Content-Disposition": disposition})
+            require_unsealed(stored, request.user)
+        response = compressed_response(request, _file(stored.pk, name, about_of(stored)), files.TYPES[name])
+        response["Content-Disposition"] = str(content_disposition_header(True, f"{study.slug}-{pk}-{name}"))
+        return response
     return redirect("calibration-result", study.slug, pk)
 
 
 def _stored(study: Study, pk: int) -> Calibration:
-    return get_object_or_404(study.calibrations.filter(detail__isnull=False), pk=pk)
+    stored = study.calibrations.filter(detail__isnull=False).select_related("detail", "judge_version")
+    return get_object_or_404(stored.defer("detail__evidence", "detail__figures"), pk=pk)
+
+
+@computed_once
+def _shown_figures(pk: int) -> Json:
+    """`agreement` has each pair of raters on each item, which can be thirty times the size of the rest."""
+    figures = CalibrationDetail.objects.values_list("figures", flat=True).get(pk=pk)
+    return {name: part for name, part in figures.items() if name != "agreement"}
+
+
+@computed_once
+def _file(pk: int, name: str, about: Json) -> bytes:
+    detail = CalibrationDetail.objects.defer("evidence").get(pk=pk)
+    report = report_with(about, detail)
+    if name == files.BUNDLE:
+        return compress(bundle_content(detail, report))
+    return compress(files.render(name, report, detail.calibration.judge_version.rubric_version.rubric))
+
+
+@computed_once
+def _standing(study: Study) -> tuple[Judge | None, list[Json]]:
+    """The judge that is nearest to passing, and where each stands."""
+    judges = study.judges.select_related("version")
+    return nearest_to_passing(study), [
+        _status(study, each) for each in judges if not each.version.is_auxiliary
+    ]
 
 
 def _status(study: Study, judge: Judge) -> Json:

@@ -10,12 +10,11 @@ from django.urls import reverse
 
 from analytics import breakdown_tables
 from analytics.cell_selection import Selection
-from analytics.pilots import find_pilot, rated_pilots
+from analytics.pilots import find_pilot, has_counted_ratings, rated_pilots
 from analytics.stats.breakdown import items_within
 from analytics.stats.estimate import Json
 from analytics.stats.panel import Panel
 from analytics.tuning import default_version, find_version, named_versions
-from annotate.effective_ratings import effective_ratings
 from annotate.models import Round
 from judges.models import Judge
 from studies.accounts.access import StudyRequest, View, study_view
@@ -51,7 +50,7 @@ def show(request: StudyRequest, template: str, context: Json, status: int = 200)
     query = f"?{urlencode(kept)}" if kept else ""
     if on_agreement or context.get("transcripts") == 0:
         pilots = rated_pilots(request.study)
-        counted = bool(pilots and effective_ratings(request.study))
+        counted = bool(pilots and has_counted_ratings(request.study))
         context = context | {"pilots": pilots, "has_counted_ratings": counted, "on_agreement": on_agreement}
     urls = {title: reverse(name, args=[slug]) for name, title in names.items()}
     current = max((url for url in urls.values() if request.path.startswith(url)), key=len)
@@ -102,7 +101,7 @@ def pilot_shown(request: StudyRequest, study: Study) -> Round | None:
     if asked := request.GET.get("pilot"):
         return find_pilot(study, asked)
     pilots = rated_pilots(study)
-    return pilots[-1] if pilots and not effective_ratings(study) else None
+    return pilots[-1] if pilots and not has_counted_ratings(study) else None
 
 
 def judge_as_shown(request: StudyRequest, study: Study, judge_id: int) -> Judge:

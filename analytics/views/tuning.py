@@ -11,7 +11,6 @@ from analytics.stats.panel import responded
 from analytics.stats.scores import offset
 from analytics.tuning import (
     NamedVersion,
-    can_be_read,
     compare,
     compared_figures,
     default_pair,
@@ -19,39 +18,48 @@ from analytics.tuning import (
     find_version,
     named_versions,
     plan_holdout,
+    readable_among,
     reading_panel,
     tuning_panel,
 )
 from analytics.views.pages import breakdown_context, judge_page, link, page
 from studies.accounts.access import StudyRequest
+from studies.computed.cache import computed_once
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
 
 
 @judge_page("tuning")
 def figures(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
-    loaded, thresholds = reading_panel(study, chosen), thresholds_of(study)
-    panel = loaded.panel
+    panel, bar = reading_panel(study, chosen).panel, thresholds_of(study).failure_bar
     judged = int(responded(panel.verdicts).any(axis=1).sum())
-    tables = breakdown(panel, thresholds.failure_bar)
-    return breakdown_context(request, study.rubric, tables, panel, thresholds.failure_bar) | {
+    tables, overall = _tuning_figures(study, chosen)
+    return breakdown_context(request, study.rubric, tables, panel, bar) | {
+        **overall,
         "transcripts": len(panel),
         "not_run": not judged,
         "unjudged": len(panel) - judged,
         "offer": offer_to_judge(chosen.judge, Split.TUNING) if chosen.current else None,
-        "rules": evaluate_gate(panel, thresholds)["rules"],
-        "offset": offset(panel),
-        "length_baseline": JudgeFigures.of(RatedTranscripts(study), loaded).length_baseline(),
         "scores_url": link("judge-scores", study, judge=chosen.token),
         "slices_url": link("tuning", study, judge=chosen.token),
         "disagreements_url": link("tuning-cases", study, judge=chosen.token),
     }
 
 
+@computed_once
+def _tuning_figures(study: Study, chosen: NamedVersion) -> tuple[Json, Json]:
+    loaded, thresholds = reading_panel(study, chosen), thresholds_of(study)
+    return breakdown(loaded.panel, thresholds.failure_bar), {
+        "rules": evaluate_gate(loaded.panel, thresholds)["rules"],
+        "offset": offset(loaded.panel),
+        "length_baseline": JudgeFigures.of(RatedTranscripts(study), loaded).length_baseline(),
+    }
+
+
 @judge_page("compare")
 def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
     choices = named_versions(study)
-    readable = [each for each in choices if can_be_read(study, each)]
+    readable = readable_among(study, choices)
     if not request.GET.get("judge") and chosen not in readable and readable:
         chosen = readable[0]
     token = request.GET.get("against")
@@ -72,9 +80,14 @@ def comparison(request: StudyRequest, study: Study, chosen: NamedVersion) -> Jso
 
 @judge_page("bias")
 def bias(request: StudyRequest, study: Study, chosen: NamedVersion) -> Json:
+    return {"bias": bias_tables(_bias_checks(study, chosen))}
+
+
+@computed_once
+def _bias_checks(study: Study, chosen: NamedVersion) -> Json:
     loaded = tuning_panel(study, chosen)
     covariates = covariates_of(chosen.version, chosen.judge.name, loaded.transcript_ids)
-    return {"bias": bias_tables(bias_checks(loaded.panel, covariates))}
+    return bias_checks(loaded.panel, covariates)
 
 
 @page("plan")

@@ -42,6 +42,11 @@ class Command(CalibrantCommand):
                 metavar="KEY",
                 help=f"with --judge, set configurations side by side on this {name}",
             )
+        parser.add_argument(
+            "--no-pairs",
+            action="store_true",
+            help="with --json, leave out each item's kappa for each two raters",
+        )
         add_json_flag(parser)
 
     def run(self, args: Namespace) -> Report:
@@ -52,7 +57,7 @@ class Command(CalibrantCommand):
         if key and not judge:
             raise InputError("--dimension and --item are for a judge's scores, so they need --judge.")
         part = find_part(study, "items" if args.item else "dimensions", key) if key else OVERALL
-        report = study_agreement(study, judge, args.split, pilot=pilot, part=part)
+        report = study_agreement(study, judge, args.split, pilot=pilot, part=part, pairs=not args.no_pairs)
         if not (pilot or report["transcripts"]) and rated_pilots(study):
             self.note("A pilot round has been rated, and is left out here. For its own figures, use --pilot.")
         if judge and report["cross_validated"]:
