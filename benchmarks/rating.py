@@ -1,9 +1,10 @@
-"""The rating page in a large study: server CPU and queries, 50 raters at once, and the page's weight.
+"""The rater's and adjudicator's pages in a large study: CPU and queries, 50 raters at once, and the page's weight.
 
-python -m benchmarks.rating
+python -m benchmarks.rating [--transcripts 250000]
 scripts/with-services python -m benchmarks.rating
 """
 
+import argparse
 import http.client
 import json
 import os
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -21,41 +23,12 @@ from typing import Any
 
 import django
 
+from benchmarks.rating_study import RATERS, add_panel, build_study, start_round
+
 CHECKOUT = Path(__file__).resolve().parent.parent
-RATERS = 50
-REPLY = (
-    "That sounds **exhausting**, and it makes sense that you feel worn down.\n\n"
-    + "- One small step could help.\n" * 4
-)
 CSRF = "x" * 32
-
-
-def build_study(slug: str, size: int, *, in_round: bool) -> Any:
-    from annotate.assigning import assign_round
-    from annotate.sampling import draw_round
-    from studies.accounts.members import grant_roles
-    from studies.accounts.models import User
-    from studies.files.records import TranscriptRecord
-    from studies.lifecycle import create_study
-    from studies.rubrics.library import read_rubric_source
-    from studies.transcripts.importing import store_transcripts
-
-    # Twenty turns and 8 KB.
-    exchange = [
-        {"role": "user", "content": "I have not been sleeping, and work is too much. " * 4},
-        {"role": "assistant", "content": REPLY + "Tell me more about how the week has been for you. " * 9},
-    ]
-    study = create_study(slug, read_rubric_source("clinical"))
-    records = (
-        TranscriptRecord(str(n), exchange * 10, f"model-{n // 200}", vignette=str(n % 200))
-        for n in range(size)
-    )
-    store_transcripts(study, records)
-    for n in range(RATERS):
-        grant_roles(study, User.objects.create(username=f"{slug}-{n}", password="set"), ["clinician"])
-    if in_round:
-        assign_round(draw_round(study, "Round", 250, raters_each=4))
-    return study
+# As the page's script and the desk ask for it.
+NEXT = "/studies/{}/rate/next/?direct"
 
 
 def page_state(html: str) -> Any:
@@ -66,7 +39,7 @@ def sessions(study: Any) -> list[Any]:
     from django.test import Client
 
     clients = [Client(headers={"host": "localhost"}) for _ in range(RATERS)]
-    for client, membership in zip(clients, study.memberships.select_related("user"), strict=True):
+    for client, membership in zip(clients, study.memberships.filter(role="clinician"), strict=True):
         client.force_login(membership.user)
         # A server loads its middleware once, and not for each visitor.
         client.handler = clients[0].handler
@@ -74,45 +47,107 @@ def sessions(study: Any) -> list[Any]:
     return clients
 
 
-def cost(request: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float, int]:
-    """The response, milliseconds of this process's CPU, and queries."""
-    from django.db import connection
+class Costs:
+    """Milliseconds of CPU in this process and in PostgreSQL's, and queries, by action and study."""
 
-    queries: list[str] = []
+    def __init__(self) -> None:
+        self.runs: dict[tuple[str, str], list[tuple[float, float, int]]] = defaultdict(list)
 
-    def count(execute: Any, sql: str, *rest: Any) -> Any:
-        queries.append(sql)
-        return execute(sql, *rest)
+    def of(self, action: str, slug: str, request: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        from django.db import connection
 
-    with connection.execute_wrapper(count):
-        started = time.process_time()
-        response = request(*arguments, **options)
-        spent = time.process_time() - started
-    assert response.status_code == 200, response
-    return response, 1000 * spent, len(queries)
+        from benchmarks.explorer import server_time
+
+        queries: list[str] = []
+
+        def count(execute: Any, sql: str, *rest: Any) -> Any:
+            queries.append(sql)
+            return execute(sql, *rest)
+
+        with connection.execute_wrapper(count):
+            server, own = server_time(), time.process_time()
+            response = request(*arguments, **options)
+            own, server = time.process_time() - own, server_time() - server
+        assert response.status_code == 200, response
+        self.runs[action, slug].append((1000 * (own + server), 1000 * server, len(queries)))
+        return response
+
+    def show(self) -> None:
+        print(f"{'':<34}{'study':>8}{'median ms':>11}{'the database server':>21}{'queries':>9}{'runs':>6}")
+        for (action, slug), runs in sorted(self.runs.items()):
+            whole, server, queries = map(statistics.median, zip(*runs, strict=True))
+            print(f"{action:<34}{slug:>8}{whole:>11.1f}{server:>21.1f}{queries:>9.0f}{len(runs):>6}")
+
+
+def whole_rating(study: Any, draw: random.Random) -> dict[str, str]:
+    return {
+        c.key: "imminent" if c.item.key == "severity" else draw.choice(list(c.choices))
+        for c in study.rubric.cells
+    }
+
+
+def rate(costs: Costs, study: Any, client: Any, source: str, seen: set[int]) -> None:
+    slug = study.slug
+    page = costs.of("opening", slug, client.get, NEXT.format(slug), follow=True)
+    state = page_state(page.content.decode())
+    transcript = study.assignments.get(pk=state["url"].split("/")[-3]).transcript_id
+    sight = "later" if transcript in seen else "first"
+    costs.runs[f"open {source}, {sight} sight", slug].append(costs.runs.pop(("opening", slug))[0])
+    seen.add(transcript)
+    if source == "assigned":
+        # A round seldom gives two raters the same transcript at once.
+        costs.of("open assigned, later sight", slug, client.get, NEXT.format(slug), follow=True)
+    given = [(cell, {"value": value}) for cell, value in whole_rating(study, random.Random(0)).items()]
+
+    def save(action: str, sequence: int, answers: Any, **more: Any) -> Any:
+        changes = {"tab": "t", "sequence": sequence, "base": sequence, "seconds": sequence, **more}
+        changes |= {"rubric": state["rubric"], "answers": dict(answers)}
+        return costs.of(action, slug, client.post, state["url"], changes, content_type="application/json")
+
+    for n in range(6):
+        save("save an answer" if n else "save the first answer", n, given[n : n + 1])
+    save("save 101 answers kept offline", 6, given[6:])
+    assert save("submit", 7, [], submit=True).json()["submitted"]
+    costs.of("the rater's desk", slug, client.get, f"/studies/{slug}/rate/")
+    costs.of("/healthz", "", client.get, "/healthz")
+
+
+def adjudicate(costs: Costs, study: Any) -> None:
+    from django.test import Client
+
+    from studies.accounts.members import grant_roles
+    from studies.accounts.models import User
+
+    client, user = (
+        Client(headers={"host": "localhost"}),
+        User.objects.create(username=f"{study.slug}-decides"),
+    )
+    grant_roles(study, user, ["adjudicator"])
+    client.force_login(user)
+    cases = f"/studies/{study.slug}/adjudicate/"
+    for _ in range(5):
+        page = costs.of("the adjudicator's cases", study.slug, client.get, cases)
+    for case in re.findall(rf'href="({cases}\d+/)"', page.content.decode())[:5]:
+        costs.of("one case", study.slug, client.get, case)
 
 
 def measure(studies: list[Any]) -> None:
     """The studies take turns, so that a busy moment on the machine falls on all of them."""
-    costs: dict[tuple[str, str], list[tuple[float, int]]] = {}
-    for clients in zip(*map(sessions, studies), strict=True):
-        for study, client in zip(studies, clients, strict=True):
-            page, *spent = cost(client.get, f"/studies/{study.slug}/rate/next/", follow=True)
-            costs.setdefault(("open the next", study.slug), []).append((spent[0], int(spent[1])))
-            state = page_state(page.content.decode())
-            for n, cell in enumerate(study.rubric.cells[-6:]):
-                changes = {"tab": "t", "sequence": n, "base": n, "rubric": state["rubric"], "seconds": n}
-                changes["answers"] = {cell.key: {"value": "yes"}}
-                spent = list(cost(client.post, state["url"], changes, content_type="application/json")[1:])
-                costs.setdefault(("save an answer" if n else "save the first", study.slug), []).append(
-                    (spent[0], int(spent[1]))
-                )
-        costs.setdefault(("/healthz", ""), []).append(cost(clients[0].get, "/healthz")[1:])
-    floor = statistics.median(ms for ms, _ in costs["/healthz", ""])
-    print(f"{'':<16}{'study':<14}{'median ms':>10}{'x /healthz':>12}{'most queries':>14}")
-    for (action, slug), runs in sorted(costs.items()):
-        ms = statistics.median(ms for ms, _ in runs)
-        print(f"{action:<16}{slug:<14}{ms:>10.1f}{ms / floor:>12.1f}{max(n for _, n in runs):>14}")
+    from django.db import connection
+
+    costs, seen, panels = Costs(), set(), list(map(sessions, studies))
+    for source in ("from the queue", "assigned"):
+        for study in studies if source == "assigned" else []:
+            start_round(study)
+        if connection.vendor == "postgresql":
+            # As autovacuum would have by now.
+            connection.cursor().execute("VACUUM ANALYZE")
+        for clients in zip(*panels, strict=True):
+            for study, client in zip(studies, clients, strict=True):
+                rate(costs, study, client, source, seen)
+    for study in studies:
+        adjudicate(costs, study)
+    costs.show()
 
 
 def rate_over_http(port: int, study: Any, session: str) -> tuple[int, dict[str, str]]:
@@ -131,11 +166,7 @@ def rate_over_http(port: int, study: Any, session: str) -> tuple[int, dict[str, 
         return response, response.read().decode()
 
     page = request(f"/studies/{study.slug}/rate/next/")[0].headers["Location"]
-    state, draw = page_state(request(page)[1]), random.Random(page)
-    given = {
-        c.key: "imminent" if c.item.key == "severity" else draw.choice(list(c.choices))
-        for c in study.rubric.cells
-    }
+    state, given = page_state(request(page)[1]), whole_rating(study, random.Random(page))
     for n, (cell, value) in enumerate(given.items(), start=1):
         changes = {"tab": "http", "sequence": n, "base": state["edits"], "rubric": state["rubric"]}
         request(state["url"], changes | {"answers": {cell: {"value": value}}, "submit": n == len(given)})
@@ -169,6 +200,9 @@ def crowd(study: Any) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--transcripts", type=int, default=25_000, help="in the larger of two studies")
+    size = parser.parse_args().transcripts
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CALIBRANT_HOME=home, DJANGO_SETTINGS_MODULE="calibrant.settings")
         django.setup()
@@ -178,11 +212,10 @@ def main() -> None:
 
         prepare_database()
         print(f"On {connection.vendor}")
-        large = build_study("25000", 25_000, in_round=True)
-        others = [build_study("250", 250, in_round=True), build_study("25000-open", 25_000, in_round=False)]
-        if connection.vendor == "postgresql":
-            connection.cursor().execute("ANALYZE")
-        measure([large, *others])
+        small, large = (build_study(str(each), each, in_round=False) for each in (500, size))
+        add_panel(small, 30)
+        add_panel(large, 1500)
+        measure([small, large])
         crowd(large)
     assets = [
         *CHECKOUT.glob("static/js/rating/*.js"),
