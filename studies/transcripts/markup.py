@@ -7,23 +7,26 @@ links and images are not interpreted: they stay as they were typed, so nothing l
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from html import escape
 from itertools import groupby
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from studies.transcripts.common_markup import CommonMarkup, Uncommon
+
 _PARSER = MarkdownIt("zero").enable(
     ["backticks", "blockquote", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
 )
-# Most of what users type needs no parser, which is the largest cost of opening a transcript.
+# Most of what users type is one line with no markup.
 _PLAIN_LINE = re.compile(r"[^\W\d_][^*_`\r\n]*")
 _LINE_END = re.compile(r"\r\n?|\n")
 # The line under a table's headings, which may be inside a quotation.
 _TABLE_RULE = re.compile(r"[\s>|:-]+")
 _WORDS = re.compile(r"[^\W_]")
 _LIST_NUMBER = re.compile(r"\d{1,9}[.)]\s")
+_ITEM_NUMBER = re.compile(rf" *({_LIST_NUMBER.pattern})")
 _MOST_TABLE_CELLS = 10_000
 
 
@@ -38,6 +41,12 @@ class _Lossy(Exception):
 def turn_html(text: str, marks: Marks = ()) -> SafeString:
     if _PLAIN_LINE.fullmatch(text):
         return mark_safe(f"<p>{_marked(text, 0, marks)}</p>")
+    with suppress(Uncommon):
+        return mark_safe(CommonMarkup(lambda run, offset: _marked(run, offset, marks)).render(text))
+    return parsed_html(text, marks)
+
+
+def parsed_html(text: str, marks: Marks = ()) -> SafeString:
     if _most_table_cells(text) <= min(len(text), _MOST_TABLE_CELLS):
         with suppress(_Lossy):
             return mark_safe(_Renderer(text, marks).render())
@@ -114,7 +123,7 @@ class _Renderer:
     def _seek(self, token: Token) -> None:
         """Steps over a list's number, which the text after it might repeat."""
         start = max(self.cursor, self.line_starts[token.map[0]] if token.map else 0)
-        if (number := _LIST_NUMBER.match(self.text, start)) and not token.content.startswith(number[0]):
+        if (number := _ITEM_NUMBER.match(self.text, start)) and not token.content.startswith(number[1]):
             self._skip_to(number.end())
 
     def _located(self, text: str) -> str:
