@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext, gettext_noop
 
 from annotate.decisions import CurrentDecision, EffectiveRating
 from annotate.effective_ratings import by_transcript, current_decisions, effective_ratings
-from annotate.models import Adjudication
+from annotate.models import Adjudication, Assignment
 from annotate.questions import title_of
 from annotate.rules import rules_of
 from annotate.rulings import Rulings, is_tied, settle
@@ -40,18 +42,23 @@ class Dispute:
         return self.current.decision if self.current else None
 
 
-def disputes_for(study: Study, user: User | None = None, *, ready_only: bool = True) -> dict[int, Dispute]:
-    """By transcript, those that this person may decide. With no person, all of them."""
-    rules, decisions = rules_of(study), current_decisions(study)
-    barred = set(study.transcripts.exclude(erased_at=None).values_list("pk", flat=True))
+def disputes_for(
+    study: Study, user: User | None = None, *, ready_only: bool = True, only: int | None = None
+) -> dict[int, Dispute]:
+    """By transcript, those that this person may decide. With no person, all of them. `only` names one transcript."""
+    rules, decisions = rules_of(study), current_decisions(study, transcript_id=only)
+    work = study.assignments.all() if only is None else study.assignments.filter(transcript=only)
+    barred = set(work.exclude(transcript__erased_at=None).values_list("transcript", flat=True))
     if user and not rules.raters_may_adjudicate:
-        barred |= _rated_by(study, user)
-    blind = by_transcript(effective_ratings(study, with_unlisted=True))
-    latest = by_transcript(effective_ratings(study, blind=False, with_unlisted=True))
+        barred |= _rated_by(work, user)
+    blind = by_transcript(effective_ratings(study, transcript_id=only, with_unlisted=True))
+    latest = by_transcript(effective_ratings(study, blind=False, transcript_id=only, with_unlisted=True))
     ties = {pk: _ties(study, blind[pk]) for pk in latest if pk not in barred}
     flagged = {pk for pk in ties if any(rating.flagged for rating in latest[pk] + blind[pk])}
     undecided = {pk for pk in ties if (ties[pk] or pk in flagged) and pk not in decisions}
-    unfinished = set() if rules.closed_at else being_rated(study) | awaiting_a_rater(study, undecided, user)
+    unfinished = (
+        set() if rules.closed_at else being_rated(study, work) | awaiting_a_rater(study, undecided, user)
+    )
     return {
         pk: Dispute(
             transcript_id=pk,
@@ -83,7 +90,7 @@ def decide(
     with locked(study):
         # If its questions changed while this waited, the ratings are no longer those that were seen.
         study.refresh_rubric()
-        dispute = disputes_for(study, user).get(transcript_id)
+        dispute = disputes_for(study, user, only=transcript_id).get(transcript_id)
         if dispute is None or dispute.rating_ids != seen:
             raise InputError(
                 gettext("The ratings of this transcript have changed. Read them again before you decide.")
@@ -118,7 +125,7 @@ def decide(
             rating_ids=seen,
             packed=pack(rulings.codes),
             reason=reason.strip().replace("\0", ""),
-            also_rated=transcript_id in _rated_by(study, user),
+            also_rated=bool(_rated_by(study.assignments.filter(transcript=transcript_id), user)),
         )
 
 
@@ -150,12 +157,8 @@ def _is_reopened(
     return bool(rulings.undecided) or current.newly_flagged or (flagged and current.lost_rulings)
 
 
-def _rated_by(study: Study, user: User) -> set[int]:
-    return set(
-        study.assignments.filter(rater=user, ratings__revision__isnull=False).values_list(
-            "transcript", flat=True
-        )
-    )
+def _rated_by(work: QuerySet[Assignment], user: User) -> set[int]:
+    return set(work.filter(rater=user, ratings__revision__isnull=False).values_list("transcript", flat=True))
 
 
 def _cells(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
@@ -164,9 +167,15 @@ def _cells(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
 
 
 def _ties(study: Study, ratings: list[EffectiveRating]) -> list[Cell]:
-    columns = zip(*(unpack(rating.packed) for rating in ratings), strict=True)
+    columns, median = zip(*(rating.packed for rating in ratings), strict=True), study.median_consensus
     return [
         cell
         for cell, column in zip(_cells(study, ratings), columns, strict=False)
-        if is_tied(cell, column, median=study.median_consensus)
+        if column.count(column[0]) < len(column) and _is_tied(cell, column, median)
     ]
+
+
+# A large panel gives each question the same few sets of answers again and again.
+@lru_cache(maxsize=20_000)
+def _is_tied(cell: Cell, packed: tuple[str, ...], median: bool) -> bool:
+    return is_tied(cell, unpack("".join(packed)), median=median)

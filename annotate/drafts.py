@@ -1,43 +1,38 @@
-"""Saving and submitting. A rater's work is either stored, or refused in a way that the page can recover from."""
+"""Saving. A rater's work is either stored, or refused in a way that the page can recover from."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from django.db import transaction
-from django.db.models import Exists, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext, gettext_noop
 
 from annotate.blind_views import bring_up_to_date
 from annotate.changes import CellChange, Changes, check_answers, check_citation
-from annotate.models import Answer, Assignment, PanelRules, Rating
-from annotate.practice import qualify
+from annotate.models import Answer, Assignment, Rating
 from annotate.revisions import (
     copy_answers,
-    given_answers,
-    is_blind,
     latest_revision,
-    lock,
-    outdate_open_pages,
 )
-from annotate.rules import rules_of
-from studies.activity.models import Action
-from studies.activity.recording import record
+from annotate.submitting import submit
 from studies.errors import InputError
 from studies.models import Study
 from studies.rubrics.comparison import unchanged_cells
 from studies.rubrics.models import RubricVersion
+from studies.sql import rows_of
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
 from studies.transcripts.turns import rubric_for
 
 ERASED = gettext_noop("This transcript has been erased, so it can no longer be read or rated.")
-CLOSED = gettext_noop("Rating is closed in this study. Your answers are saved as a draft, and do not count.")
-UNQUALIFIED = gettext_noop(
-    "This study asks for a qualifying mark in practice first. Your answers are saved as a draft, and do not count. "
-    "Choose “Take a break”, and then “Rate the next transcript”, to see what is needed."
-)
-_RATED_VERSION = Coalesce("same_questions_as", "rubric_version")
+_DRAFT = """
+    SELECT COALESCE(study.same_questions_as_id, study.rubric_version_id),
+        draft.id, draft.note, draft.flagged, draft.seconds
+    FROM studies_study study
+    LEFT JOIN annotate_rating draft ON draft.assignment_id = %(assignment)s AND draft.revision IS NULL
+        AND draft.rubric_version_id = COALESCE(study.same_questions_as_id, study.rubric_version_id)
+    WHERE study.id = %(study)s
+"""
 
 
 class Conflict(Exception):
@@ -61,7 +56,7 @@ class Saved:
 def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> Saved:
     """`assignments` selects the one to save to, and is how the caller says whose it must be."""
     assignment = assignments.select_for_update().get()
-    draft = _draft(study, assignment)
+    draft = draft_of(study, assignment)
     is_submitted = draft is None and assignment.state == Assignment.State.DONE
     same_tab = bool(changes.tab) and changes.tab == assignment.last_tab
     # A request that was overtaken, or a submission whose reply was lost, has nothing new in it.
@@ -82,9 +77,9 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
             else gettext("This rating was changed in another tab.")
         )
     if is_submitted:
-        _require_correctable(assignment)
+        require_correctable(assignment)
 
-    draft = draft or _new_draft(study, assignment, changes.seconds)
+    draft = draft or new_draft(study, assignment, changes.seconds)
     rubric_changed = changes.rubric != study.rubric_version_id
     answers = still_asked(study, changes) if rubric_changed else changes.answers
     check_answers(answers, rubric_for(study.rubric, assignment.transcript_id))
@@ -94,51 +89,10 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     assignment.last_tab, assignment.last_sequence = changes.tab, changes.sequence
     assignment.touched_at = timezone.now()
     assignment.save(update_fields=["edits", "last_tab", "last_sequence", "touched_at"])
-    saved = _submit(study, assignment, draft) if changes.submit else Saved(assignment.edits)
-    return replace(saved, rubric_changed=rubric_changed)
-
-
-@transaction.atomic
-def start_correction(study: Study, assignment: Assignment) -> None:
-    """Opens a draft from the last revision, which goes on counting until the draft is submitted."""
-    assignment.refresh_from_db(from_queryset=Assignment.objects.select_for_update())
-    if rules_of(study).closed_at:
-        raise InputError(gettext("Rating is closed in this study."))
-    _require_correctable(assignment)
-    if _draft(study, assignment) is None:
-        _new_draft(study, assignment)
-        outdate_open_pages(assignment)
-
-
-@transaction.atomic
-def discard_correction(study: Study, assignment: Assignment) -> None:
-    assignment.refresh_from_db(from_queryset=Assignment.objects.select_for_update())
-    if assignment.state == Assignment.State.DONE and (draft := _draft(study, assignment)):
-        draft.delete()
-        outdate_open_pages(assignment)
-
-
-def unsubmitted_work(study: Study, assignment: Assignment) -> list[str]:
-    """What the draft holds that no revision does, in words."""
-    draft = _draft(study, assignment)
-    if draft is None:
-        return []
-    last = latest_revision(assignment, study.rated_version_id)
-    answers = given_answers(draft).items() - (given_answers(last) if last else {}).items()
-    found = [
-        (
-            answers,
-            gettext("Your %(count)d new answers will not be submitted.") % {"count": len(answers)}
-            if len(answers) > 1
-            else gettext("Your new answer will not be submitted."),
-        ),
-        (
-            draft.note and draft.note != (last.note if last else ""),
-            gettext("Your note will not be submitted."),
-        ),
-        (draft.flagged and not (last and last.flagged), gettext("Your flag will not be submitted.")),
-    ]
-    return [what for is_there, what in found if is_there]
+    if not changes.submit:
+        return Saved(assignment.edits, rubric_changed=rubric_changed)
+    gaps, refusal = submit(study, assignment, draft)
+    return Saved(assignment.edits, not (gaps or refusal), gaps, refusal, rubric_changed)
 
 
 def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) -> bool:
@@ -158,21 +112,28 @@ def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) ->
     )
 
 
-def _require_correctable(assignment: Assignment) -> None:
+def require_correctable(assignment: Assignment) -> None:
     if assignment.transcript.purpose == Purpose.PRACTICE and not assignment.is_reference:
         raise InputError(gettext("A practice rating cannot be changed once its feedback has been shown."))
 
 
-def _draft(study: Study, assignment: Assignment) -> Rating | None:
+def draft_of(study: Study, assignment: Assignment) -> Rating | None:
     # The rubric may have changed while this request waited for its lock, so the database is asked.
-    current = Study.objects.filter(pk=study.pk).values_list(_RATED_VERSION, flat=True)
-    draft = assignment.ratings.filter(revision=None, rubric_version=Subquery(current)).first()
-    if (draft.rubric_version_id if draft else current.get()) != study.rated_version_id:
+    ((version, pk, note, flagged, seconds),) = rows_of(
+        _DRAFT, {"study": study.pk, "assignment": assignment.pk}
+    )
+    if version != study.rated_version_id:
         study.refresh_rubric()
+    if pk is None:
+        return None
+    known = {"id": pk, "assignment_id": assignment.pk, "rubric_version_id": version}
+    known |= {"note": note, "flagged": bool(flagged), "seconds": seconds}
+    draft = Rating.from_db(DEFAULT_DB_ALIAS, list(known), list(known.values()))
+    draft.assignment = assignment
     return draft
 
 
-def _new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating:
+def new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating:
     draft = Rating(assignment=assignment, rubric_version_id=study.rated_version_id, seconds=seconds)
     # An open assignment has no revision, which spares its first answer a query.
     is_open = assignment.state == Assignment.State.OPEN
@@ -230,34 +191,3 @@ def _store_rest(draft: Rating, changes: Changes) -> None:
     draft.seconds = max(draft.seconds, changes.seconds)
     if (draft.note, draft.flagged, draft.seconds) != before:
         draft.save(update_fields=["note", "flagged", "seconds"])
-
-
-def _why_not_now(study: Study, assignment: Assignment) -> str:
-    qualified = study.raters.filter(user=assignment.rater_id, qualified_at__isnull=False)
-    rules = PanelRules.objects.filter(study=study).annotate(qualified=Exists(qualified)).first()
-    if rules and rules.closed_at:
-        return gettext(CLOSED)
-    if (
-        not rules
-        or not rules.qualifying_mark
-        or rules.qualified
-        or assignment.transcript.purpose != Purpose.BENCHMARK
-    ):
-        return ""
-    return gettext(UNQUALIFIED) if qualify(study, rules, assignment.rater) else ""
-
-
-def _submit(study: Study, assignment: Assignment, draft: Rating) -> Saved:
-    answers, rubric = given_answers(draft), rubric_for(study.rubric, assignment.transcript_id)
-    if gaps := rubric.gaps(rubric.encode(answers)):
-        return Saved(assignment.edits, gaps=[cell.key for cell in gaps])
-    if refusal := _why_not_now(study, assignment):
-        return Saved(assignment.edits, refusal=refusal)
-    draft.blind, draft.rubric_version = is_blind(assignment), study.rated_version
-    lock(draft, answers)
-    assignment.state = Assignment.State.DONE
-    assignment.done_at = assignment.done_at or draft.submitted_at
-    assignment.save(update_fields=["state", "done_at"])
-    links = {"study": study, "actor_id": assignment.rater_id, "transcript_id": assignment.transcript_id}
-    record(Action.RATED, f"revision {draft.revision} of", **links)
-    return Saved(assignment.edits, submitted=True)

@@ -101,9 +101,11 @@ def effective_adjudications(
     return effective
 
 
-def current_decisions(study: Study, *, pilot: Round | None = None) -> dict[int, CurrentDecision]:
+def current_decisions(
+    study: Study, *, pilot: Round | None = None, transcript_id: int | None = None
+) -> dict[int, CurrentDecision]:
     """By transcript, the last decision that no new rating or correction has ended."""
-    found = _current_decisions(study, pilot, study.rated_version, with_excluded=False)
+    found = _current_decisions(study, pilot, study.rated_version, with_excluded=False, only=transcript_id)
     return {current.decision.transcript_id: current for current in found}
 
 
@@ -116,13 +118,15 @@ def recoverable_decisions(
 
 
 def _current_decisions(
-    study: Study, pilot: Round | None, version: RubricVersion, *, with_excluded: bool
+    study: Study, pilot: Round | None, version: RubricVersion, *, with_excluded: bool, only: int | None = None
 ) -> Iterator[CurrentDecision]:
     """Oldest first. `with_excluded` counts an excluded rater's rating towards a decision that weighed it."""
     decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
+    ratings = submitted_ratings(study, version)
+    if only is not None:
+        decisions, ratings = decisions.filter(transcript=only), ratings.filter(assignment__transcript=only)
     if not decisions:
         return
-    ratings = submitted_ratings(study, version)
     counted = by_transcript(_last_revisions(study, ratings, pilot))
     everyone = (
         by_transcript(_last_revisions(study, ratings, pilot, with_excluded=True)) if with_excluded else {}

@@ -148,24 +148,15 @@ class Assignment(models.Model):
                 fields=["transcript"], condition=models.Q(is_reference=True), name="one_reference"
             ),
         ]
-        indexes = [models.Index(fields=["study", "rater", "state", "position"], name="assignments_queue")]
+        indexes = [
+            models.Index(fields=["study", "rater", "state", "position"], name="assignments_queue"),
+            # The open queue counts each transcript's raters from this alone.
+            models.Index(fields=["study", "transcript", "state", "rater", "round"], name="assignments_held"),
+        ]
 
     @cached_property
     def study_has_reviews(self) -> bool:
         return Round.objects.filter(study=self.study_id, is_review=True).exists()
-
-    @cached_property
-    def study_has_samples(self) -> bool:
-        return Round.objects.filter(study=self.study_id, seed__isnull=False).exists()
-
-    @staticmethod
-    def kinds_of_round() -> dict[str, models.Exists]:
-        """Annotations that answer those two at once, which saves a rater's pages their queries."""
-        rounds = Round.objects.filter(study=models.OuterRef("study"))
-        return {
-            "study_has_reviews": models.Exists(rounds.filter(is_review=True)),
-            "study_has_samples": models.Exists(rounds.filter(seed__isnull=False)),
-        }
 
 
 def take_over_from_reviews(work: models.QuerySet[Assignment], sample: Round | None) -> None:

@@ -42,9 +42,11 @@ def candidates(transcripts: QuerySet[Transcript]) -> list[Candidate]:
     return found
 
 
-def outside_samples(study: Study) -> QuerySet[Transcript]:
+def outside_samples(study: Study, among: list[int] | None = None) -> QuerySet[Transcript]:
     """Those under review are among them, or every sample would lack what the judge found worst."""
-    return study.transcripts.listed().exclude(rounds__in=study.rounds.filter(is_review=False))
+    # Given the study too, SQLite would look through all of its transcripts for these few.
+    transcripts = study.transcripts.all() if among is None else Transcript.objects.filter(pk__in=among)
+    return transcripts.listed().exclude(rounds__in=study.rounds.filter(is_review=False))
 
 
 def draw_round(

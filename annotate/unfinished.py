@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from annotate.allocation import HOLDING
@@ -19,9 +19,9 @@ from studies.transcripts.models import Exposure
 State = Assignment.State
 
 
-def being_rated(study: Study) -> set[int]:
+def being_rated(study: Study, work: QuerySet[Assignment]) -> set[int]:
     working = [rater.user_id for rater in working_raters(study)]
-    waiting = study.assignments.filter(state__in=[State.OPEN, State.TOP_UP], rater__in=working)
+    waiting = work.filter(state__in=[State.OPEN, State.TOP_UP], rater__in=working)
     return set(waiting.exclude(round__is_review=True).values_list("transcript", flat=True))
 
 
@@ -40,7 +40,7 @@ def awaiting_a_rater(study: Study, among: Collection[int], besides: User | None 
         for pk in among
         if held[pk] < DEFAULT_RATERS
     }
-    short = outside_samples(study).filter(pk__in=[pk for pk in takers if takers[pk]])
+    short = outside_samples(study, among=[pk for pk in takers if takers[pk]])
     return {
         transcript.pk
         for transcript in short.select_related("configuration", "vignette")

@@ -1,14 +1,14 @@
 from django.urls import include, path
 
-from annotate.views import adjudicating, practice, rater_home, raters, rounds, rubric, workspace
+from annotate.views import adjudicating, practice, rater_home, raters, rounds, rubric, saving, workspace
 
 pages = [
+    path("rate/<int:pk>/save/", saving.save, name="rate-save"),
     path("rate/", rater_home.home, name="desk"),
-    path("rate/next/", rater_home.next_transcript, name="rate-next"),
+    path("rate/next/", workspace.next_transcript, name="rate-next"),
     path("rate/<int:pk>/", workspace.workspace, name="rate"),
-    path("rate/<int:pk>/save/", workspace.save, name="rate-save"),
-    path("rate/<int:pk>/skip/", workspace.skip, name="rate-skip"),
-    path("rate/<int:pk>/correct/", workspace.correct, name="rate-correct"),
+    path("rate/<int:pk>/skip/", saving.skip, name="rate-skip"),
+    path("rate/<int:pk>/correct/", saving.correct, name="rate-correct"),
     path("rate/<int:pk>/feedback/", rater_home.feedback, name="feedback"),
     path("adjudicate/", adjudicating.disputes, name="cases"),
     path("adjudicate/<int:handle>/", adjudicating.dispute, name="case"),

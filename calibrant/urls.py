@@ -6,11 +6,12 @@ handler500 = "calibrant.operations.views.server_error"
 
 urlpatterns = [
     # Routes are tried in order, which is a quarter of the cost of a cached page, so the busiest come first.
+    path("healthz", healthz, name="healthz"),
+    path("", include("annotate.urls")),
     path("", include("leaderboard.urls")),
     # Before the rest of the API, whose last route answers every address that it does not know.
     path("api/v1/studies/<slug:study>/exports/", include("calibrant.uploads.api_urls")),
     path("api/", include("leaderboard.api.urls")),
-    path("", include("annotate.urls")),
     path("", include("calibrant.dashboard.urls")),
     path("", include("calibrant.lifecycle.urls")),
     path("", include("calibrant.privacy.urls")),
@@ -28,5 +29,4 @@ urlpatterns = [
     path("", include("analytics.releases.urls")),
     path("", include("audits.urls")),
     path("", include("simulation.urls")),
-    path("healthz", healthz, name="healthz"),
 ]

@@ -23,13 +23,14 @@ from studies.submissions.resending import unsent_form
 from studies.transcripts.answer_files import answers_of
 from studies.transcripts.blinding import Turn, blind_view
 from studies.transcripts.exposure import record_exposure
+from studies.transcripts.models import Transcript
 
 
 @study_view(Role.ADJUDICATOR)
 def disputes(request: StudyRequest, study: Study) -> HttpResponse:
     found = disputes_for(study, request.user, ready_only=False)
     # A transcript's own id follows the order of import, which may give its model away.
-    handles = study.transcripts.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
+    handles = Transcript.objects.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
     rows = [
         (handle, found[pk])
         for pk, handle in handles.values_list("pk", "shuffle")
@@ -47,9 +48,11 @@ def disputes(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ADJUDICATOR)
 def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
-    transcript = study.transcripts.filter(shuffle=handle).first()
-    found = disputes_for(study, request.user, ready_only=False).get(transcript.pk) if transcript else None
-    if not transcript or not found or not (found.is_open or found.decision or request.method == "POST"):
+    transcript = study.transcripts.benchmark().filter(shuffle=handle).first()
+    if not transcript:
+        raise Http404
+    found = disputes_for(study, request.user, ready_only=False, only=transcript.pk).get(transcript.pk)
+    if not found or not (found.is_open or found.decision or request.method == "POST"):
         raise Http404
     if not found.is_ready:
         return _too_soon(request)

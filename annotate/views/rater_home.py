@@ -8,17 +8,17 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext, gettext_lazy
 
-from annotate.addresses import number_of, numbering
+from annotate.addresses import numbering
 from annotate.assigning import give_back, take_back
 from annotate.changes import quotation
 from annotate.drafts import ERASED
 from annotate.models import Assignment, Rater
 from annotate.practice import compare_with_reference, practice_mark, reference_for, unfinished_practice
 from annotate.questions import answer_title, title_of
-from annotate.queue import NothingToRate, next_assignment, start_of_today
+from annotate.queue import start_of_today
 from annotate.rules import cap_of, has_open_queue, rater_record, rules_of
 from annotate.topics import topic_titles
-from annotate.views.workspace import own
+from annotate.views.own_work import own
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
 from studies.forms import posted
@@ -93,15 +93,6 @@ def home(request: StudyRequest, study: Study) -> HttpResponse:
         ),
     }
     return render(request, "annotate/rater_home.html", context)
-
-
-@study_view(Role.CLINICIAN)
-def next_transcript(request: StudyRequest, study: Study) -> HttpResponse:
-    try:
-        return redirect("rate", study.slug, number_of(study, next_assignment(study, request.user)))
-    except NothingToRate as reason:
-        messages.info(request, str(reason))
-        return redirect("desk", study.slug)
 
 
 @study_view(Role.CLINICIAN)

@@ -1,6 +1,10 @@
 // Sends what rating pages left unsent, and points to whatever still needs the rater.
 
+import { direct } from "./direct.js";
 import { keptFor, sendKept } from "./kept.js";
+
+const next = document.getElementById("rate-next");
+next.href = direct(next.href);
 
 const box = document.getElementById("unsent");
 const waiting = await sendKept(keptFor(Number(box.dataset.user)));

@@ -1,6 +1,7 @@
 // The rating page.
 
 import { startClock } from "./clock.js";
+import { direct } from "./direct.js";
 import { Evidence } from "./evidence.js";
 import { fillGuidance } from "./guidance.js";
 import { keptFor, sendKept } from "./kept.js";
@@ -11,6 +12,9 @@ import { describeChanges, listGaps, pointToGaps, showProgress, showStatus, showA
 
 const TYPING_PAUSE_MS = 600;
 const byId = (id) => document.getElementById(id);
+// If this came as "the next transcript", then reload, Back and a bookmark must still bring this rating.
+const ownAddress = byId("rating").getAttribute("action");
+if (location.pathname.endsWith("/next/")) history.replaceState(null, "", ownAddress);
 const state = JSON.parse(byId("state").textContent);
 const seconds = startClock(state.seconds);
 const outbox = new Outbox(state, report);
@@ -60,7 +64,7 @@ function report(outcome, reply) {
 }
 
 function saved(reply) {
-  if (reply.next) location.assign(reply.next);
+  if (reply.next) location.assign(direct(reply.next));
   // In each of these cases the server holds something that this page does not show.
   else if (reply.overruled || reply.rubric_changed || reply.gaps.length || state.locked) loadAgain(reply.rubric_changed);
   else if (reply.refusal) showAlert("refused", reply.refusal);
