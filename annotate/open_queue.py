@@ -49,8 +49,13 @@ def _pools(held: str, free: str) -> list[str]:
     holder = (
         f"SELECT 1 FROM annotate_assignment WHERE study_id = %(study)s AND transcript_id = one.id AND {held}"
     )
-    untouched = f"WHERE study_id = %(study)s AND NOT EXISTS ({holder}) AND {free} ORDER BY shuffle"
-    rest = f"WHERE study_id = %(study)s AND {free} ORDER BY shuffle"
+    # These two do follow that index. CASE makes SQLite pass over a held transcript without reading its row, and
+    # keeps PostgreSQL from expecting so few to be free that it sorts them all.
+    in_order = (
+        "WHERE study_id = %(study)s AND purpose = 'benchmark' AND CASE {} ELSE FALSE END ORDER BY shuffle"
+    )
+    untouched = in_order.format(f"WHEN ({holder} LIMIT 1) = 1 THEN FALSE WHEN {free} THEN TRUE")
+    rest = in_order.format(f"WHEN {free} THEN TRUE")
     return [
         f"SELECT id FROM transcripts_transcript one {pool} LIMIT %(most)s"
         for pool in (begun, untouched, rest)

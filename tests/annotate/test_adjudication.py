@@ -253,3 +253,19 @@ def test_a_decision_outlives_a_reword_made_while_one_of_its_raters_was_excluded(
         )
     assert [each.packed for each in effective_adjudications(study).values()] == [decided.packed]
     assert waiting(adjudicator) == []
+
+
+def test_one_case_is_found_without_reading_the_others(study, adjudicator):
+    add_transcripts(study, 4)
+    for name, validates in (("a", "yes"), ("b", "no")):
+        add_ratings(study, name, {f"t{n}": answers(validates=validates if n else "yes") for n in range(4)})
+    decide(adjudicator, waiting(adjudicator)[0])
+    everything = disputes_for(study)
+    assert sorted((each.is_open, bool(each.decision)) for each in everything.values()) == [
+        (False, False),
+        (False, True),
+        (True, False),
+        (True, False),
+    ]
+    for pk, dispute in everything.items():
+        assert disputes_for(study, only=pk) == {pk: dispute}

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
@@ -12,7 +14,7 @@ from studies.transcripts.importing import store_transcripts
 from tests.support import turns
 from tests.support.browser import serious_axe_findings, sign_in, start_session
 from tests.support.rating import counted
-from tests.support.studies import PASSWORD, RUBRIC, add_ratings, answers, member, record
+from tests.support.studies import PASSWORD, RUBRIC, add_ratings, add_transcripts, answers, member, record
 
 
 @pytest.fixture
@@ -356,3 +358,38 @@ def test_an_offline_submission_that_meets_a_reword_is_not_dropped_unseen(open_ra
     page.goto(desk)
     page.locator("#unsent").get_by_role("link").click()
     expect(page.get_by_text("the rubric was changed while you were rating")).to_be_visible()
+
+
+def test_the_next_transcript_takes_one_request_and_the_address_is_its_own(open_rating):
+    study, page = open_rating()
+    add_transcripts(study, 3, prefix="more")
+    first, asked = page.url, []
+    page.on("request", lambda request: request.is_navigation_request() and asked.append(request.url))
+    page.keyboard.type("111\n")
+    expect(page.get_by_role("button", name="Show the conversation")).to_be_visible()
+    second = first.rpartition("/rate/")[0] + f"/rate/{study.assignments.get(state='open').pk}/"
+    expect(page).to_have_url(second)
+    assert [url.rpartition("/rate/")[2] for url in asked] == ["next/?direct"]
+    begin(page)
+    page.keyboard.type("2")
+    expect_status(page, "Saved")
+    page.reload()
+    expect(page.locator("#answered")).to_have_text("1 of 4 answered")
+    page.get_by_role("link", name="Take a break").click()
+    expect(page.locator("#rate-next")).to_have_attribute("href", re.compile(r"\?direct$"))
+    page.get_by_role("link", name="Rate the next transcript").click()
+    expect(page).to_have_url(second)
+    begin(page)
+    page.keyboard.type("111\n")
+    expect(page.get_by_text("2 done")).to_be_visible()
+    page.go_back()
+    expect(page).to_have_url(second)
+    expect_status(page, "Submitted")
+    assert study.assignments.count() == 3
+
+
+def test_without_javascript_a_direct_address_leads_to_the_ratings_own(open_rating):
+    _, page = open_rating(java_script_enabled=False)
+    own = page.url
+    page.goto(own.rpartition("/rate/")[0] + "/rate/next/?direct", wait_until="commit")
+    expect(page).to_have_url(own)

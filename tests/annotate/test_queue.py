@@ -82,5 +82,5 @@ def test_opening_the_next_transcript_takes_few_queries(
 ):
     add_transcripts(study, transcripts)
     assign_round(draw_round(study, "Round", transcripts))
-    with django_assert_max_num_queries(15):
+    with django_assert_max_num_queries(12):
         assert rater.get("/studies/pilot/rate/next/", follow=True).context["turns"]

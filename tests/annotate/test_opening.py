@@ -1,0 +1,96 @@
+"""The next transcript in one request, as the page's script and the desk ask for it."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotate.assigning import assign_round
+from annotate.models import Assignment, Rater
+from annotate.open_queue import give
+from annotate.rules import exclude
+from annotate.sampling import draw_round, outside_samples
+from calibrant.privacy.erasure import erase_transcripts
+from studies.activity.models import Entry
+from studies.transcripts.exposure import record_exposure
+from studies.transcripts.models import Transcript
+from tests.support.rating import Tab, clinician
+from tests.support.studies import add_transcripts, member
+
+DIRECT = "/studies/pilot/rate/next/?direct"
+
+
+def without_tokens(html):
+    return re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", html).split()
+
+
+def test_it_is_the_ratings_own_page_and_is_logged_as_that(rater, tab):
+    tab.save({"validates": "yes"}, note="Half done")
+    own, direct = rater.get(tab.url), rater.get(DIRECT)
+    refresh = f'<noscript><meta http-equiv="refresh" content="0; url={tab.url}"></noscript>'
+    assert refresh in direct.text and f'action="{tab.url}"' in direct.text and "Half done" in direct.text
+    assert without_tokens(direct.text.replace(refresh, "")) == without_tokens(own.text)
+    assert "no-store" in direct.headers["Cache-Control"]
+    logged = Entry.objects.order_by("-pk").values_list("action", "what", "transcript")[:2]
+    assert list(logged) == [("viewed", tab.url, tab.assignment.transcript_id)] * 2
+    assert Assignment.objects.count() == 1
+
+
+def test_another_rater_of_the_same_transcript_gets_nothing_of_the_first(study, tab):
+    tab.save({"validates": "yes"}, note="Half done")
+    other = clinician(study, "other")
+    page = other.get(DIRECT)
+    assert page.context["assignment"].transcript == tab.assignment.transcript
+    assert "Half done" not in page.text and not re.search(r'id="q\w+" checked', page.text)
+    assert other.get(tab.url).status_code == other.get(f"/studies/pilot/rate/{10**30}/").status_code == 404
+
+
+def test_with_nothing_to_rate_it_leads_to_the_desk_and_writes_nothing(study, rater):
+    with CaptureQueriesContext(connection) as made:
+        assert rater.get(DIRECT).url == "/studies/pilot/rate/"
+    assert {query["sql"].split()[0] for query in made} == {"SELECT"}
+
+
+@pytest.mark.parametrize(
+    ("in_round", "most", "written"),
+    [(True, 8, ["activity_entry"]), (False, 11, ["annotate_assignment", "activity_entry"])],
+)
+def test_it_takes_few_queries_and_no_transaction(study, rater, in_round, most, written):
+    add_transcripts(study, 10)
+    if in_round:
+        assign_round(draw_round(study, "Round", 10))
+    study.rubric  # noqa: B018 (expanded once in a process)
+    with CaptureQueriesContext(connection) as made:
+        assert rater.get(DIRECT).context["turns"]
+    others = [query["sql"].split()[:3] for query in made if query["sql"].split()[0] != "SELECT"]
+    assert others == [["INSERT", "INTO", f'"{table}"'] for table in written]
+    assert len(made) <= most
+
+
+def test_the_open_queue_gives_all_that_is_outside_samples_but_what_is_erased_or_seen(study, rater):
+    add_transcripts(study, 7)
+    user, (first, unlisted, erased, seen, drawn, *_) = (
+        study.memberships.get().user,
+        study.transcripts.order_by("shuffle"),
+    )
+    Transcript.objects.filter(pk=unlisted.pk).update(unlisted=True)
+    erase_transcripts(study, [erased.key])
+    record_exposure(user, [seen.pk])
+    study.rounds.create(name="Imported").transcripts.add(drawn)
+    # An excluded rater's work holds no place, so the last does not come first for having been begun.
+    left = member(study, "left", "clinician")
+    study.assignments.create(transcript=study.transcripts.latest("shuffle"), rater=left, state="done")
+    exclude(study, left, "A reason")
+    given = []
+    while (page := rater.get(DIRECT)).status_code == 200:
+        given.append(page.context["assignment"].transcript)
+        Tab(rater, study).submit()
+    assert given == list(outside_samples(study).exclude(pk__in=[erased.pk, seen.pk]).order_by("shuffle"))
+    assert len(given) == 3 and given[0] == first
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_tabs_that_pick_at_once_get_the_same_assignment(study, tab):
+    rater = Rater(study=study, user=tab.assignment.rater)
+    assert give(study, tab.assignment.transcript_id, rater) == tab.assignment
