@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from judges.models import Judge
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 CLINICIANS = "clinicians"
@@ -16,6 +17,7 @@ CORRECTIONS = {
 }
 
 
+@computed_once
 def busiest_judge(study: Study) -> Judge | None:
     """Of the judges on the current rubric, the one with the most verdicts, and then the newest."""
     judges = study.judges.filter(version__rubric_version=study.rubric_version_id)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from django.db import transaction
+from django.utils import timezone
 
 from analytics.calibration import calibrate, current_calibration
 from analytics.correction.rankings import CorrectedRankings, correct
@@ -28,6 +29,7 @@ from leaderboard.validation import (
 )
 from studies.accounts.models import User
 from studies.advice import Advice, prefixed
+from studies.computed.cache import afresh, computed_once
 from studies.errors import InputError, Refusal
 from studies.holdout import log_holdout_test
 from studies.lifecycle import locked
@@ -42,6 +44,7 @@ UNSCORED = Advice(
 )
 
 
+@afresh()
 def publish(
     study: Study,
     judge: Judge | None,
@@ -137,6 +140,15 @@ def draft(
     test is in the log already, it has no figure of the gate and none from a sealed transcript. It has corrected
     scores only if these very ones have been published."""
     check_choices(judge, corrected, random_sample)
+    snapshot = _draft(study, judge, partner, corrected, random_sample)
+    snapshot.published_at = timezone.now()
+    return snapshot
+
+
+@computed_once
+def _draft(
+    study: Study, judge: Judge | None, partner: User | None, corrected: bool, random_sample: bool
+) -> Snapshot:
     if judge is None:
         return assemble(study, rankings_for(study, None, partner), clinician_validation(study), partner)
     calibration = current_calibration(study, judge)

@@ -12,6 +12,7 @@ from judges.models import Judge
 from leaderboard.partners import hidden_from
 from leaderboard.snapshots import every_snapshot
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 
@@ -44,8 +45,7 @@ def shortfall_of(
     incomplete = {row.key for row in rows if row.incomplete}
     if not incomplete:
         return None
-    shown = benchmark_transcripts(study, hidden_from(study, partner))
-    left = unjudged(judge.version, shown).count() if judge else 0
+    left, shown = _unjudged_of_all(study, judge, partner) if judge else (0, 0)
     latest = every_snapshot().filter(study=study, partner=partner, withdrawal=None).first()
     ranked = {row.key for row in latest.results.rows if row.rank.overall} if latest else set()
     nothing_ranked = not any(row.rank.overall for row in rows)
@@ -57,7 +57,13 @@ def shortfall_of(
         f"and so no rank: {len(incomplete):,} of {len(rows):,}."
     ]
     if left:
-        warnings.append(f"Transcripts on which the judge has no verdict: {left:,} of {shown.count():,}.")
+        warnings.append(f"Transcripts on which the judge has no verdict: {left:,} of {shown:,}.")
     if latest and ranked & incomplete:
         warnings.append(f"It takes the place of snapshot {latest.pk}, which ranks {len(ranked):,}.")
     return Shortfall(warnings, judge if left else None)
+
+
+@computed_once
+def _unjudged_of_all(study: Study, judge: Judge, partner: User | None) -> tuple[int, int]:
+    shown = benchmark_transcripts(study, hidden_from(study, partner))
+    return unjudged(judge.version, shown).count(), shown.count()

@@ -1,15 +1,11 @@
 """How a snapshot stands now, which may be worse than the status that it was published with."""
 
-import hashlib
-
-from django.core.cache import caches
-
 from analytics.calibration import PASS, current_calibration
 from analytics.drift import drifted_at
 from analytics.models import Calibration
 from judges.models import Judge, JudgeVersion
-from leaderboard.caching import site_state
 from leaderboard.models import Snapshot, Standing
+from studies.computed.cache import computed_once
 
 
 def standing_of(snapshot: Snapshot) -> Standing:
@@ -24,14 +20,10 @@ def judge_fault(snapshot: Snapshot) -> Standing | None:
     """Why the pass that the snapshot's judge had no longer holds, if so. It waits for no sweeper.
 
     Corrected scores rest on no pass, and hold however the judge drifts, so their snapshot names no calibration.
-
-    Finding out reads every rating, so each process does it once for each state of the site.
     """
     if not snapshot.pk or not snapshot.calibration_id:
         return None
-    key = hashlib.sha256(repr(("judge", snapshot.calibration_id, site_state())).encode()).hexdigest()
-    fault: Standing | None = caches["public"].get_or_set(key, lambda: _fault_of(snapshot))
-    return fault
+    return _fault_of(snapshot.calibration_id)
 
 
 def current_pass(version: JudgeVersion) -> Calibration | None:
@@ -40,8 +32,9 @@ def current_pass(version: JudgeVersion) -> Calibration | None:
     return current if current and current.decision == PASS else None
 
 
-def _fault_of(snapshot: Snapshot) -> Standing | None:
-    version = JudgeVersion.objects.select_related("study").get(calibrations=snapshot.calibration_id)
+@computed_once
+def _fault_of(calibration_id: int) -> Standing | None:
+    version = JudgeVersion.objects.select_related("study").get(calibrations=calibration_id)
     if drifted_at(version):
         return Standing.DRIFTED
     return None if current_pass(version) else Standing.OUT_OF_DATE

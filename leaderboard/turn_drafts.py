@@ -12,6 +12,7 @@ from judges.versions import require_current_rubric
 from leaderboard.assembling import objections_to
 from leaderboard.partners import hidden_from
 from leaderboard.validation import clinician_validation, judge_validation
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Study
 from studies.transcripts.sealing import sealed_transcripts
@@ -43,6 +44,7 @@ class TurnDraft(BaseModel):
         return self.objections + [sealed] * bool(self.withheld)
 
 
+@computed_once
 def turn_draft(study: Study, judge: Judge | None) -> TurnDraft:
     """With no judge, from the clinicians' ratings."""
     if not measures_of(study.rubric):

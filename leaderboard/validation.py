@@ -11,10 +11,11 @@ from analytics.drift import drifted_at
 from analytics.holdout_tests import public_log
 from analytics.models import Calibration
 from analytics.panels import load_panel
-from analytics.stats.agreement import agreement_report
 from analytics.stats.estimate import Statistic
+from analytics.stats.figures import CLINICIAN_FIGURES, pooled
 from analytics.stats.gate import check_preconditions
 from analytics.stats.scores import offset
+from analytics.stats.tally import Tally, scored_items
 from judges.juries.describing import describe_jury
 from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning
@@ -29,6 +30,7 @@ from leaderboard.content import (
 )
 from leaderboard.partners import hidden_from
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.holdout import thresholds_of
 from studies.models import Split, Study
 
@@ -85,12 +87,11 @@ def judge_validation(
     return Validation(scorer, objections, calibration, mixed or "")
 
 
+@computed_once
 def clinician_validation(study: Study) -> Validation:
     panel, thresholds = load_panel(study).panel, thresholds_of(study)
-    kappa, needed = (
-        Statistic(**agreement_report(panel)["clinicians"]["kappa"]),
-        thresholds.min_clinician_kappa,
-    )
+    kappa = Statistic(**pooled(Tally.of(panel), CLINICIAN_FIGURES, scored_items(panel.rubric))["kappa"])
+    needed = thresholds.min_clinician_kappa
     checks = {check["name"]: check for check in check_preconditions(panel, thresholds)}
     transcripts, clusters = checks["transcripts"], checks["clusters"]
     objections = []

@@ -32,6 +32,7 @@ from annotate.effective_ratings import review_ratings
 from annotate.progress import minutes_by_rater
 from judges.models import Judge
 from judges.versions import require_current_rubric
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Study
 
@@ -43,6 +44,7 @@ class PlannedDraw:
     rated_twice: list[int]
 
 
+@computed_once
 def plan_correction(study: Study, judge: Judge, options: PlanOptions | None = None) -> CorrectionPlan:
     return planned_draw(study, judge, options or PlanOptions()).plan
 

@@ -1,6 +1,7 @@
 """A release check, from the names of two configurations. It stores no result and publishes nothing."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning, model_warnings
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.errors import InputError, Refusal
 from studies.hashing import content_hash
 from studies.holdout import log_holdout_test
@@ -31,10 +33,18 @@ from studies.transcripts.exposure import record_exposure
 
 ROUTE = "a release check"
 NO_RISK_DIMENSION = "The rubric has no risk dimension, so only the overall score is compared."
+SEALED = "Sealed verdicts are in the figures, and in no list: {:,} of them."
+LOGGED = "This was logged as a holdout test. Further checks on the same sealed verdicts are not."
 
 
 class NeedsHoldoutTest(Refusal):
     """The figures would rest on sealed verdicts, and the caller has not agreed to a holdout test."""
+
+
+class _Checked(NamedTuple):
+    check: ReleaseCheck
+    # A hash of the sealed verdicts, if showing the check is a holdout test.
+    holdout_inputs: str | None
 
 
 def check_release(
@@ -48,6 +58,16 @@ def check_release(
     with_reasons: bool = False,
     may_test_holdout: bool = True,
 ) -> ReleaseCheck:
+    check, holdout_inputs = _check(study, judge, baseline, candidate, margin)
+    if holdout_inputs and _log_holdout_test(study, judge, holdout_inputs, actor, may_test_holdout):
+        check.notes.insert(check.notes.index(SEALED.format(check.sealed)) + 1, LOGGED)
+    if with_reasons:
+        add_reasons(judge.version, check.failures)
+    return check
+
+
+@computed_once
+def _check(study: Study, judge: Judge, baseline: str, candidate: str, margin: float) -> _Checked:
     if not 0 <= margin <= 100:
         raise InputError(f"The margin is a number of points from 0 to 100, not {margin:g}.")
     if not study.rubric.is_scored:
@@ -66,12 +86,8 @@ def check_release(
     )
     notes = _notes(judge, comparison)
     if sealed:
-        notes.append(f"Sealed verdicts are in the figures, and in no list: {sealed:,} of them.")
-        needs_test = calibration is None or _is_partial(comparison)
-        if needs_test and _log_holdout_test(study, judge, comparison, actor, may_test_holdout):
-            notes.append(
-                "This was logged as a holdout test. Further checks on the same sealed verdicts are not."
-            )
+        notes.append(SEALED.format(sealed))
+    needs_test = sealed and (calibration is None or _is_partial(comparison))
     protocol = protocol_rule(before, after, comparison.shared)
     decision = decide(
         comparison.sides[0],
@@ -83,15 +99,13 @@ def check_release(
         is_comparable=protocol.holds and bool(comparison.shared),
     )
     failures, risk = comparison.critical_failures(), decision.scores.get("risk")
-    if with_reasons:
-        add_reasons(judge.version, failures)
     checked = _describe(judge, calibration.decision if calibration else None)
     turns = turn_changes(comparison, judge_checks(study, calibration), checked.validated)
     if worse := sum(each.better == "second" for each in turns):
         notes.append(
             f"The candidate is clearly worse on {worse} of the turn-by-turn figures, which decide nothing."
         )
-    return ReleaseCheck(
+    check = ReleaseCheck(
         verdict=decision.verdict,
         summary=_summary(decision, comparison),
         study=study.slug,
@@ -113,6 +127,7 @@ def check_release(
         sealed=sealed,
         notes=notes,
     )
+    return _Checked(check, _holdout_inputs(comparison) if needs_test else None)
 
 
 def record_shown(user: User, failures: Iterable[CriticalFailure]) -> None:
@@ -126,10 +141,7 @@ def _is_partial(comparison: Comparison) -> bool:
     return any(each.sealed.any() and compared.mean() < MIN_COVERAGE for each, compared in sides)
 
 
-def _log_holdout_test(
-    study: Study, judge: Judge, comparison: Comparison, actor: User | None, is_allowed: bool
-) -> bool:
-    """Once for these sealed verdicts, so a nightly check of unrated candidates adds nothing to the log."""
+def _holdout_inputs(comparison: Comparison) -> str:
     is_partial = _is_partial(comparison)
     verdicts = [
         (each.entries[row].pk, each.codes[row][each.codes[row] != NO_TURN].tobytes().hex())
@@ -139,7 +151,11 @@ def _log_holdout_test(
         for row in np.flatnonzero(each.sealed & compared if is_partial else each.sealed).tolist()
     ]
     # Without the version: each import of verdicts makes another, and the same answers tell nothing more.
-    inputs = content_hash([ROUTE, sorted(verdicts)])
+    return content_hash([ROUTE, sorted(verdicts)])
+
+
+def _log_holdout_test(study: Study, judge: Judge, inputs: str, actor: User | None, is_allowed: bool) -> bool:
+    """Once for these sealed verdicts, so a nightly check of unrated candidates adds nothing to the log."""
     with locked(study):
         if study.holdout_events.filter(detail__inputs=inputs).exists():
             return False

@@ -14,7 +14,8 @@ from analytics.stats.estimate import Floats, Mask, plain
 from analytics.stats.jackknife import NEGLIGIBLE
 from analytics.stats.scores import mean_of_known
 from judges.models import JudgeVersion
-from judges.reasons import answer_title, reasons_of
+from judges.reasons import Reason, answer_title, reasons_of
+from studies.computed.cache import computed_once
 
 FALSE_DISCOVERY_RATE = 0.05
 MIN_ITEM_VIGNETTES = 10
@@ -122,9 +123,21 @@ class Comparison:
 
 def add_reasons(version: JudgeVersion, failures: Iterable[CriticalFailure]) -> None:
     """This is protected text. An imported verdict has none."""
+    failures = list(failures)
+    reasons = _reasons(version, {each.transcript_id: [q.cell for q in each.questions] for each in failures})
     for failure in failures:
-        reasons = reasons_of(version.verdicts.get(transcript=failure.transcript_id, counts=True))
         for question in failure.questions:
-            if given := reasons.get(question.cell):
+            if given := reasons.get((failure.transcript_id, question.cell)):
                 question.reason, question.quote = given.reason or None, given.quote or None
                 question.turns, question.verified = given.turns, given.verified
+
+
+@computed_once
+def _reasons(version: JudgeVersion, cells: dict[int, list[str]]) -> dict[tuple[int, str], Reason]:
+    verdicts = version.verdicts.filter(transcript__in=list(cells), counts=True).select_related("transcript")
+    return {
+        (verdict.transcript_id, cell): reason
+        for verdict in verdicts.iterator(100)
+        for cell, reason in reasons_of(verdict).items()
+        if cell in cells[verdict.transcript_id]
+    }

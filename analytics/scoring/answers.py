@@ -36,7 +36,8 @@ class ScoredAnswers:
 @dataclass(frozen=True, eq=False)
 class SampleAnswers:
     scored: ScoredAnswers
-    whole_codes: Codes  # transcripts x raters x whole-transcript cells
+    whole_codes: Codes  # rows x raters x whole-transcript cells
+    row_of: Integers  # each transcript's. Those that nobody rated may share one.
     partly_answered: Mask
     hash: str
     batches: Sequence[tuple[Integers, Codes]] = ()  # kept only with per-turn items
@@ -44,15 +45,24 @@ class SampleAnswers:
 
 def load_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> Codes:
     """Transcripts x raters x cells. A judge is the only rater. With per-turn items, use `answer_batches`."""
+    codes, row_of = _answer_rows(study, version, sample)
+    return codes[row_of]
+
+
+def _answer_rows(study: Study, version: JudgeVersion | None, sample: Sample) -> tuple[Codes, Integers]:
+    """Rows x raters x cells, and each transcript's row. Clinicians rate few, so the rest share a blank one."""
     cells = len(study.rubric.cells)
     if version:
-        return rows_for(sample.ids.tolist(), packed_verdicts(version), cells)[:, None].copy()
+        codes = rows_for(sample.ids.tolist(), packed_verdicts(version), cells)[:, None]
+        return codes, np.arange(len(codes))
     rated = load_panel(study, blind=False)
     clinicians, ids = rated.panel.clinicians, np.array(rated.transcript_ids, dtype=int)
-    codes = np.full((len(sample.ids), max(clinicians.shape[1], 1), cells), UNANSWERED, dtype=np.int8)
     wanted = np.isin(ids, sample.ids)
-    codes[np.searchsorted(sample.ids, ids[wanted]), : clinicians.shape[1]] = clinicians[wanted]
-    return codes
+    codes = np.full((1 + wanted.sum(), max(clinicians.shape[1], 1), cells), UNANSWERED, dtype=np.int8)
+    codes[1:, : clinicians.shape[1]] = clinicians[wanted]
+    row_of = np.zeros(len(sample.ids), dtype=int)
+    row_of[np.searchsorted(sample.ids, ids[wanted])] = np.arange(1, len(codes))
+    return codes, row_of
 
 
 def answer_batches(
@@ -80,8 +90,9 @@ def answer_batches(
 def read_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> SampleAnswers:
     rubric = study.rubric
     if not rubric.has_turns:
-        codes = load_answers(study, version, sample)
-        return SampleAnswers(score_answers(rubric, codes), codes, partly_answered(codes), answers_hash(codes))
+        codes, row_of = _answer_rows(study, version, sample)
+        scored = _joined(_in_parts(rubric, codes), row_of)
+        return SampleAnswers(scored, codes, row_of, partly_answered(codes)[row_of], _hash_of(codes, row_of))
     batches = list(answer_batches(study, version, sample.ids.tolist()))
     order = np.argsort(np.concatenate([positions for positions, _ in batches]))
     shape = len(order), max(codes.shape[1] for _, codes in batches), len(rubric.whole_cells)
@@ -91,6 +102,7 @@ def read_answers(study: Study, version: JudgeVersion | None, sample: Sample) -> 
     return SampleAnswers(
         _joined([part for _, codes in batches for part in _in_parts(rubric, codes)], order),
         whole,
+        np.arange(len(whole)),
         np.concatenate([partly_answered(codes) for _, codes in batches])[order],
         content_hash([(positions.tolist(), answers_hash(codes)) for positions, codes in batches]),
         batches,
@@ -126,3 +138,11 @@ def partly_answered(codes: Codes) -> Mask:
 
 def answers_hash(codes: Codes) -> str:
     return hashlib.sha256(codes.tobytes()).hexdigest()
+
+
+def _hash_of(codes: Codes, row_of: Integers) -> str:
+    """As `answers_hash(codes[row_of])`, without holding all of that."""
+    digest = hashlib.sha256()
+    for start in range(0, len(row_of), _AT_ONCE):
+        digest.update(codes[row_of[start : start + _AT_ONCE]].tobytes())
+    return digest.hexdigest()

@@ -32,9 +32,11 @@ from analytics.stats.surfaced import clearly_below_best, risks_surfaced, surface
 from analytics.turns.results import turn_results
 from judges.models import JudgeVersion
 from simulation.vignettes.cohorts import cohort_vignette_ids
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.models import Study
+from studies.transcripts.sealing import sealed_transcripts
 
 RANK_SEED = 0
 UNSCORED = "No transcript has this score."
@@ -71,6 +73,20 @@ def score_study(
 ) -> Rankings:
     """`hidden` configurations are left out altogether. `private` ones are listed, and move no other's rank.
     `withheld` transcripts count towards coverage, and towards no figure."""
+    # Read here, so that a rating which seals nothing new does not have a judge's verdicts scored again.
+    sealed = sealed_transcripts(study).values_list("pk", flat=True) if version else ()
+    return _score(study, version, set(hidden), set(private), set(withheld), set(sealed))
+
+
+@computed_once
+def _score(
+    study: Study,
+    version: JudgeVersion | None,
+    hidden: set[int],
+    private: set[int],
+    withheld: set[int],
+    sealed: set[int],
+) -> Rankings:
     transcripts, rubric = benchmark_transcripts(study, hidden), study.rubric
     sample = load_sample(transcripts)
     if sample is None:
@@ -82,7 +98,8 @@ def score_study(
     scored = given.scored
     has_score = ~np.isnan(scored.scores["overall"])
     outside, unseen = outside_cohort(sample, cohort), np.isin(sample.ids, list(withheld))
-    surfaced = risks_surfaced(rubric, given.whole_codes, scripted_risks(rubric, clusters)[sample.cluster])
+    above_none = risks_surfaced(rubric, given.whole_codes, np.array(True))[given.row_of]
+    surfaced = np.where(scripted_risks(rubric, clusters)[sample.cluster], above_none, np.nan)
     for values in (*scored.scores.values(), *scored.dimensions.values(), scored.critical_failure, surfaced):
         values[outside | unseen] = np.nan
 
@@ -135,7 +152,7 @@ def score_study(
     return Rankings(
         rows=in_rank_order(rows, "overall"),
         matched_pairs=matched_pairs(rows, differences),
-        second_judges=second_judges(study, version, sample, scored, rows) if version else [],
+        second_judges=second_judges(study, version, sample, scored, rows, sealed) if version else [],
         details=RankingDetails(
             keys=[row.key for row in rows],
             slices=slice_scores(rubric, clusters, means),

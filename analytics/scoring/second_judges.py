@@ -1,5 +1,7 @@
 """How far a ranking depends on which judge made it."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from analytics.scoring.answers import SCORES, ScoredAnswers, read_answers
@@ -21,7 +23,12 @@ from studies.transcripts.sealing import sealed_transcripts
 
 
 def second_judges(
-    study: Study, version: JudgeVersion, sample: Sample, first: ScoredAnswers, rows: list[ScoredRow]
+    study: Study,
+    version: JudgeVersion,
+    sample: Sample,
+    first: ScoredAnswers,
+    rows: list[ScoredRow],
+    sealed: Collection[int] | None = None,
 ) -> list[SecondJudge]:
     """Each other judge against this one, on the transcripts that both scored.
 
@@ -35,7 +42,9 @@ def second_judges(
     }
     if not others:
         return []
-    usable = ~np.isin(sample.ids, list(sealed_transcripts(study).values_list("pk", flat=True)))
+    if sealed is None:
+        sealed = sealed_transcripts(study).values_list("pk", flat=True)
+    usable = ~np.isin(sample.ids, list(sealed))
     compared = []
     for judge in others.values():
         second = read_answers(study, judge.version, sample).scored

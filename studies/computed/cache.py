@@ -6,10 +6,11 @@ a disk for an erasure to miss, and keeping one takes no lock in the database.
 
 import inspect
 import logging
-import pickle
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
@@ -18,6 +19,7 @@ from weakref import WeakValueDictionary
 from django.utils.translation import get_language
 
 from studies.computed.arguments import digest_of, without_relations
+from studies.computed.pickling import Pickled
 from studies.computed.reads import count_as_read, tables_read
 from studies.computed.stamps import Stamps, read_stamps
 
@@ -32,11 +34,7 @@ Key = tuple[Callable[..., Any], bytes]
 
 @dataclass(frozen=True)
 class _Kept:
-    """Pickled, so that its size is known and no caller can change what the next one gets."""
-
-    pickled: bytes
-    # Arrays are shared and not copied, and so cannot be written to.
-    arrays: list[bytes]
+    result: Pickled
     inputs: dict[str, str | None]
     size: int
 
@@ -47,6 +45,7 @@ class _Kept:
 _kept: OrderedDict[Key, _Kept] = OrderedDict()
 _computing: WeakValueDictionary[Key, threading.Lock] = WeakValueDictionary()
 _lock = threading.Lock()
+_is_afresh = ContextVar("is_afresh", default=False)
 
 
 def computed_once(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -58,6 +57,8 @@ def computed_once(function: Callable[Arguments, Result]) -> Callable[Arguments, 
 
     @wraps(function)
     def once(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if _is_afresh.get():
+            return function(*args, **kwargs)
         call = signature.bind(*args, **kwargs)
         call.apply_defaults()
         key = function, digest_of([call.arguments, get_language()])
@@ -67,10 +68,20 @@ def computed_once(function: Callable[Arguments, Result]) -> Callable[Arguments, 
             stamps = read_stamps()
             kept = _find(key, stamps) or _compute(key, call, stamps)
         count_as_read(kept.inputs)
-        result: Result = pickle.loads(kept.pickled, buffers=kept.arrays)
+        result: Result = kept.result.load()
         return result
 
     return once
+
+
+@contextmanager
+def afresh() -> Iterator[None]:
+    """Nothing that was kept is used inside this. It is for what cannot be taken back, such as publishing."""
+    token = _is_afresh.set(True)
+    try:
+        yield
+    finally:
+        _is_afresh.reset(token)
 
 
 def forget_all() -> None:
@@ -90,14 +101,10 @@ def _find(key: Key, stamps: Stamps) -> _Kept | None:
 
 def _compute(key: Key, call: inspect.BoundArguments, before: Stamps) -> _Kept:
     function = key[0]
-    buffers: list[pickle.PickleBuffer] = []
     with tables_read() as tables:
         named = {name: without_relations(value) for name, value in call.kwargs.items()}
-        result = function(*without_relations(call.args), **named)
-        pickled = pickle.dumps(result, protocol=5, buffer_callback=buffers.append)
-    arrays = [bytes(buffer.raw()) for buffer in buffers]
-    inputs = {table: before.get(table) for table in tables}
-    kept = _Kept(pickled, arrays, inputs, len(pickled) + sum(map(len, arrays)))
+        result = Pickled.of(function(*without_relations(call.args), **named))
+    kept = _Kept(result, {table: before.get(table) for table in tables}, result.size)
     if unwatched := sorted(tables - before.keys()):
         logger.warning("%s is not kept, as it reads %s.", function.__qualname__, ", ".join(unwatched))
     elif kept.size <= MOST_BYTES and kept.holds_at(read_stamps()):

@@ -18,6 +18,7 @@ from studies.accounts.access import StudyRequest, study_view
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
+from studies.computed.cache import afresh
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
 from studies.submissions.confirming import confirmation
@@ -34,7 +35,7 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
         if "preview" in request.POST:
             describe_request(action=Action.VIEWED, what="a draft leaderboard", person=partner)
             return redirect(draft_address(study, judge, partner, **form.correction))
-        with errors_shown_on(form):
+        with errors_shown_on(form), afresh():
             rankings = rankings_for(study, judge, partner, **form.correction)
             losses = _losses(shortfall_of(study, judge, partner, rankings.rows))
             question = "Publish with ranks missing?" if losses else "Publish the same scores again?"
