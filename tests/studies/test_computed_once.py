@@ -2,10 +2,12 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from django.db import connection, transaction
+from django.apps import apps
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from studies.activity.models import Entry
@@ -13,7 +15,9 @@ from studies.bulk import insert_rows
 from studies.computed import cache
 from studies.computed.cache import computed_once
 from studies.computed.stamps import read_stamps, stop_watching, watch_tables
+from studies.computed.watched import ADDED_WITH, UNWATCHED
 from studies.models import Cluster, Study
+from tests.calibrant.operations.test_backup import fill_every_table
 
 
 @pytest.fixture
@@ -33,6 +37,10 @@ def keys(calls):
 
 def add(study, key):
     return Cluster.objects.create(study=study, key=key, split="tuning")
+
+
+def renewed_since(stamps):
+    return {table for table, _ in read_stamps().items() - stamps.items()}
 
 
 def in_a_thread(pool, function):
@@ -67,6 +75,23 @@ def test_every_kind_of_write_is_noticed_and_only_by_its_readers(study, keys, cal
     Cluster.objects.update(key="of no row")
     study.holdout_events.create(kind="look")
     assert keys(study) == [] and len(calls) == 4
+
+
+def test_every_table_is_watched_for_every_write_or_is_no_figures_input(db):
+    before = read_stamps()
+    fill_every_table()
+    tables = {model._meta.db_table: model._meta for model in apps.get_models(include_auto_created=True)}
+    watched = {table for table, meta in tables.items() if not UNWATCHED & {table, meta.app_label}}
+    assert renewed_since(before) == watched - ADDED_WITH.keys()
+    for table in watched:
+        key = tables[table].pk.column
+        for write in (f"UPDATE {table} SET {key} = {key}", f"DELETE FROM {table}"):
+            before = read_stamps()
+            # A frozen table refuses.
+            with suppress(IntegrityError), transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(write)
+                assert renewed_since(before) == {table}
+                transaction.set_rollback(True)
 
 
 def test_what_was_computed_from_undone_writes_is_not_shown(study, keys):
