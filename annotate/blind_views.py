@@ -11,6 +11,7 @@ from annotate.changes import Citation
 from annotate.highlights import View, move_highlights, moved
 from annotate.models import Answer, Assignment, Rating
 from studies.errors import InputError
+from studies.hidden import discard_hidden
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.blinding import (
@@ -62,6 +63,8 @@ def start_edition(study: Study, before: Names, after: Names) -> list[Reread]:
         raise InputError(f"A study's names can be changed {MAX_EDITION} times, and these have been.")
     # A save that is under way ends first, and a later one finds the new names.
     list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
+    # Hidden copies of answers would keep their highlights where they were.
+    discard_hidden([study])
     after = after._replace(edition=before.edition + 1)
     row = NameList.objects.create(study=study, **after._asdict())
     forget_names()

@@ -1,23 +1,42 @@
 """Taking adjudications to a new version of the rubric, with the rulings that an undone edit brings back."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from annotate.carrying_plan import CarryingPlan
 from annotate.carrying_ratings import Carried
 from annotate.decisions import Basis, CurrentDecision, Weighed
 from annotate.effective_ratings import recoverable_decisions
 from annotate.models import Adjudication
+from studies.bulk import insert_like
 from studies.rubrics.codes import GATED_OFF, UNANSWERED, pack, unpack
 from studies.rubrics.models import RubricVersion
 from studies.rubrics.rubric import Cell, Rubric
 
 
-def carry_decisions(plan: CarryingPlan, new: RubricVersion, carried: Mapping[int, Carried]) -> None:
-    """`carried` is by assignment."""
+class NewDecision(NamedTuple):
+    transcript_id: int
+    adjudicator_id: int
+    packed: str
+    reason: str
+    also_rated: bool
+    basis: str
+    # The originals'.
+    rating_ids: list[int]
+
+
+def carried_decisions(
+    plan: CarryingPlan, carried: Mapping[int, Carried], among: Collection[int] | None
+) -> list[NewDecision]:
+    """On these transcripts, or on all. `carried` is by assignment. It only reads."""
     study, sources, made = plan.study, plan.sources, []
     # A pilot may be counted later, and then needs its decisions.
     for pilot in [None, *study.rounds.filter(pilot=True)]:
-        found = [(recoverable_decisions(study, pilot, version), version, cells) for version, cells in sources]
+        found = [
+            (recoverable_decisions(study, pilot, version, among), version, cells)
+            for version, cells in sources
+        ]
         for panel, current in found[0][0].items():
             rubric = plan.rubrics[current.decision.transcript_id]
             origins = {
@@ -27,18 +46,23 @@ def carry_decisions(plan: CarryingPlan, new: RubricVersion, carried: Mapping[int
                 for earlier in [version.rubric.for_width(len(decisions[panel].packed))]
                 for key in rubric.keys_of(cells)
             }
-            made.append(_carry(current, plan.old, new, rubric, origins, carried))
-    Adjudication.objects.bulk_create(made)
+            made.append(_carry(current, plan.old, rubric, origins, carried))
+    return made
+
+
+def store_decisions(decisions: list[NewDecision], new: RubricVersion, copies: Mapping[int, int]) -> None:
+    """`copies` has the id of each rating's copy."""
+    rows = ((*each[:-1], json.dumps(sorted(copies[pk] for pk in each.rating_ids))) for each in decisions)
+    insert_like(Adjudication(rubric_version=new), NewDecision._fields, rows)
 
 
 def _carry(
     current: CurrentDecision,
     old: RubricVersion,
-    new: RubricVersion,
     rubric: Rubric,
     origins: dict[str, tuple[CurrentDecision, Cell]],
     carried: Mapping[int, Carried],
-) -> Adjudication:
+) -> NewDecision:
     def gather(assignment: int | None = None) -> str:
         """The rulings, or the answers of one rater that they were made on."""
         codes = [pack([UNANSWERED])] * len(rubric.cells)
@@ -56,15 +80,14 @@ def _carry(
         },
         reworded=sorted(ruled - _ruled(rubric, packed)),
     )
-    return Adjudication(
+    return NewDecision(
         transcript_id=decision.transcript_id,
         adjudicator_id=decision.adjudicator_id,
-        rubric_version=new,
-        rating_ids=sorted(carried[pk].rating_id for pk in basis.by_assignment),
+        rating_ids=[carried[pk].rating_id for pk in basis.by_assignment],
         packed=packed,
         reason=decision.reason,
         also_rated=decision.also_rated,
-        basis=basis.as_json(),
+        basis=json.dumps(basis.as_json()),
     )
 
 

@@ -5,7 +5,7 @@ its work.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from annotate.models import Answer, Rating
@@ -61,9 +61,12 @@ class CarryingPlan:
         self.rubrics: dict[int, Rubric] = {}
         self._outcomes: dict[_Origins, Outcome] = {}
 
-    def outcomes(self) -> list[tuple[Stored, Outcome]]:
-        """Of the ratings as they are now. A submitted one never changes, so a second call works out only the new."""
-        wanted = list(self._ratings_to_carry())
+    def outcomes(self, among: Collection[int] | None = None) -> list[tuple[Stored, Outcome]]:
+        """Of the ratings on these transcripts, or on all, as they are now.
+
+        A submitted one never changes, so a second call works out only the new.
+        """
+        wanted = list(self._ratings_to_carry(among))
         missing = [origins for origins in wanted if origins not in self._outcomes]
         transcripts = {origins[0].assignment__transcript for origins in missing}
         self.rubrics |= rubrics_for(self.new, transcripts - self.rubrics.keys())
@@ -72,10 +75,12 @@ class CarryingPlan:
             self._work_out(missing[start : start + step])
         return [(origins[0], self._outcomes[origins]) for origins in wanted]
 
-    def _ratings_to_carry(self) -> Iterator[_Origins]:
+    def _ratings_to_carry(self, among: Collection[int] | None) -> Iterator[_Origins]:
         """Of each assignment: the last blind revision, the last of all, and the draft."""
         versions = [version.pk for version, _ in self.sources]
         ratings = Rating.objects.filter(assignment__study=self.study, rubric_version__in=versions)
+        if among is not None:
+            ratings = ratings.filter(assignment__transcript__in=among)
         by_version: dict[tuple[int, int], list[Stored]] = defaultdict(list)
         for rating in map(
             Stored._make, ratings.order_by("assignment", "revision").values_list(*Stored._fields)

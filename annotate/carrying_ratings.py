@@ -1,84 +1,112 @@
 """Copies ratings to a new version of the rubric, as planned. The answers never leave the database."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Max, Q
-from django.utils import timezone
 
 from annotate.carrying_plan import CarryingPlan, Outcome, Stored
 from annotate.models import Answer, Assignment, Rating
-from studies.bulk import insert_like
-from studies.models import Study
-from studies.rubrics.models import RubricVersion
+from annotate.rating_writers import NewRating, RatingWriter
 from studies.transcripts.models import Purpose
 
 _AT_ONCE = 900
 _PAIRS_AT_ONCE = 20_000
-_COLUMNS = (
-    "assignment_id",
-    "revision",
-    "packed",
-    "note",
-    "flagged",
-    "seconds",
-    "source",
-    "blind",
-    "submitted_at",
-)
+State = Assignment.State
 
 
 class Carried(NamedTuple):
-    """An assignment's last revision in the new version."""
+    """An assignment's last revision."""
 
+    # The original's.
     rating_id: int
-    # Its own and, if one is awaited, its top-up's.
+    # In the new version: its copy's and, if one is awaited, its top-up's.
     revisions: list[int]
 
 
-def carry_ratings(plan: CarryingPlan, new: RubricVersion) -> dict[int, Carried]:
-    """By assignment. Raters are asked for top-ups where they are needed."""
-    outcomes = plan.outcomes()
-    copies = _copy_ratings(plan, new, outcomes)
-    kept = set().union(*(rubric.keys_of(plan.kept) for rubric in set(plan.rubrics.values())))
-    for cells in _batches(sorted(kept), _AT_ONCE):
-        _copy_answers("rating_id", [(copies[rating.id][0], rating.id) for rating, _ in outcomes], cells)
-    _copy_answers("id", [(copies[rating.id][0], pk) for rating, each in outcomes for pk in each.recovered])
-    last = {rating.assignment_id: (rating, outcome) for rating, outcome in outcomes if rating.revision}
-    waiting = _ask_for_top_ups(plan.study, {pk: outcome for pk, (_, outcome) in last.items()})
-    return {
-        pk: Carried(copy, [revision, revision + 1] if pk in waiting else [revision])
-        for pk, (rating, _) in last.items()
-        for copy, revision in [copies[rating.id]]
-    }
+class Copy(NamedTuple):
+    original: Stored
+    outcome: Outcome
+    rating: NewRating
 
 
-def _copy_ratings(
-    plan: CarryingPlan, new: RubricVersion, outcomes: list[tuple[Stored, Outcome]]
-) -> dict[int, tuple[int, int]]:
-    """By the original's id, its copy's id and revision, which is 0 for a draft."""
-    ratings = Rating.objects.filter(assignment__study=plan.study)
-    highest = dict(ratings.values_list("assignment").annotate(last=Max("revision", default=0)))
-    # Read now and not in the plan, since a draft's may change and any note may be erased.
-    remarks = ratings.filter(rubric_version=plan.old).values_list("pk", "note", "flagged", "seconds")
-    rest = {row[0]: row[1:] for row in remarks}
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    rows: list[tuple[Any, ...]] = []
-    for rating, outcome in outcomes:
-        assignment, (note, flagged, seconds) = rating.assignment_id, rest[rating.id]
-        if rating.revision:
-            highest[assignment] += 1
-            made = (0, Rating.Source.CARRIED_OVER.value, rating.blind, now)
-            rows.append((assignment, highest[assignment], outcome.packed, note, flagged, *made))
-        else:
-            rows.append(
-                (assignment, None, "", note, flagged, seconds, Rating.Source.BROWSER.value, True, None)
+class RatingCopies:
+    """Of the ratings on these transcripts, or on all. Making it only reads."""
+
+    def __init__(self, plan: CarryingPlan, among: Collection[int] | None) -> None:
+        self.plan = plan
+        self.assignments = plan.study.assignments.filter(Q() if among is None else Q(transcript__in=among))
+        self.copies = list(self._copies(plan.outcomes(among)))
+        last = {each.rating.assignment_id: each for each in self.copies if each.rating.revision}
+        # By assignment: its transcript, and the state that it changes to.
+        self.states: dict[int, tuple[int, str]] = {}
+        waiting = self._find_top_ups(last)
+        self.carried = {
+            pk: Carried(each.original.id, [revision, revision + 1] if pk in waiting else [revision])
+            for pk, each in last.items()
+            if (revision := each.rating.revision)
+        }
+        # Each copy's id by its original's, once it is written.
+        self.ids: dict[int, int] = {}
+
+    def write(self, writer: RatingWriter) -> None:
+        made = writer.add([each.rating for each in self.copies])
+        self.ids = {each.original.id: pk for each, pk in zip(self.copies, made, strict=True)}
+        kept = set().union(*(rubric.keys_of(self.plan.kept) for rubric in set(self.plan.rubrics.values())))
+        cells = list(_batches(sorted(kept), _AT_ONCE))
+
+        def copy_answers(copies: Sequence[Copy]) -> None:
+            ids = self.ids
+            for some in cells:
+                _copy_answers(
+                    "rating_id", [(ids[each.original.id], each.original.id) for each in copies], some
+                )
+            _copy_answers(
+                "id", [(ids[each.original.id], pk) for each in copies for pk in each.outcome.recovered]
             )
-    insert_like(Rating(rubric_version=new), _COLUMNS, rows)
-    inserted = Rating.objects.filter(rubric_version=new).values_list("assignment", "revision", "pk")
-    ids = {row[:2]: row[2] for row in inserted}
-    return {rating.id: (ids[row[:2]], row[1] or 0) for (rating, _), row in zip(outcomes, rows, strict=True)}
+
+        writer.write(self.copies, copy_answers)
+
+    def ask_for_top_ups(self, apart_from: Collection[int] = ()) -> None:
+        moved = defaultdict(list)
+        for pk, (transcript, state) in self.states.items():
+            if transcript not in apart_from:
+                moved[state].append(pk)
+        for state, ids in moved.items():
+            for batch in _batches(ids, _AT_ONCE):
+                Assignment.objects.filter(pk__in=batch).update(state=state)
+
+    def _copies(self, outcomes: list[tuple[Stored, Outcome]]) -> Iterator[Copy]:
+        ratings = Rating.objects.filter(assignment__in=self.assignments)
+        highest = dict(ratings.values_list("assignment").annotate(last=Max("revision", default=0)))
+        # Not in the plan, since a draft's may change and any note may be erased.
+        remarks = ratings.filter(rubric_version=self.plan.old).values_list("pk", "note", "flagged", "seconds")
+        rest = {row[0]: row[1:] for row in remarks}
+        for rating, outcome in outcomes:
+            pk, (note, flagged, seconds) = rating.assignment_id, rest[rating.id]
+            if rating.revision:
+                highest[pk] += 1
+                source = Rating.Source.CARRIED_OVER.value
+                made = NewRating(pk, highest[pk], note, flagged, 0, rating.blind, source, outcome.packed)
+            else:
+                made = NewRating(pk, None, note, flagged, seconds, True, Rating.Source.BROWSER.value, "")
+            yield Copy(rating, outcome, made)
+
+    def _find_top_ups(self, last: dict[int, Copy]) -> set[int]:
+        """Returns the assignments that will await one."""
+        is_drill = Q(transcript__purpose=Purpose.PRACTICE, is_reference=False)
+        waiting = set(self.assignments.filter(state=State.TOP_UP).values_list("pk", flat=True))
+        asked = self.assignments.filter(~is_drill, transcript__erased_at=None)
+        for pk, transcript, state in asked.values_list("pk", "transcript", "state"):
+            if pk in last:
+                outcome = last[pk].outcome
+                needed = outcome.has_new_gaps or (outcome.has_gaps and state == State.TOP_UP)
+                (waiting.add if needed else waiting.discard)(pk)
+                if (new := State.TOP_UP if needed else State.DONE) != state:
+                    self.states[pk] = transcript, new
+        return waiting
 
 
 def _copy_answers(column: str, pairs: list[tuple[int, int]], cells: Sequence[str] = ()) -> None:
@@ -94,22 +122,6 @@ def _copy_answers(column: str, pairs: list[tuple[int, int]], cells: Sequence[str
                 f"JOIN {table} AS given ON given.{column} = pair.column2 {among}",
                 cells,
             )
-
-
-def _ask_for_top_ups(study: Study, last: dict[int, Outcome]) -> set[int]:
-    """Returns the assignments that now await one."""
-    is_drill = Q(transcript__purpose=Purpose.PRACTICE, is_reference=False)
-    asked = study.assignments.filter(~is_drill, transcript__erased_at=None)
-    moved: dict[str, list[int]] = {Assignment.State.TOP_UP: [], Assignment.State.DONE: []}
-    for pk, state in asked.values_list("pk", "state"):
-        if outcome := last.get(pk):
-            needed = outcome.has_new_gaps or (outcome.has_gaps and state == Assignment.State.TOP_UP)
-            if (new := Assignment.State.TOP_UP if needed else Assignment.State.DONE) != state:
-                moved[new].append(pk)
-    for state, ids in moved.items():
-        for batch in _batches(ids, _AT_ONCE):
-            Assignment.objects.filter(pk__in=batch).update(state=state)
-    return set(study.assignments.filter(state=Assignment.State.TOP_UP).values_list("pk", flat=True))
 
 
 def _batches(values: list[Any], size: int) -> Iterator[list[Any]]:

@@ -1,7 +1,7 @@
 """Which ratings and adjudications count. Every statistic gets the clinicians' side from here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 from django.db.models import Q, QuerySet
@@ -105,26 +105,38 @@ def current_decisions(
     study: Study, *, pilot: Round | None = None, transcript_id: int | None = None
 ) -> dict[int, CurrentDecision]:
     """By transcript, the last decision that no new rating or correction has ended."""
-    found = _current_decisions(study, pilot, study.rated_version, with_excluded=False, only=transcript_id)
+    found = _current_decisions(
+        study,
+        pilot,
+        study.rated_version,
+        with_excluded=False,
+        among=None if transcript_id is None else [transcript_id],
+    )
     return {current.decision.transcript_id: current for current in found}
 
 
 def recoverable_decisions(
-    study: Study, pilot: Round | None, version: RubricVersion
+    study: Study, pilot: Round | None, version: RubricVersion, among: Collection[int] | None = None
 ) -> dict[tuple[int, frozenset[int]], CurrentDecision]:
     """By transcript and assignments: those that are current, or would be with their excluded raters back."""
-    found = _current_decisions(study, pilot, version, with_excluded=True)
+    found = _current_decisions(study, pilot, version, with_excluded=True, among=among)
     return {(each.decision.transcript_id, frozenset(each.basis.by_assignment)): each for each in found}
 
 
 def _current_decisions(
-    study: Study, pilot: Round | None, version: RubricVersion, *, with_excluded: bool, only: int | None = None
+    study: Study,
+    pilot: Round | None,
+    version: RubricVersion,
+    *,
+    with_excluded: bool,
+    among: Collection[int] | None = None,
 ) -> Iterator[CurrentDecision]:
     """Oldest first. `with_excluded` counts an excluded rater's rating towards a decision that weighed it."""
     decisions = Adjudication.objects.filter(transcript__study=study, rubric_version=version).order_by("pk")
     ratings = submitted_ratings(study, version)
-    if only is not None:
-        decisions, ratings = decisions.filter(transcript=only), ratings.filter(assignment__transcript=only)
+    if among is not None:
+        decisions = decisions.filter(transcript__in=among)
+        ratings = ratings.filter(assignment__transcript__in=among)
     if not decisions:
         return
     counted = by_transcript(_last_revisions(study, ratings, pilot))

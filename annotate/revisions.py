@@ -22,12 +22,6 @@ def is_blind(assignment: Assignment) -> bool:
     return not Exposure.objects.filter(transcript=assignment.transcript_id, user=assignment.rater_id).exists()
 
 
-def add_revision(rating: Rating, answers: list[Answer]) -> None:
-    """Stores a rating that was made outside the form, with its answers, and locks it."""
-    lock(rating, {answer.cell: answer.value for answer in answers if answer.value})
-    copy_answers(answers, rating)
-
-
 def copy_answers(answers: list[Answer], rating: Rating) -> None:
     Answer.objects.bulk_create(
         Answer(rating=rating, cell=answer.cell, value=answer.value, evidence=answer.evidence)

@@ -1,14 +1,15 @@
 """Moving a study to a new version of its rubric, keeping every answer that still holds."""
 
 from dataclasses import dataclass
+from functools import partial
 
-from annotate.carrying_decisions import carry_decisions
+from annotate.carrying import HiddenCopies, carry
 from annotate.carrying_plan import CarryingPlan
-from annotate.carrying_ratings import carry_ratings
 from annotate.decisions import holds_answers
 from annotate.models import Assignment, Rating
+from annotate.rating_writers import hold_saves, is_worth_hiding
 from studies.errors import InputError
-from studies.lifecycle import locked
+from studies.hidden import prepared_and_locked
 from studies.models import Study
 from studies.rubrics.comparison import asks_the_same
 from studies.rubrics.library import store_parsed
@@ -41,19 +42,18 @@ def change_rubric(
     if rubric.hash == old.hash:
         raise InputError("This is the same rubric as the study has now.")
     plan = None if asks_the_same(old.rubric, rubric) else CarryingPlan(study, rubric)
-    if plan:
-        # The slow part, before the lock that raters' saves wait for.
-        plan.outcomes()
-    with locked(study):
+    ratings = Rating.objects.filter(assignment__study=study, rubric_version=study.rated_version_id)
+    prepare = partial(HiddenCopies, plan) if plan and is_worth_hiding(ratings.count()) else None
+    with prepared_and_locked(study, prepare) as prepared:
         study.refresh_rubric()
         if study.rubric_version_id != old.pk:
             raise InputError(_CHANGED_MEANWHILE)
         # Holds back saves until their drafts have moved, or until it is known that there are none.
-        list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
+        hold_saves(study.assignments.all())
         in_use = is_in_use(study)
         new = store_parsed(rubric, source, previous=old if in_use else old.previous)
         if plan:
-            carry_decisions(plan, new, carry_ratings(plan, new))
+            carry(plan, new, prepared)
         study.same_questions_as_id = study.rated_version_id if in_use and not plan else None
         study.rubric_version = new
         study.save(update_fields=["rubric_version", "same_questions_as"])

@@ -101,7 +101,7 @@ def adjudicate(study: Any) -> None:
     from annotate.models import Adjudication
     from studies.accounts.models import User
 
-    shared = {"adjudicator": User.objects.create(username="adjudicator"), "also_rated": False}
+    shared = {"adjudicator": User.objects.get(username="adjudicator"), "also_rated": False}
     Adjudication.objects.bulk_create(
         Adjudication(
             transcript_id=pk,
@@ -124,6 +124,7 @@ def measure(count: int, until: str | None) -> None:
     from calibrant.lifecycle.deleting import delete_study
     from calibrant.lifecycle.undoing import undo_import
     from leaderboard.listing.changing import change_listing
+    from studies.accounts.models import User
     from studies.lifecycle import create_study
     from studies.rubrics.editing import reword_item
     from studies.rubrics.library import read_rubric_source
@@ -141,6 +142,7 @@ def measure(count: int, until: str | None) -> None:
     print(f"{'':<20}{'Lock, CPU':>9}{'Elapsed':>9}{'Whole, CPU':>11}{'Queries':>9}")
     with measured("import transcripts", until):
         store_transcripts(study, transcripts(count, "a"))
+    User.objects.create(username="adjudicator")
     sheets = ratings(study, int(count * RATED_SHARE))
     with measured("import ratings", until):
         import_ratings(study, [sheets])

@@ -1,10 +1,13 @@
 """Inserts many rows without making a model instance of each, which would take most of the time."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from django.db import connection
 from django.db.models import Model
+
+_ROWS_AT_ONCE = 200
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -13,9 +16,13 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
     target = f"{quote(table)} ({', '.join(map(quote, columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":
-            marks = ", ".join(["?"] * len(columns))
-            # The driver's own cursor takes rows as they come, and never logs them.
-            connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+            marks, waiting = f"({', '.join(['?'] * len(columns))})", iter(rows)
+            # Many to a statement, since on a table with a trigger each statement opens a journal of its own.
+            while batch := list(islice(waiting, _ROWS_AT_ONCE)):
+                # The driver's own cursor never logs them.
+                connection.connection.execute(
+                    f"INSERT INTO {target} VALUES {', '.join([marks] * len(batch))}", list(chain(*batch))
+                )
             return
         with cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
@@ -30,3 +37,24 @@ def insert_like(blank: Model, names: Sequence[str], rows: Iterable[Sequence[Any]
         if not field.primary_key and field.column not in names
     }
     insert_rows(blank._meta.db_table, [*names, *rest], ((*row, *rest.values()) for row in rows))
+
+
+def update_rows(table: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row has an id, and then a value for each of the fields in `names`."""
+    quote, meta = connection.ops.quote_name, table._meta
+    fields = [each for name in names for each in meta.concrete_fields if each.attname == name]
+    # Or PostgreSQL would take a column of NULLs for text.
+    cast = "::{}" * (connection.vendor == "postgresql")
+    changes = ", ".join(
+        f"{quote(str(each.column))} = given.column{place}{cast.format(each.cast_db_type(connection))}"
+        for place, each in enumerate(fields, start=2)
+    )
+    marks, target = f"({', '.join(['%s'] * (len(names) + 1))})", quote(meta.db_table)
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            batch = rows[start : start + _ROWS_AT_ONCE]
+            cursor.execute(
+                f"UPDATE {target} SET {changes} FROM (VALUES {', '.join([marks] * len(batch))}) AS given "
+                f"WHERE {target}.id = given.column1",
+                [value for row in batch for value in row],
+            )

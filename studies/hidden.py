@@ -6,13 +6,13 @@ slug may write to it, so taking one over is always safe: its former writer's nex
 
 import time
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -24,6 +24,10 @@ from studies.steps import Steps
 # How long without a step before another import takes over, and before the sweeper does.
 IDLE = timedelta(seconds=5)
 ABANDONED = timedelta(minutes=5)
+# If other changes keep overtaking the work, it is then done under the lock after all.
+TRIES = 3
+
+T = TypeVar("T")
 
 
 class Discarded(Exception):
@@ -109,6 +113,31 @@ def stand_in_for(study: Study) -> Hidden:
             left.discard()
         with locked(study):
             if not taken.exists():
-                blank = {"rubric_version_id": study.rubric_version_id, "holdout_share": 0, "seed": 0}
-                return Hidden(Study.objects.create(pk=pk, hidden_for=study.pk, **blank, **new_claim()))
+                return _blank_for(study, pk)
         time.sleep(0.2)
+
+
+def _blank_for(study: Study, pk: int | None = None) -> Hidden:
+    blank = {"rubric_version_id": study.rubric_version_id, "holdout_share": 0, "seed": 0}
+    return Hidden(Study.objects.create(pk=pk, hidden_for=study.pk, **blank, **new_claim()))
+
+
+@contextmanager
+def prepared_and_locked(study: Study, prepare: Callable[[Hidden], T] | None) -> Iterator[T | None]:
+    """`locked`, after `prepare` has written to a hidden study. Gives its result, or None if there is none."""
+    for _ in range(TRIES):
+        if not prepare or connection.in_atomic_block:
+            break
+        with locked(study):
+            hidden = _blank_for(study)
+        with discarding(hidden), ExitStack() as last_step:
+            try:
+                prepared = prepare(hidden)
+                last_step.enter_context(locked(study))
+                last_step.enter_context(hidden.step())
+            except Discarded:
+                continue
+            yield prepared
+            return
+    with locked(study):
+        yield None

@@ -10,14 +10,16 @@ from django.db import transaction
 T = TypeVar("T")
 
 STEP_SECONDS = 0.01
-_FEWEST, _MOST = 8, 4096
+_MOST = 4096
 
 
 class Steps:
     """Learns how many rows of one kind a step can take, since they range from a few bytes to megabytes."""
 
-    def __init__(self, step: Callable[[], AbstractContextManager[object]] = transaction.atomic) -> None:
-        self.step, self.size = step, _FEWEST
+    def __init__(
+        self, step: Callable[[], AbstractContextManager[object]] = transaction.atomic, fewest: int = 8
+    ) -> None:
+        self.step, self.size, self.fewest = step, fewest, fewest
 
     def write(self, rows: Sequence[T], write: Callable[[Sequence[T]], object]) -> None:
         start = 0
@@ -28,4 +30,4 @@ class Steps:
                 seconds = time.perf_counter() - began
             start += len(batch)
             fitting = int(len(batch) * STEP_SECONDS / max(seconds, 1e-6))
-            self.size = max(_FEWEST, self.size // 2, min(fitting, self.size * 2, _MOST))
+            self.size = max(self.fewest, self.size // 2, min(fitting, self.size * 2, _MOST))

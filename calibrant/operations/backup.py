@@ -10,9 +10,10 @@ from django.utils import timezone
 from calibrant import __version__
 from calibrant.operations.archive import FORMAT, MANIFEST, Manifest, StoredTable, encode_row, is_backup
 from calibrant.operations.counters import last_id
-from calibrant.operations.schema import MIGRATIONS_TABLE, applied_migrations, one_moment, own_tables
+from calibrant.operations.schema import MIGRATIONS_TABLE, applied_migrations, own_tables
 from calibrant.operations.writing import written_whole
 from studies.errors import InputError
+from studies.moments import one_moment
 
 # Restoring sessions would sign people in again who had signed out, and submitted forms go with them.
 _LEFT_OUT = {MIGRATIONS_TABLE, "django_session", "submissions_submission"}

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from django.db import transaction
 
-from annotate.importing import store_ratings
+from annotate.importing import storing_ratings
 from annotate.practice import store_references
 from judges.importing import store_verdicts
 from studies.advice import Advice
@@ -98,8 +98,12 @@ def run_import(
         mapping.check_all_met(
             result.notes, [*{**rubric.items, **rubric.multiple, **rubric.scales, **rubric.cell}]
         )
-        with _storing(study, result, observer, dry_run):
-            store()
+        observer.storing()
+        with store(dry_run):
+            if dry_run:
+                transaction.set_rollback(True)
+            else:
+                observer.stored(result)
         return result
     purpose = Purpose.PRACTICE if options.practice else Purpose.BENCHMARK
     sides = Sides()
@@ -118,17 +122,6 @@ def run_import(
     return result
 
 
-@contextmanager
-def _storing(study: Study, result: ImportResult, observer: ImportObserver, dry_run: bool) -> Iterator[None]:
-    observer.storing()
-    with locked(study):
-        yield
-        if dry_run:
-            transaction.set_rollback(True)
-        else:
-            observer.stored(result)
-
-
 def _observed(records: Iterator[TranscriptRecord], observer: ImportObserver) -> Iterator[TranscriptRecord]:
     for record in records:
         observer.read(record)
@@ -141,8 +134,8 @@ def _read_answers(
     options: ImportOptions,
     result: ImportResult,
     observer: ImportObserver,
-) -> Callable[[], None]:
-    """Returns the function that stores them."""
+) -> Callable[[bool], AbstractContextManager[None]]:
+    """Returns what stores them, given whether it is a dry run. Its block ends the last transaction."""
     kind = options.kind
     sheets = read_sheets(
         study,
@@ -158,15 +151,21 @@ def _read_answers(
     for sheet in [sheet for own in by_judge.values() for sheet in own] or sheets:
         observer.read(sheet)
 
-    def store_each_judge() -> None:
-        honour_split(study, sheets, result.notes)
-        for name, own in by_judge.items():
-            store_verdicts(study, own, name, options.revise, result)
+    @contextmanager
+    def storing_others(dry_run: bool) -> Iterator[None]:
+        with locked(study):
+            if kind == "verdicts":
+                honour_split(study, sheets, result.notes)
+                for name, own in by_judge.items():
+                    store_verdicts(study, own, name, options.revise, result)
+            else:
+                store_references(study, sheets, options.revise, result)
+            yield
 
-    if kind == "verdicts":
-        return store_each_judge
-    return partial(
-        store_ratings if kind == "ratings" else store_references, study, sheets, options.revise, result
+    return (
+        partial(storing_ratings, study, sheets, options.revise, result)
+        if kind == "ratings"
+        else storing_others
     )
 
 

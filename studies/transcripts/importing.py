@@ -15,7 +15,7 @@ from studies.files.records import TranscriptRecord
 from studies.files.sides import Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
-from studies.hidden import Discarded, discarding, stand_in_for
+from studies.hidden import TRIES, Discarded, discarding, stand_in_for
 from studies.holdout import split_new_clusters
 from studies.importing import ImportResult
 from studies.lifecycle import locked
@@ -28,7 +28,6 @@ from studies.transcripts.staging import staged
 
 # Up to this many take one short transaction.
 FEW = 200
-_TRIES = 3
 
 
 def import_transcripts(
@@ -80,8 +79,7 @@ def store_planned(plan: ImportPlan, result: ImportResult) -> None:
 @contextmanager
 def storing(plan: ImportPlan, result: ImportResult) -> Iterator[ImportRows]:
     """The block ends the transaction that makes the import visible. If it raises, nothing is imported."""
-    # If other changes keep overtaking it, it is written under the lock after all.
-    for _ in range(_TRIES):
+    for _ in range(TRIES):
         if plan.added <= FEW or connection.in_atomic_block:
             break
         with discarding(stand_in_for(plan.study)) as hidden, ExitStack() as last_step:

@@ -6,7 +6,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotate import rubric_change
 from annotate.adjudication import decide, disputes_for
 from annotate.effective_ratings import effective_adjudications
 from annotate.exporting import rating_rows
@@ -14,6 +13,7 @@ from annotate.models import Adjudication, Answer, Rating
 from annotate.rubric_change import change_rubric
 from calibrant.lifecycle.copying import copy_study
 from calibrant.lifecycle.deleting import delete_study
+from studies import hidden
 from studies.errors import InputError
 from studies.lifecycle import create_study, find_study, locked
 from studies.rubrics.comparison import asks_the_same
@@ -45,7 +45,7 @@ def before_the_lock(monkeypatch, act):
         with locked(study):
             yield
 
-    monkeypatch.setattr(rubric_change, "locked", late)
+    monkeypatch.setattr(hidden, "locked", late)
 
 
 @pytest.mark.parametrize(
