@@ -26,6 +26,7 @@ from studies.accounts.access import roles_in
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
+from studies.computed.cache import forget_all
 from studies.editions import other_editions
 from studies.errors import InputError
 from studies.hidden import discard_hidden
@@ -51,6 +52,7 @@ def erase_transcripts(study: Study, keys: list[str], actor: User | None = None) 
                 with locked(edition):
                     _erase_in(edition, same, actor)
         scrub_storage()
+    forget_all()
     return erased
 
 

@@ -1,7 +1,7 @@
 """A computation's arguments: what tells one set from another, and copies that bring nothing else with them."""
 
 import hashlib
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from datetime import date, timedelta
 from enum import Enum
 from typing import Any
@@ -27,6 +27,14 @@ def without_relations(value: Any) -> Any:
         return type(value).from_db(value._state.db, list(columns), list(columns.values()))
     if type(value) in (list, tuple):
         return type(value)(map(without_relations, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(without_relations, value))
+    if type(value) is dict:
+        return {key: without_relations(each) for key, each in value.items()}
+    if is_dataclass(value) and not isinstance(value, type):
+        return replace(
+            value, **{f.name: without_relations(getattr(value, f.name)) for f in fields(value) if f.init}
+        )
     return value
 
 

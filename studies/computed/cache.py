@@ -102,8 +102,7 @@ def _find(key: Key, stamps: Stamps) -> _Kept | None:
 def _compute(key: Key, call: inspect.BoundArguments, before: Stamps) -> _Kept:
     function = key[0]
     with tables_read() as tables:
-        named = {name: without_relations(value) for name, value in call.kwargs.items()}
-        result = Pickled.of(function(*without_relations(call.args), **named))
+        result = Pickled.of(function(*without_relations(call.args), **without_relations(call.kwargs)))
     kept = _Kept(result, {table: before.get(table) for table in tables}, result.size)
     if unwatched := sorted(tables - before.keys()):
         logger.warning("%s is not kept, as it reads %s.", function.__qualname__, ", ".join(unwatched))

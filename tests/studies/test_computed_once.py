@@ -3,6 +3,8 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pytest
@@ -116,6 +118,24 @@ def test_a_row_that_was_read_before_a_change_leaves_nothing_wrong(study):
     cluster, old = add(study, "a"), study.title
     Study.objects.update(title="New")
     assert (title(study), title(Study.objects.get()), of_cluster(cluster)) == (old, "New", "New")
+
+
+@dataclass(frozen=True)
+class Box:
+    content: Any
+
+
+class Pair(NamedTuple):
+    number: int
+    content: Any
+
+
+def test_a_row_deep_inside_an_argument_reads_its_relations_again(study):
+    title = computed_once(lambda box: box.content.content["rows"][0].study.title)
+    box = Box(Pair(1, {"rows": [add(study, "a")]}))
+    assert title(box) == "Pilot study"
+    Study.objects.update(title="New")
+    assert title(box) == "New"
 
 
 def test_a_computation_may_not_write_or_take_what_has_no_value(study):
