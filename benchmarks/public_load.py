@@ -61,6 +61,11 @@ def saver(port, session, study):
     return save
 
 
+def new_search(number):
+    """White space finds every row, so each of these draws the whole table afresh."""
+    return "q=" + f"{number:b}".replace("0", "+").replace("1", "%09")
+
+
 def cpu_of(pid):
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
@@ -124,14 +129,7 @@ def main():
                 while_saves_wait(port, saves)
                 under_load("Nobody else", None, port, server.pid, saves[0])
                 under_load("Made-up parameters", "x={}".format, port, server.pid, saves[0])
-                # White space finds every row, so each of these draws the whole table afresh.
-                under_load(
-                    "A new search each time",
-                    lambda n: "q=" + f"{n:b}".replace("0", "+").replace("1", "%09"),
-                    port,
-                    server.pid,
-                    saves[0],
-                )
+                under_load("A new search each time", new_search, port, server.pid, saves[0])
             finally:
                 threading.excepthook = lambda _: None  # the visitors who are still waiting are cut off
                 server.terminate()

@@ -1,0 +1,1 @@
+"""Raters' saves while an admin and the public do their worst."""
