@@ -75,22 +75,27 @@ def _run_with_django(command: str) -> None:
         raise
 
 
-def _run(command: str) -> None:
+def start_django(*, is_server: bool) -> None:
     # What is loaded at the start is never garbage, and searching it is a large part of a short command.
     gc.disable()
     import django
     from django.conf import settings
-    from django.core.management import execute_from_command_line, get_commands
 
     from calibrant.operations.logs import log_uncaught_errors
 
     django.setup()
     gc.freeze()
     gc.enable()
+    if is_server and not settings.DEBUG:
+        log_uncaught_errors()
+
+
+def _run(command: str) -> None:
+    start_django(is_server=command in _SERVERS)
+    from django.core.management import execute_from_command_line, get_commands
+
     if command != "help" and command not in get_commands():
         _fail(f"There is no command {command!r}.\n\n{usage()}")
-    if command in _SERVERS and not settings.DEBUG:
-        log_uncaught_errors()
     if command not in _LEAVE_DATABASE_ALONE and not {"-h", "--help"} & set(sys.argv):
         from calibrant.database import prepare_database
 

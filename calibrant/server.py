@@ -1,5 +1,6 @@
 """The web server behind `serve` and `demo`."""
 
+import gc
 import signal
 import sys
 from argparse import ArgumentParser
@@ -7,10 +8,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 from waitress import create_server
 
 from calibrant.operations.proxies import behind_proxies, trusted_networks
 from calibrant.serving.pools import Pools
+from calibrant.sqlite3.checkpoints import checkpoints_apart
 from studies.errors import InputError
 from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 
@@ -18,6 +21,8 @@ from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 CONNECTIONS = 400
 # A save gives up the interpreter at each query, and waits this long to get it back from a thread that is computing.
 _SWITCH_SECONDS = 0.0005
+# At Waitress's 8 KB, a large upload keeps busy the one thread that reads every request.
+_READ_BYTES = MEGABYTE // 4
 _REST_OF_THE_FORM = 16 * MEGABYTE
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
@@ -41,6 +46,7 @@ class WebServer:
                 host=host,
                 port=port,
                 _dispatcher=Pools(settings.PUBLIC_CPU_SHARE, proxies),
+                recv_bytes=_READ_BYTES,
                 connection_limit=CONNECTIONS,
                 max_request_body_size=MAX_FILE_BYTES + _REST_OF_THE_FORM,
                 # This server never speaks TLS itself, so with an https address every request came through a proxy.
@@ -61,5 +67,13 @@ class WebServer:
     def run(self) -> None:
         """Serves until Ctrl-C or SIGTERM, and then lets the requests under way finish."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        _load_pages()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        self._server.run()
+        with checkpoints_apart():
+            self._server.run()
+
+
+def _load_pages() -> None:
+    """Now, and not for the first request. The garbage collector stops every thread, so it is spared all that."""
+    reverse("home")
+    gc.freeze()

@@ -4,18 +4,21 @@ A request that waits for its pool holds a connection and no thread. Waitress has
 """
 
 import re
-from typing import Any, Literal
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Literal, NamedTuple
 
 from waitress.task import ThreadedTaskDispatcher
 
 from calibrant.operations.proxies import Network, visitor_of
+from calibrant.serving.precedence import giving_way, going_first
 from calibrant.serving.public_pool import PublicPool, TooManyRequests
-from calibrant.sqlite3.waiting import as_rater
 
 Kind = Literal["saves", "rating", "changes", "pages", "instant", "public"]
 
 # Each thread may keep a connection to the database.
 THREADS: dict[Kind, int] = {"saves": 4, "rating": 4, "changes": 4, "pages": 6, "instant": 2, "public": 2}
+_PRECEDENCE: dict[Kind, Any] = {"saves": going_first, "rating": going_first, "instant": nullcontext}
 _RATERS = re.compile(r"studies/[^/]+/(?:rate|adjudicate)/")
 
 
@@ -32,21 +35,25 @@ def kind_of(method: str, path: str, authorization: str) -> Kind:
     return "pages" if only_reads else "changes"
 
 
-class _RatersPool(ThreadedTaskDispatcher):
-    def handler_thread(self, thread_no: int) -> None:
-        with as_rater():
-            super().handler_thread(thread_no)
+class _Task(NamedTuple):
+    """Waitress serves a connection's next request by calling these."""
+
+    channel: Any
+    precedence: Callable[[], AbstractContextManager[None]]
+
+    def service(self) -> None:
+        with self.precedence():
+            self.channel.service()
+
+    def cancel(self) -> None:
+        self.channel.cancel()
 
 
 class Pools:
     def __init__(self, public_share: float, proxies: list[Network]) -> None:
         self._proxies = proxies
         self._public = PublicPool(public_share, THREADS["public"])
-        self._others = {
-            kind: _RatersPool() if kind in ("saves", "rating") else ThreadedTaskDispatcher()
-            for kind in THREADS
-            if kind != "public"
-        }
+        self._others = {kind: ThreadedTaskDispatcher() for kind in THREADS if kind != "public"}
         for kind, pool in self._others.items():
             pool.set_thread_count(THREADS[kind])
 
@@ -57,10 +64,10 @@ class Pools:
             kind = kind_of(request.command, request.path, request.headers.get("AUTHORIZATION", ""))
         if kind == "public":
             visitor = visitor_of(channel.addr[0], request.headers.get("X_FORWARDED_FOR", ""), self._proxies)
-            if self._public.admit(visitor, channel):
+            if self._public.admit(visitor, _Task(channel, giving_way)):
                 return
             request.error, kind = TooManyRequests(), "instant"
-        self._others[kind].add_task(channel)
+        self._others[kind].add_task(_Task(channel, _PRECEDENCE.get(kind, giving_way)))
 
     def shutdown(self) -> None:
         self._public.shutdown()

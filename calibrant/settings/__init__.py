@@ -143,6 +143,7 @@ TEMPLATES = [
                 "calibrant.dashboard.navigation.navigation",
             ],
             "builtins": [
+                "calibrant.serving.loops",
                 "studies.templatetags.figures",
                 "studies.templatetags.languages",
                 "django.templatetags.i18n",

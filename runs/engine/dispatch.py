@@ -29,6 +29,9 @@ _EAGER_SWEEPS = 15
 _GAP_SECONDS = 3
 logger = logging.getLogger(__name__)
 
+# Set in a process that has no broker, and passes its messages to a worker in another.
+relay: Callable[[str, int, tuple[str, ...], bool], bool] | None = None
+
 
 def queue_name(weights: bool = False) -> str:
     """Named for the database, so that two sites on one Redis do not take each other's messages."""
@@ -46,6 +49,8 @@ def _send(run: Run) -> None:
 
 def send(celery_task: str, pk: int, *secrets: str, weights: bool = False) -> bool:
     """Whether the broker took the message. Celery's logs show only the id."""
+    if relay:
+        return relay(celery_task, pk, secrets, weights)
     # Celery is slow to import, and most commands send nothing.
     from kombu.exceptions import OperationalError
 

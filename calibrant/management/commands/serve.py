@@ -1,14 +1,16 @@
 from argparse import ArgumentParser, Namespace
 
+from django.conf import settings
+
 from calibrant.management.base import CalibrantCommand
 from calibrant.server import WebServer, add_address_arguments
-from calibrant.workers import embedded_worker
+from calibrant.serving.worker_process import worker_process
 from runs.engine.dispatch import sweeping
 from studies.accounts.first_run import needs_first_operator, setup_path
 
 
 class Command(CalibrantCommand):
-    help = "Run the site. Without REDIS_URL, a worker runs inside it."
+    help = "Run the site. Without REDIS_URL, it starts a worker of its own."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_address_arguments(parser)
@@ -19,5 +21,5 @@ class Command(CalibrantCommand):
         if needs_first_operator():
             self.stdout.write(f"Create the first admin at {server.url}{setup_path()}")
         self.stdout.flush()
-        with embedded_worker(), sweeping():
+        with worker_process() if settings.EMBEDDED_WORKER else sweeping():
             server.run()
