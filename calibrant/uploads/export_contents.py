@@ -13,7 +13,7 @@ from studies.accounts.models import User
 from studies.advice import Advice
 from studies.errors import InputError
 from studies.files import writers
-from studies.models import Study
+from studies.models import Split, Study
 from studies.rubrics.rubric import Rubric
 from studies.transcripts import answer_rows
 from studies.transcripts import exporting as transcripts
@@ -22,6 +22,7 @@ from studies.transcripts.answer_rows import AnswerSet, Row
 
 KINDS = ("transcripts", "ratings", "verdicts", "vignettes", "scores", "adjudications")
 FORMATS = (*writers.FORMATS, "parquet")
+FLAGS = ("clinicians", "protected_text", "wide", "without_holdout")
 # These are protected text throughout. Others hold some when it is asked for.
 PROTECTED_KINDS = ("transcripts", "vignettes")
 
@@ -39,6 +40,11 @@ class Choices:
     clinicians: bool = False
     protected_text: bool = False
     wide: bool = False
+    without_holdout: bool = False
+
+    @property
+    def is_of_judges(self) -> bool:
+        return self.kind == "verdicts" or (self.kind == "scores" and not self.clinicians)
 
     @property
     def is_protected(self) -> bool:
@@ -49,7 +55,8 @@ class Choices:
         return self.kind + ", with their text" * self.protected_text
 
     def file_name(self, study: Study) -> str:
-        return f"{study.slug}-{self.kind}{'-wide' * self.wide}.{self.file_format}"
+        form = "-wide" * self.wide + "-without-holdout" * self.without_holdout
+        return f"{study.slug}-{self.kind}{form}.{self.file_format}"
 
     def check(self) -> None:
         for what, given, known in (("kind", self.kind, KINDS), ("format", self.file_format, FORMATS)):
@@ -69,6 +76,8 @@ class Choices:
             raise InputError("Scores have no text. Reasons are in the verdicts, and notes in the ratings.")
         if self.wide and self.kind not in ("ratings", "verdicts"):
             raise InputError("Only ratings and verdicts have a wide form.")
+        if self.without_holdout and not self.is_of_judges:
+            raise InputError("The holdout can be left out only of verdicts, and of a judge's scores.")
         if self.wide and self.protected_text:
             raise InputError("Reasons and quotations belong to single answers, so they need the long form.")
 
@@ -119,6 +128,10 @@ def _transcripts(study: Study, choices: Choices) -> Contents:
     if choices.file_format == "jsonl":
         count = transcripts.exported(study).count()
         return Contents([], map(writers.native_form, records), count, extra_cost=300 * count)
+    if choices.file_format == "xlsx":
+        # Excel counts an emoji as two characters.
+        for record in transcripts.transcript_records(study, longer_than=writers.MAX_CELL_CHARACTERS // 2):
+            writers.check_cells_hold(writers.TURN_COLUMNS, writers.turn_rows(record))
     rows = (row for record in records for row in writers.turn_rows(record))
     return Contents(list(writers.TURN_COLUMNS), rows, transcripts.count_turns(study), {"turn": int})
 
@@ -139,6 +152,8 @@ def _ratings(study: Study, choices: Choices, reader: User | None) -> Contents:
 def _verdicts(study: Study, choices: Choices) -> Contents:
     judges = judges_named(study, choices.judge)
     sets = verdicts.verdict_sets(study, judges, protected_text=choices.protected_text)
+    left_out = _left_out(study, choices)
+    sets = [each for each in sets if each.transcript_id not in left_out]
     rubrics = [each.version.rubric_version.rubric for each in judges]
     columns = verdicts.COLUMNS + turn_column(rubrics) + verdicts.TEXT_COLUMNS * choices.protected_text
     contents = _answers(study, choices, sets, columns, rubrics)
@@ -173,11 +188,19 @@ def _adjudications(study: Study, choices: Choices) -> Contents:
 def _scores(study: Study, choices: Choices, reader: User | None) -> Contents:
     version = find_judge(study, choices.judge).version if choices.judge else None
     scores, columns = score_rows(study, version), score_columns(study, version)
+    left_out = _left_out(study, choices)
+    scores = {pk: row for pk, row in scores.items() if pk not in left_out}
     types = dict.fromkeys(columns[3:], float) | {"critical_failure": bool, "counted": bool}
     contents = Contents(columns, scores.values(), len(scores), types)
     contents.given_away = list(scores) if version else _rated_by_others(study, reader)
     contents.while_unsealed = list(scores) if version else []
     return contents
+
+
+def _left_out(study: Study, choices: Choices) -> set[int]:
+    """Any of the holdout is sealed once a rater is given it, so only a file without it is sure to keep."""
+    holdout = study.transcripts.filter(cluster__split=Split.HOLDOUT)
+    return set(holdout.values_list("pk", flat=True)) if choices.without_holdout else set()
 
 
 def _rated_by_others(study: Study, reader: User | None) -> list[int]:

@@ -23,6 +23,11 @@ class ExportForm(forms.Form):
         required=False,
         help_text="For ratings, verdicts and adjudications, in the long form.",
     )
+    without_holdout = forms.BooleanField(
+        label="Leave out the holdout",
+        required=False,
+        help_text="For verdicts and a judge’s scores. Raters’ work then cannot seal what the file holds.",
+    )
 
     def __init__(self, study: Study, data: Any = None) -> None:
         super().__init__(data, auto_id="export-%s")

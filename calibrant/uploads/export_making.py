@@ -13,6 +13,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from calibrant.operations.disk import DISK_FULL, is_disk_full
+from calibrant.uploads.deleting_parts import delete_parts
 from calibrant.uploads.export_contents import Contents, contents_of
 from calibrant.uploads.exporting import notes_on
 from calibrant.uploads.models import WaitingExport
@@ -65,9 +66,10 @@ class _ExportAttempt(Attempt[WaitingExport]):
                 f"{MOST_ATTEMPTS} workers in turn stopped while making this file, perhaps for lack of memory. "
                 "Choose one judge, or try again."
             )
-        with transaction.atomic():
-            self._hold()
-            export.parts.all().delete()
+        for number in list(export.parts.values_list("number", flat=True)):
+            with transaction.atomic():
+                self._hold()
+                export.parts.filter(number=number).delete()
         contents = contents_of(export.study, choices, export.reader)
         self.row_count, notes = contents.row_count, notes_on(export.study, choices)
         size, digest = 0, hashlib.sha256()
@@ -111,10 +113,9 @@ class _ExportAttempt(Attempt[WaitingExport]):
         if not self.update(progress=self.progress()):
             raise LeaseLost
 
-    @transaction.atomic
     def _fail(self, problem: str) -> None:
         if self.finish(state=State.FAILED, problem=storable(problem)):
-            self.task.parts.all().delete()
+            delete_parts(self.task.parts.all())
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from studies.transcripts.exposure import record_exposure
 from studies.transcripts.models import Exposure, Purpose
 from studies.transcripts.sealing import sealed_transcripts
 
-_EXPOSURES_AT_ONCE = 1000
+_EXPOSURES_AT_ONCE = 200
 
 
 def export(
@@ -46,6 +46,7 @@ def give_away(study: Study, reader: User, transcript_ids: Iterable[int]) -> None
 def notes_on(study: Study, choices: Choices) -> list[str]:
     sealed = sealed_transcripts(study).count() if choices.protected_text and choices.kind != "verdicts" else 0
     notes = export_notes(study, choices.kind, choices.judge)
+    notes += ["The holdout is left out, as was asked."] * choices.without_holdout
     return notes + _counted("Sealed transcripts, whose text is left out", sealed)
 
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calibrant.uploads.deleting_parts import delete_parts
 from calibrant.uploads.importing import ImportOptions
 from calibrant.uploads.models import UNDER_WAY, Part, Upload
 from calibrant.uploads.parts import write_parts
@@ -51,7 +52,8 @@ def discard(upload: Upload) -> None:
         )
         if state == State.IMPORTED:
             raise InputError("It was too late to stop: the files have been imported.")
-        Upload.objects.filter(pk=upload.pk).delete()
+        Upload.objects.filter(pk=upload.pk).update(state=State.RECEIVING, lease=None)
+    _delete(Upload.objects.filter(pk=upload.pk))
 
 
 def forget_uploads(study: Study) -> None:
@@ -74,9 +76,17 @@ def uploads_that_may_name(user: User, studies: list[Study]) -> QuerySet[Upload]:
 
 def delete_expired() -> None:
     left = Upload.objects.exclude(state__in=[*UNDER_WAY, State.IMPORTED])
-    left.filter(changed_at__lt=timezone.now() - KEPT_FOR).delete()
+    expired = left.filter(changed_at__lt=timezone.now() - KEPT_FOR)
+    expired.update(state=State.RECEIVING)
+    _delete(expired.filter(state=State.RECEIVING))
     # Left by a worker that died just after storing.
-    Part.objects.filter(upload__state=State.IMPORTED).delete()
+    delete_parts(Part.objects.filter(upload__state=State.IMPORTED))
+
+
+def _delete(uploads: QuerySet[Upload]) -> None:
+    """They must first be marked as RECEIVING, so that nothing is imported from what is left of a file."""
+    delete_parts(Part.objects.filter(upload__in=uploads))
+    uploads.delete()
 
 
 def _start(upload: Upload, allowed: list[State], state: State, **changes: Any) -> bool:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from annotate.imported_raters import ANONYMISED_NOTE
 from calibrant.operations.disk import DISK_FULL, is_disk_full
+from calibrant.uploads.deleting_parts import delete_parts
 from calibrant.uploads.importing import ImportObserver, ImportOptions, run_import
 from calibrant.uploads.models import Upload
 from calibrant.uploads.parts import StoredFiles
@@ -91,7 +92,7 @@ class _UploadAttempt(Attempt[Upload], ImportObserver):
             )
         if upload.state == State.IMPORTING:
             run_import(upload.study, self.files.sources(), options, observer=self)
-            upload.parts.all().delete()
+            delete_parts(upload.parts.all())
             return
         self.preview = preview_of(upload.study, StoredFiles(upload).sources(), options)
         result = run_import(upload.study, self.files.sources(), options, dry_run=True, observer=self)

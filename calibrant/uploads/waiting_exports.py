@@ -9,8 +9,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from calibrant.uploads.deleting_parts import delete_parts
 from calibrant.uploads.export_contents import Choices, contents_of
-from calibrant.uploads.models import WaitingExport
+from calibrant.uploads.models import ExportPart, WaitingExport
 from runs.engine import dispatch
 from studies.accounts.models import User
 from studies.errors import Refusal
@@ -22,6 +23,9 @@ KEPT_FOR = timedelta(days=1)
 MOST_WAITING = 10
 NOW_SEALED = (
     "A transcript in this file has been sealed since it was made, so it was deleted. Export it again."
+)
+WHILE_RATERS_WORK = (
+    "If raters are still being given new transcripts, leave out the holdout, or this may recur."
 )
 State = WaitingExport.State
 
@@ -61,9 +65,10 @@ def find_export(study: Study, reader: User, pk: int) -> WaitingExport | None:
         sealed = set(sealed_transcripts(study).values_list("pk", flat=True))
         if not sealed.isdisjoint(export.while_unsealed):
             export.state, export.problem = State.WITHDRAWN, NOW_SEALED
-            with transaction.atomic():
-                study.exports.filter(pk=pk).update(state=export.state, problem=export.problem)
-                export.parts.all().delete()
+            if choices_of(export).is_of_judges:
+                export.problem += f" {WHILE_RATERS_WORK}"
+            study.exports.filter(pk=pk).update(state=export.state, problem=export.problem)
+            delete_parts(export.parts.all())
     return export
 
 
@@ -78,11 +83,14 @@ def pieces_of(export: WaitingExport) -> Iterator[bytes]:
         number, sent = number + 1, sent + len(piece)
 
 
-@transaction.atomic
 def delete_exports(exports: QuerySet[WaitingExport]) -> None:
-    """A worker that has one stops. The lock keeps it from adding a part meanwhile."""
-    ids = list(exports.select_for_update().order_by("pk").values_list("pk", flat=True))
-    WaitingExport.objects.filter(pk__in=ids).only("pk").delete()
+    """A worker that has one stops. They expire first, so that a deletion that is cut short is finished later."""
+    with transaction.atomic():
+        ids = list(exports.select_for_update().order_by("pk").values_list("pk", flat=True))
+        ended = WaitingExport.objects.filter(pk__in=ids)
+        ended.update(state=State.WITHDRAWN, lease=None, expires_at=timezone.now())
+    delete_parts(ExportPart.objects.filter(export__in=ids))
+    ended.only("pk").delete()
 
 
 @transaction.atomic

@@ -86,6 +86,13 @@ def check_sheet_holds(rows: int, columns: int, other_ways: str = "") -> None:
             )
 
 
+def check_cells_hold(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    for row in rows:
+        values = list(map(row.get, columns))
+        for column, value in zip(columns, values, strict=True):
+            _check_fits(cell_text(value), column, values)
+
+
 def _names(record: TranscriptRecord) -> dict[str, str]:
     names = {name: value for name in NAME_FIELDS if (value := getattr(record, name))}
     return names | record.side.as_fields() | ({"unlisted": "yes"} if record.unlisted else {})

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Func, IntegerField, Model, QuerySet, Sum
+from django.db.models import Func, IntegerField, Model, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Length
 
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Side
@@ -32,8 +33,19 @@ def _in_batches(rows: QuerySet[Stored], ids: list[int]) -> Iterator[Stored]:
         yield from rows.filter(pk__in=ids[start : start + _AT_ONCE]).order_by("pk")
 
 
-def transcript_records(study: Study) -> Iterator[TranscriptRecord]:
-    ids = list(exported(study).order_by("pk").values_list("pk", flat=True))
+def _with_text_over(transcripts: QuerySet[Transcript], characters: int) -> QuerySet[Transcript]:
+    """Measured as JSON, which is never shorter than the text."""
+    each = "jsonb_array_elements" if connection.vendor == "postgresql" else "json_each"
+    longest = f"(SELECT max(length(CAST(value AS TEXT))) FROM {each}(%(expressions)s))"
+    turn = Func("messages", template=longest, output_field=IntegerField())
+    measured = transcripts.alias(turn=turn, rest=Length(Cast("metadata", TextField())))
+    return measured.filter(Q(turn__gt=characters) | Q(rest__gt=characters))
+
+
+def transcript_records(study: Study, *, longer_than: int = 0) -> Iterator[TranscriptRecord]:
+    """With `longer_than`, only those that may have a turn or metadata of more characters."""
+    wanted = _with_text_over(exported(study), longer_than) if longer_than else exported(study)
+    ids = list(wanted.order_by("pk").values_list("pk", flat=True))
     transcripts = Transcript.objects.filter(erased_at=None)
     for transcript in _in_batches(transcripts.select_related("cluster", "configuration", "vignette"), ids):
         configuration = transcript.configuration or Configuration()

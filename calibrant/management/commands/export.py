@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from calibrant.management.base import CalibrantCommand
 from calibrant.operations.writing import written_whole
-from calibrant.uploads.export_contents import FORMATS, KINDS
+from calibrant.uploads.export_contents import FLAGS, FORMATS, KINDS
 from calibrant.uploads.exporting import export
 from studies.errors import InputError
 from studies.files.writers import TEXT_FORMATS
@@ -32,6 +32,11 @@ class Command(CalibrantCommand):
             action="store_true",
             help="for ratings, verdicts and adjudications: add reasons, quotations and notes",
         )
+        parser.add_argument(
+            "--without-holdout",
+            action="store_true",
+            help="for verdicts and a judge's scores: leave it all out",
+        )
 
     def run(self, args: Namespace) -> None:
         study = find_study(args.study)
@@ -41,12 +46,7 @@ class Command(CalibrantCommand):
             what = "A workbook" if file_format == "xlsx" else "Parquet"
             raise InputError(f"{what} cannot be shown in a terminal. Name a file with -o.")
         with written_whole(args.output) if args.output else _printed_whole() as stream:
-            choices = {
-                "judge": args.judge,
-                "clinicians": args.clinicians,
-                "protected_text": args.protected_text,
-                "wide": args.wide,
-            }
+            choices = {name: getattr(args, name) for name in ("judge", *FLAGS)}
             # Before the rows are printed, since their reader may not stay to the end.
             for note in export(study, args.kind, file_format, stream, **choices):
                 self.note(note)

@@ -42,6 +42,9 @@ class ExportQuery(Shape):
         required=False, help_text="Add reasons, quotations and notes. Needs protected:read."
     )
     wide = serializers.BooleanField(required=False, help_text="For ratings and verdicts: a column per cell.")
+    without_holdout = serializers.BooleanField(
+        required=False, help_text="For verdicts and a judge's scores: leave out the whole holdout."
+    )
 
 
 class ExportOrder(ExportQuery):

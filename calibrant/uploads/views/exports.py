@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from calibrant.uploads import waiting_exports as waiting
-from calibrant.uploads.export_contents import FORMATS, KINDS, Choices, contents_of
+from calibrant.uploads.export_contents import FLAGS, FORMATS, KINDS, Choices, contents_of
 from calibrant.uploads.export_form import ExportForm
 from calibrant.uploads.exporting import notes_on
 from calibrant.uploads.models import WaitingExport
@@ -26,7 +26,7 @@ from studies.models import Role, Study
 def download(request: StudyRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
     if kind not in KINDS or file_format not in FORMATS:
         raise Http404
-    flags = {name: request.GET.get(name) == "1" for name in ("clinicians", "protected_text", "wide")}
+    flags = {name: request.GET.get(name) == "1" for name in FLAGS}
     choices = Choices(kind, file_format, request.GET.get("judge"), **flags)
     with errors_shown_on(request):
         response = send_export(request, study, choices, request.user)
@@ -61,7 +61,7 @@ def choose(request: StudyRequest, study: Study) -> HttpResponse:
 
 
 def _address_of(study: Study, choices: Choices) -> str:
-    flags = {name: 1 for name in ("clinicians", "protected_text", "wide") if getattr(choices, name)}
+    flags = {name: 1 for name in FLAGS if getattr(choices, name)}
     query = urlencode(flags | ({"judge": choices.judge} if choices.judge else {}))
     return reverse("export", args=[study.slug, choices.kind, choices.file_format]) + f"?{query}" * bool(query)
 

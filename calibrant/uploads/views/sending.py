@@ -9,6 +9,7 @@ from typing import Any
 from django.http import FileResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from calibrant.serving.precedence import with_pauses
 from calibrant.uploads.export_contents import Choices, contents_of
 from calibrant.uploads.exporting import give_away, write_contents
 from calibrant.uploads.models import WaitingExport
@@ -23,6 +24,7 @@ BROKEN_OFF = b'"This export broke off here, and is not whole. Download it again.
 
 def send_export(request: Any, study: Study, choices: Choices, reader: User) -> StreamingHttpResponse:
     contents, name = contents_of(study, choices, reader), choices.file_name(study)
+    contents.rows = with_pauses(contents.rows)
     # HTTP/1.1 marks the end of a stream. In HTTP/1.0, which some proxies speak, only a stated length does.
     if choices.file_format in TEXT_FORMATS and request.META.get("SERVER_PROTOCOL") == "HTTP/1.1":
         pieces = text_pieces(contents.columns, contents.rows, choices.file_format)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 from arro3.core import DataType
@@ -13,9 +14,11 @@ from calibrant.uploads.importing import ImportOptions, run_import
 from judges.verdicts import packed_verdicts
 from studies.errors import InputError
 from studies.files import parquet_writing, writers
+from studies.files.records import TranscriptRecord
 from studies.files.sources import Source
 from studies.lifecycle import create_study
 from studies.transcripts import answer_rows as rows_module
+from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Exposure
 from tests.analytics.explorer.explored import add_two_bots
 from tests.support import turns
@@ -110,6 +113,27 @@ def test_a_sheet_that_cannot_hold_the_rows_is_refused_before_one_is_made(study, 
     assert "or the wide form" in asked.text
     assert not study.exports.exists()
     assert not Exposure.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "metadata", "column"),
+    [("😀" * 16_384, "", "content"), ("Hello", "x" * 32_767, "metadata")],
+    ids=["turn", "metadata"],
+)
+def test_a_cell_that_a_sheet_cannot_hold_is_refused_before_one_is_made(
+    study, lead, monkeypatch, text, metadata, column
+):
+    def store(key, reply, note):
+        turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": reply}]
+        store_transcripts(study, [TranscriptRecord(key, turns, "bot", metadata={"note": note})])
+
+    store("fits", "x" * writers.MAX_CELL_CHARACTERS, "")
+    assert exported(study, "transcripts", "xlsx")
+    store("long", text, metadata)
+    monkeypatch.delattr(writers, "Workbook")
+    asked = lead.post(f"{PAGE}s/", {"kind": "transcripts", "file_format": "xlsx"})
+    assert re.search(rf"The {column} of \S*long\S* is longer than", asked.text)
+    assert not study.exports.exists()
 
 
 @pytest.mark.parametrize("file_format", ["csv", "jsonl"])

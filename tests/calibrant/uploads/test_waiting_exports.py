@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.test import Client
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from calibrant.lifecycle.archiving import archive_study
 from calibrant.lifecycle.deleting import delete_study
+from calibrant.lifecycle.undoing import undo_import
 from calibrant.privacy.anonymising import anonymise
 from calibrant.privacy.erasure import erase_transcripts
 from calibrant.uploads import export_contents, export_making, periodic, waiting_exports
@@ -20,6 +22,9 @@ from leaderboard.tokens import issue_token
 from studies.accounts.models import User
 from studies.errors import Refusal
 from studies.files import writers
+from studies.files.records import TranscriptRecord
+from studies.transcripts.importing import store_transcripts
+from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Exposure
 from tests.leaderboard.openapi import assert_documented
 from tests.support.forms import forms_in
@@ -129,14 +134,56 @@ def test_sealing_withdraws_the_files_that_hold_what_it_hides(study, lead, admin)
     assert "sealed holdout" in again.notes[0]
 
 
+def test_a_file_without_the_holdout_outlasts_raters_being_given_it(study, lead, admin):
+    study.clusters.filter(transcripts__key="t1").update(split="holdout")
+    whole = made(study, admin)
+    kept = [made(study, admin, kind, judge="j", without_holdout=True) for kind in ("verdicts", "scores")]
+    add_ratings(study, "ann", {"t1": answers()})
+    assert "leave out the holdout" in lead.get(f"{PAGE}{whole.pk}/").text
+    for export in kept:
+        file = lead.get(f"{PAGE}{export.pk}/file/").getvalue()
+        assert (b"t0," in file, b"t1," in file, b"t2," in file) == (True, False, True)
+        assert "The holdout is left out" in export.notes[-1]
+    chosen = {"kind": "scores", "file_format": "csv", "judge": "j", "without_holdout": "on"}
+    assert "scores-without-holdout.csv" in lead.get(PAGE, chosen, follow=True)["Content-Disposition"]
+    assert "only of verdicts" in lead.get(PAGE, chosen | {"kind": "ratings"}).text
+
+
+def test_a_deletion_that_is_cut_short_hides_the_file_and_is_finished_later(study, lead, admin, monkeypatch):
+    export = made(study, admin)
+    with monkeypatch.context() as patch:
+        patch.setattr(waiting_exports, "delete_parts", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            waiting_exports.delete_exports(study.exports.all())
+    assert lead.get(f"{PAGE}{export.pk}/file/").status_code == 404
+    periodic.run_due()
+    assert not WaitingExport.objects.exists()
+    assert not ExportPart.objects.exists()
+
+
+def undo_another_import(study):
+    store_transcripts(
+        study,
+        [
+            TranscriptRecord(
+                "undone",
+                [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}],
+                "bot",
+            )
+        ],
+    )
+    undo_import(study, imports_of(study)[0])
+
+
 @pytest.mark.parametrize(
     "remove",
     [
         lambda study: erase_transcripts(study, ["t1"]),
         lambda study: anonymise(User.objects.get(username="ann")),
         delete_study,
+        undo_another_import,
     ],
-    ids=["erasing", "anonymising", "deleting"],
+    ids=["erasing", "anonymising", "deleting", "undoing"],
 )
 def test_removal_reaches_a_file_that_waits_is_being_made_or_is_being_sent(
     study, lead, admin, monkeypatch, remove
@@ -178,6 +225,6 @@ def test_a_second_worker_starts_afresh_and_a_failure_leaves_no_part(study, lead,
     direct = lead.get("/studies/pilot/data/export/verdicts.csv")
     assert lead.get(f"{PAGE}{export.pk}/file/").getvalue() == direct.getvalue()
     monkeypatch.setattr(writers, "MAX_CELL_CHARACTERS", 20)
-    failed = made(study, admin, "transcripts", "xlsx")
+    failed = made(study, admin, "verdicts", "xlsx")
     assert "that a spreadsheet cell holds" in lead.get(f"{PAGE}{failed.pk}/").text
     assert (failed.state, failed.parts.count()) == ("failed", 0)
