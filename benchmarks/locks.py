@@ -101,7 +101,7 @@ def adjudicate(study: Any) -> None:
     from annotate.models import Adjudication
     from studies.accounts.models import User
 
-    shared = {"adjudicator": User.objects.get(username="adjudicator"), "also_rated": False}
+    shared = {"adjudicator": User.objects.get_or_create(username="adjudicator")[0], "also_rated": False}
     Adjudication.objects.bulk_create(
         Adjudication(
             transcript_id=pk,
