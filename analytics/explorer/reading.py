@@ -13,10 +13,12 @@ from analytics.explorer.strip import StripTurn, strip_of
 from analytics.stats.estimate import plain
 from annotate.effective_ratings import effective_ratings
 from annotate.models import Answer, Rating
-from judges.models import Verdict
+from judges.models import JudgeVersion, Verdict
 from judges.parsing import quoted_spans
 from judges.reasons import Reason, answer_title, members_verdicts, reasons_of
+from studies.computed.cache import computed_once
 from studies.holdout import thresholds_of
+from studies.models import Study
 from studies.rubrics.codes import GATED_OFF, UNANSWERED, unpack
 from studies.rubrics.rubric import Cell
 from studies.transcripts.blinding import Turn, blind_view
@@ -111,8 +113,9 @@ def read(exploration: Exploration, position: int, item: str = "") -> Reading:
         return Reading(transcript, name, _marked(turns, [], []), sealed=True)
 
     rubric = rubric.for_turns(roles_of(transcript))
-    verdict, judged, members = _judges_answers(exploration, transcript)
-    rated, ruled, notes = _clinicians_answers(exploration, transcript)
+    (verdict, judged, members), (rated, ruled, notes) = _answers(
+        study, exploration.version, exploration.scorer_title, transcript
+    )
     scorers = [codes for _, codes, _ in (judged if exploration.version else rated)]
     codes = np.array([scorers or [rubric.filled(UNANSWERED)]], dtype=np.int8)
     _, failed, critical = cell_findings(rubric, codes, thresholds_of(study).failure_bar)
@@ -147,10 +150,16 @@ def _given(cell: Cell, answers: Answers) -> list[Given]:
     ]
 
 
+@computed_once
+def _answers(
+    study: Study, version: JudgeVersion | None, title: str, transcript: Transcript
+) -> tuple[tuple[Verdict | None, Answers, Answers], tuple[Answers, Answers, list[tuple[str, str]]]]:
+    return _judges_answers(version, title, transcript), _clinicians_answers(study, version, transcript)
+
+
 def _judges_answers(
-    exploration: Exploration, transcript: Transcript
+    version: JudgeVersion | None, title: str, transcript: Transcript
 ) -> tuple[Verdict | None, Answers, Answers]:
-    version = exploration.version
     given = (
         version.verdicts.filter(transcript=transcript, repeat=False) if version else Verdict.objects.none()
     )
@@ -160,15 +169,14 @@ def _judges_answers(
     verdict.transcript = transcript
     members = [(name, unpack(own.packed), reasons_of(own)) for name, own in members_verdicts(verdict) if own]
     reasons = {} if members else reasons_of(verdict)
-    return verdict, [(exploration.scorer_title, unpack(verdict.packed), reasons)], members
+    return verdict, [(title, unpack(verdict.packed), reasons)], members
 
 
 def _clinicians_answers(
-    exploration: Exploration, transcript: Transcript
+    study: Study, version: JudgeVersion | None, transcript: Transcript
 ) -> tuple[Answers, Answers, list[tuple[str, str]]]:
     """The raters', any adjudicator's, and their notes. None answer a rubric other than the study's."""
-    study = exploration.study
-    if exploration.rubric.hash != study.rubric.hash:
+    if version and version.rubric_version.rubric.hash != study.rubric.hash:
         return [], [], []
     # Beside a judge a review's are read too. The clinicians' own scores leave them out.
     given = effective_ratings(
@@ -176,7 +184,7 @@ def _clinicians_answers(
         blind=False,
         transcript_id=transcript.pk,
         with_unlisted=True,
-        with_reviews=bool(exploration.version),
+        with_reviews=bool(version),
     )
     ratings = {each.id: each for each in given}
     if not ratings:
