@@ -30,9 +30,12 @@ _COLUMNS = ["figure", "value", "low", "high", "n", "reason", "bound", "threshold
 def render(name: str, report: Json, rubric: Rubric) -> bytes:
     if name == HTML:
         return render_to_string("analytics/report.html", _context(report, rubric)).encode()
-    if name == JSON:
-        return json.dumps(report, indent=1, sort_keys=True, allow_nan=False).encode()
     stream = io.BytesIO()
+    if name == JSON:
+        # `dumps` would hold every piece at once, which takes six times the file's size.
+        pieces = json.JSONEncoder(indent=1, sort_keys=True, allow_nan=False).iterencode(report)
+        stream.writelines(map(str.encode, pieces))
+        return stream.getvalue()
     source = {name: report["about"].get(name) for name in ("study", "synthetic")}
     write_table(
         [*_COLUMNS, *source], (row | source for row in _statistics(report["figures"], [])), "csv", stream

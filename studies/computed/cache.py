@@ -13,17 +13,20 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
+from time import thread_time
 from typing import Any, ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
 from django.utils.translation import get_language
 
 from studies.computed.arguments import digest_of, without_relations
+from studies.computed.memory import release_free_memory
 from studies.computed.pickling import Pickled
-from studies.computed.reads import count_as_read, tables_read
+from studies.computed.reads import count_as_read, is_computing, tables_read
 from studies.computed.stamps import Stamps, read_stamps
 
 MOST_BYTES, MOST_RESULTS = 256 * 2**20, 2_000
+_HEAVY_SECONDS = 0.1
 
 logger = logging.getLogger(__name__)
 
@@ -100,9 +103,11 @@ def _find(key: Key, stamps: Stamps) -> _Kept | None:
 
 
 def _compute(key: Key, call: inspect.BoundArguments, before: Stamps) -> _Kept:
-    function = key[0]
+    function, started = key[0], thread_time()
     with tables_read() as tables:
         result = Pickled.of(function(*without_relations(call.args), **without_relations(call.kwargs)))
+    if thread_time() - started > _HEAVY_SECONDS and not is_computing():
+        release_free_memory()
     kept = _Kept(result, {table: before.get(table) for table in tables}, result.size)
     if unwatched := sorted(tables - before.keys()):
         logger.warning("%s is not kept, as it reads %s.", function.__qualname__, ", ".join(unwatched))
