@@ -41,7 +41,7 @@ from tests.support.studies import (
 )
 
 # All else in a response must be the same each time.
-_OF_ONE_RESPONSE = re.compile(r'name="(csrfmiddlewaretoken|submission)" value="[^"]*"|"published_at":"[^"]*"')
+OF_ONE_RESPONSE = re.compile(r'name="(csrfmiddlewaretoken|submission)" value="[^"]*"|"published_at":"[^"]*"')
 
 
 def addresses(study):
@@ -63,7 +63,7 @@ def addresses(study):
 
 def changes(study, admin, command, tmp_path):
     """Makes one change, says which, and goes on to the next."""
-    judge, partner = study.judges.get(), member(study, "partner", "partner")
+    judge, partner = study.judges.get(name="judge"), member(study, "partner", "partner")
     first, birch = User.objects.get(username="first"), {"model": "birch", "vignette": "v0"}
     holdout = study.transcripts.filter(cluster__split="holdout")
 
@@ -160,7 +160,7 @@ def reader(study):
 
     def read():
         responses = (browser.get(address, headers=token) for address in addresses(study))
-        return [(each.status_code, _OF_ONE_RESPONSE.sub("", each.content.decode())) for each in responses]
+        return [(each.status_code, OF_ONE_RESPONSE.sub("", each.content.decode())) for each in responses]
 
     return admin, read
 

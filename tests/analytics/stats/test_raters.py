@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
+from analytics.stats.agreement import agreement_report
 from analytics.stats.alt_test import alternative_annotator_test
 from analytics.stats.raters import rater_report
 from analytics.stats.score_agreement import score_agreement
+from analytics.stats.scores import cell_values, mean_of_known
 from studies.rubrics.codes import UNANSWERED
 from tests.analytics.stats.panels import one_item_panel, random_panel
 
@@ -60,3 +64,17 @@ def test_a_judge_wins_the_alternative_annotator_test_only_if_it_keeps_up():
         alternative_annotator_test(random_panel(0, judge_slips=slips))["winning_rate"] for slips in (0, 1)
     ]
     assert rates == [1, 0]
+
+
+def test_figures_are_the_same_however_many_raters_share_the_ratings():
+    few = random_panel(0)
+    seats = np.sort(np.random.default_rng(0).random((len(few), 9)).argsort()[:, :3])
+    spread = np.full((len(few), 9, few.clinicians.shape[2]), UNANSWERED, dtype=np.int8)
+    spread[np.arange(len(few))[:, None], seats] = few.clinicians
+    many = replace(few, raters=list("abcdefghi"), clinicians=spread)
+    assert many.answers.shape == few.clinicians.shape
+    assert agreement_report(many, pairs=False) == agreement_report(few, pairs=False)
+
+    values = cell_values(many.rubric, spread)
+    gaps = values[:, 4] - mean_of_known(np.delete(values, 4, axis=1), axis=1)
+    assert rater_report(many)["raters"][4]["leniency"]["value"] == pytest.approx(100 * np.nanmean(gaps))
