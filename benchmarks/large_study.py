@@ -92,8 +92,8 @@ def replies(rubric):
 
 
 @transaction.atomic
-def add_judge(study, name, codes):
-    """With what a finished run leaves: its ledger, its calls and its verdicts."""
+def add_judge(study, name, codes, rubric=None):
+    """With what a finished run leaves: its ledger, calls and verdicts. `rubric` is the study's, over the turns."""
     judge = define_judge(study, name, define_endpoint(ENDPOINT, None), f"synthetic-{name}")
     version, now = judge.version, timezone.now()
     run = Run.objects.create(
@@ -110,7 +110,7 @@ def add_judge(study, name, codes):
     insert_like(WorkItem(run=run, state=WorkItem.State.DONE), ["subject_id"], zip(transcripts))
     items = list(run.items.order_by("subject_id").values_list("pk", flat=True))
     usage = {"prompt_tokens": TOKENS_IN, "completion_tokens": TOKENS_OUT, "cost": COST_A_CALL, "seconds": 8}
-    replies_to = replies(study.rubric)
+    replies_to = replies(rubric or study.rubric)
     insert_like(
         Call(accepted=True, is_split=True, model=version.model, **usage),
         ["item_id", "step", "content"],
@@ -145,7 +145,7 @@ def add_people(study):
         Membership.objects.create(study=study, user=user, role="clinician")
 
 
-def build(count, rated=RATED):
+def build(count):
     """Returns the study and its calibrated judge."""
     random = np.random.default_rng(0)
     vignettes = count // CONFIGURATIONS
@@ -156,7 +156,7 @@ def build(count, rated=RATED):
     add_judge(study, OTHER_JUDGE, draw_codes(0.12))
     seats = (
         (f"t{row // vignettes}-{row % vignettes}", f"rater-{rater}", codes[row])
-        for row in random.choice(len(codes), rated, replace=False)
+        for row in random.choice(len(codes), min(RATED, count // 2), replace=False)
         for rater in random.choice(RATERS, RATERS_EACH, replace=False)
     )
     rate(study, random, seats)
@@ -171,7 +171,7 @@ def main():
     parser.add_argument("--count", type=int, default=25_000, help="of transcripts")
     args = parser.parse_args()
     prepare_database()
-    build(args.count, min(RATED, args.count // 2))
+    build(args.count)
     print(f"Run `calibrant serve`, sign in as admin with {PASSWORD!r}, and open /studies/{SLUG}/")
 
 
