@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext
 
@@ -105,33 +105,46 @@ def compare_with_reference(study: Study, assignment: Assignment) -> list[Practic
     """Over the questions that the reference answers. One that the rater's own answers hid is a miss."""
     own = latest_revision(assignment, study.rated_version_id)
     reference = reference_for(study, assignment.transcript_id)
-    if not own or not reference:
-        return []
+    return _compare(study, own.packed, reference.packed) if own and reference else []
+
+
+def _compare(study: Study, own: str, reference: str) -> list[PracticeResult]:
+    cells = study.rubric.for_width(len(own)).cells
     return [
         PracticeResult(cell, given, expected)
-        for cell, given, expected in zip(
-            study.rubric.for_width(len(own.packed)).cells,
-            unpack(own.packed),
-            unpack(reference.packed),
-            strict=True,
-        )
+        for cell, given, expected in zip(cells, unpack(own), unpack(reference), strict=True)
         if expected not in (GATED_OFF, UNANSWERED, NO_TURN) and given != UNANSWERED
     ]
 
 
 def practice_mark(study: Study, user: User) -> float | None:
-    """The share of reference answers matched, over all of the rater's practice.
+    return practice_marks(study, user).get(user.pk)
+
+
+def practice_marks(study: Study, only: User | None = None) -> dict[int, float]:
+    """By rater: the share of reference answers matched, over all of their practice.
 
     A per-turn question counts once in a transcript, or its turns would outweigh every other question.
     """
-    done = study.assignments.filter(
-        rater=user, transcript__purpose=Purpose.PRACTICE, is_reference=False, state=Assignment.State.DONE
-    )
-    outcomes: dict[tuple[int, str], list[bool]] = {}
-    for assignment in done:
-        for each in compare_with_reference(study, assignment):
-            outcomes.setdefault((assignment.pk, each.cell.name), []).append(each.matches)
-    return fmean(map(fmean, outcomes.values())) if outcomes else None
+    done = Q(state=Assignment.State.DONE) & (Q(rater=only) if only else Q())
+    practice = study.transcripts.filter(purpose=Purpose.PRACTICE)
+    work = study.assignments.filter(done | Q(is_reference=True), transcript__in=practice)
+    revisions = Rating.objects.filter(
+        assignment__in=work, rubric_version=study.rated_version_id, revision__isnull=False
+    ).order_by("revision")
+    references, latest = {}, {}
+    for rater, transcript, is_reference, packed in revisions.values_list(
+        "assignment__rater", "assignment__transcript", "assignment__is_reference", "packed"
+    ):
+        if is_reference:
+            references[transcript] = packed
+        else:
+            latest[rater, transcript] = packed
+    outcomes: dict[int, dict[tuple[int, str], list[bool]]] = {}
+    for (rater, transcript), packed in latest.items():
+        for each in _compare(study, packed, references[transcript]) if transcript in references else []:
+            outcomes.setdefault(rater, {}).setdefault((transcript, each.cell.name), []).append(each.matches)
+    return {rater: fmean(map(fmean, own.values())) for rater, own in outcomes.items()}
 
 
 def qualify(study: Study, rules: PanelRules, user: User) -> str:

@@ -10,7 +10,7 @@ from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 from django.utils import timezone
 
 from annotate.models import Assignment, Rater, Rating
-from annotate.practice import practice_mark
+from annotate.practice import practice_marks
 from annotate.rules import cap_of, rules_of, working_raters
 from studies.accounts.models import User
 from studies.models import Role, Study
@@ -45,7 +45,7 @@ def panel_progress(study: Study) -> list[RaterProgress]:
     everyone = [spent for own in minutes.values() for spent in own]
     records = {record.user_id: record for record in study.raters.select_related("user")}
     clinicians = study.memberships.filter(role=Role.CLINICIAN).values("user")
-    rows, capped = [], days_under_caps(study)
+    rows, capped, marks = [], days_under_caps(study), practice_marks(study)
     for user in User.objects.filter(Q(pk__in=clinicians) | Q(pk__in=work.values("rater"))).order_by(
         "username"
     ):
@@ -64,7 +64,7 @@ def panel_progress(study: Study) -> list[RaterProgress]:
                 if user.pk in days_each
                 else None,
                 last_seen=last_seen.get(user.pk),
-                practice_mark=practice_mark(study, user),
+                practice_mark=marks.get(user.pk),
             )
         )
     return rows
@@ -72,8 +72,11 @@ def panel_progress(study: Study) -> list[RaterProgress]:
 
 def days_under_caps(study: Study) -> dict[int, int]:
     """For each rater with a daily cap, the fewest days of rating in which they can do what is waiting."""
+    rules = rules_of(study)
+    if not rules.daily_cap and not study.raters.exclude(daily_cap=None).exists():
+        return {}
     work = study.assignments.filter(state=State.OPEN, transcript__purpose=Purpose.BENCHMARK)
-    waiting, rules = dict(work.values_list("rater").annotate(Count("pk"))), rules_of(study)
+    waiting = dict(work.values_list("rater").annotate(Count("pk")))
     caps = {rater.user_id: cap_of(rules, rater) for rater in working_raters(study)}
     return {pk: ceil(waiting.get(pk, 0) / cap) for pk, cap in caps.items() if cap}
 

@@ -11,6 +11,7 @@ from annotate.topics import BUILT_IN_TOPICS, search_words, topic_titles
 from simulation.conversations.pending import simulation_locked
 from simulation.conversations.protocols import follow_language, protocol_of
 from studies.archived import require_active
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.languages.codes import base_of, find_language, name_of
 from studies.lifecycle import locked
@@ -76,6 +77,7 @@ def set_crisis_line(study: Study, text: str, link: str) -> None:
     study.save(update_fields=["crisis_line", "crisis_link"])
 
 
+@computed_once
 def coverage(study: Study) -> tuple[int, int]:
     """Of a sample of the transcripts, how many were read, and in how many the topics cannot be told."""
     kept = study.transcripts.filter(erased_at=None).select_related("configuration").order_by("shuffle")

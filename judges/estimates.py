@@ -43,10 +43,12 @@ def estimate_judging(
 
 
 def plan_for(version: JudgeVersion, transcripts: QuerySet[Transcript]) -> PlannedCalls:
-    sample = transcripts.select_related("configuration").order_by("shuffle")[:SAMPLE]
+    count = transcripts.count()
+    # No more than there are, or the search for the rest would read the whole study.
+    sample = transcripts.select_related("configuration").order_by("shuffle")[: min(count, SAMPLE)]
     views = [turns_for(version, transcript) for transcript in sample]
     outlines = [([turn.role for turn in turns], len(question_message(turns, [], {}))) for turns in views]
-    return _plan(version, transcripts.count(), outlines or [([], 0)])
+    return _plan(version, count, outlines or [([], 0)])
 
 
 def plan_judging(

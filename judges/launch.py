@@ -36,7 +36,9 @@ def to_judge(
 def unjudged(
     version: JudgeVersion, transcripts: QuerySet[Transcript] | None = None, *, repeat: bool = False
 ) -> QuerySet[Transcript]:
-    chosen = Transcript.objects.filter(study=version.study_id, erased_at=None)
+    own = Transcript.objects.filter(study=version.study_id)
+    # So that they can be counted from indexes alone.
+    chosen = own.exclude(pk__in=own.exclude(erased_at=None).values("pk"))
     if transcripts is None:
         chosen = chosen.filter(purpose=Purpose.BENCHMARK)
     else:

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from judges.mixed_calls import mixed_calls
-from judges.models import JudgeVersion
+from judges.models import Judge, JudgeVersion
 from runs.engine.ledger import Progress
 from runs.mixes import model_changes
 from runs.models import Call, Run
+from studies.computed.cache import computed_once
 from studies.models import Study
 from studies.transcripts.blinding import edition_and_version
 from studies.transcripts.models import Purpose, Transcript
@@ -38,22 +39,26 @@ def coverage_of(version: JudgeVersion, among: QuerySet[Transcript] | None = None
 
     One that was erased before it had a verdict can never get one, and is left out.
     """
-    verdicts = version.verdicts.filter(transcript__purpose=Purpose.BENCHMARK)
+    # Each count is of an index, or of the few exceptions, since a transcript's own row is slow to read.
+    transcripts = Transcript.objects.filter(study=version.study_id)
     if among is None:
-        among = Transcript.objects.filter(study=version.study_id, purpose=Purpose.BENCHMARK)
+        among = transcripts.benchmark()
+        others = transcripts.filter(purpose__in=set(Purpose) - {Purpose.BENCHMARK})
+        verdicts = version.verdicts.exclude(transcript__in=others)
     else:
         verdicts = version.verdicts.filter(transcript__in=among)
-    readable = among.filter(erased_at=None)
-    judged = verdicts.filter(counts=True).values("transcript")
-    done = judged.count()
-    failed = (
-        verdicts.filter(failed=True, repeat=False, transcript__erased_at=None)
-        .exclude(transcript__in=judged)
-        .values("transcript")
-        .distinct()
-        .count()
-    )
-    return Progress(done, failed, readable.exclude(pk__in=judged).count() - failed)
+    counted, erased = version.verdicts.filter(counts=True), transcripts.exclude(erased_at=None)
+    failures = verdicts.filter(failed=True, repeat=False).exclude(transcript__in=erased)
+    failures = failures.exclude(Exists(counted.filter(transcript=OuterRef("transcript"))))
+    lost = erased.filter(Exists(among.filter(pk=OuterRef("pk"))))
+    lost = lost.exclude(Exists(counted.filter(transcript=OuterRef("pk"))))
+    done, failed = verdicts.filter(counts=True).count(), failures.values("transcript").distinct().count()
+    return Progress(done, failed, among.count() - lost.count() - done - failed)
+
+
+@computed_once
+def coverage_by_judge(study: Study) -> list[tuple[Judge, Progress]]:
+    return [(judge, coverage_of(judge.version)) for judge in study.judges.select_related("version")]
 
 
 def mixed_verdicts_warning(

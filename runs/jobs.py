@@ -200,6 +200,14 @@ def job_for(run: Run) -> Job[Any, Any]:
     return _registered[run.kind](run)
 
 
+def follow_on_of(run: Run) -> Run | None:
+    """Making a job can take queries, so it is made only if its class has follow-ons."""
+    if run.kind not in _registered:
+        autodiscover_modules("jobs")
+    has_any = getattr(_registered[run.kind], "follow_on", Job.follow_on) is not Job.follow_on
+    return job_for(run).follow_on() if has_any else None
+
+
 def is_local(run: Run) -> bool:
     """Asked of the class, since a job that can no longer run refuses to be made."""
     if run.kind not in _registered:

@@ -1,16 +1,18 @@
 """A run's status, for a page, a terminal or the API."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from django.utils import timezone
 
 from runs.batches.status import BatchStatus
-from runs.engine.ledger import Progress, progress_of
+from runs.engine.ledger import Progress, progress_by_run, progress_of
 from runs.estimates import dollars
 from runs.holdups import Holdup, duration, failing, no_weights_worker, no_worker, silent
-from runs.jobs import is_local, job_for
-from runs.models import Run
+from runs.jobs import follow_on_of, is_local
+from runs.models import Lease, Run
 
 # How long a run goes without a reply before its status says why: if it has no worker or its calls fail,
 # and if they are only slow.
@@ -150,9 +152,27 @@ class Status:
 
 def status_of(run: Run, progress: Progress | None = None) -> Status:
     run.refresh_from_db()
-    held = list(run.leases.filter(expires_at__gt=timezone.now()).values_list("in_flight", flat=True))
-    later = job_for(run).follow_on() if run.state == Run.State.FINISHED else None
-    in_flight = sum(sum(calls.values()) for calls in held)
+    held = _calls_in_flight([run])
+    later = follow_on_of(run) if run.state == Run.State.FINISHED else None
     return Status(
-        run, progress or progress_of(run), bool(held), in_flight, status_of(later) if later else None
+        run, progress or progress_of(run), run.pk in held, held[run.pk], status_of(later) if later else None
     )
+
+
+def statuses_of(runs: Iterable[Run], follow_on: Callable[[Run], Run | None] = follow_on_of) -> list[Status]:
+    """For a list of runs that have just been read. A caller that has their follow-ons already can give them."""
+    if not (runs := list(runs)):
+        return []
+    held, progress = _calls_in_flight(runs), progress_by_run(runs)
+    started = {run.pk: later for run in runs if run.state == Run.State.FINISHED and (later := follow_on(run))}
+    followed = dict(zip(started, statuses_of(started.values()), strict=True))
+    return [Status(run, progress[run.pk], run.pk in held, held[run.pk], followed.get(run.pk)) for run in runs]
+
+
+def _calls_in_flight(runs: list[Run]) -> Counter[int | None]:
+    """By run, for those that a worker holds."""
+    in_flight: Counter[int | None] = Counter()
+    held = Lease.objects.filter(run__in=runs, expires_at__gt=timezone.now())
+    for pk, calls in held.values_list("run", "in_flight"):
+        in_flight[pk] += sum(calls.values())
+    return in_flight

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.forms.models import model_to_dict
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,17 +16,19 @@ from analytics.panels import ALL
 from judges.estimates import estimate_judging
 from judges.forms import LaunchForm
 from judges.launch import awaited_imports, launch, run_to_continue, to_judge
-from judges.models import JudgeVersion
+from judges.models import Judge, JudgeVersion
 from judges.verdicts import coverage_of, runs_of
 from runs.control import DEFAULT_CONCURRENCY
 from runs.models import Run
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
+from studies.computed.cache import computed_once
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Split, Study
 from studies.submissions.confirming import confirmation
 from studies.transcripts.configurations import configurations_by_name
+from studies.transcripts.models import Transcript
 
 SCOPES = {"all": "All not yet judged", "tuning": "Tuning split only", "repeat": "Repeat, for comparison"}
 
@@ -69,7 +71,7 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
         describe_request(action=Action.REFUSED)
         return render(request, "judges/launch.html", context)
     choice = {name: value or None for name, value in narrowing.cleaned_data.items()}
-    among = chosen_transcripts(chosen, **choice, split=Split.TUNING if scope == "tuning" else None)
+    among = _among(chosen, choice, scope)
     selection: dict[str, Any] = {"transcripts": among, "repeat": scope == "repeat"}
     # Whichever way the calls are then made, the form starts with the limits of a run that it may join.
     continued = run_to_continue(chosen.version, **selection) or run_to_continue(
@@ -91,13 +93,8 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
             messages.info(request, f"{chosen.name} has already judged those transcripts.")
             return redirect("judges", study.slug)
     with errors_shown_on(request):
-        transcripts = to_judge(chosen.version, **selection)
-        context |= {
+        context |= _expected(chosen, choice, scope) | {
             "form": form,
-            "coverage": coverage_of(chosen.version, among) if any(choice.values()) else None,
-            "count": transcripts.count(),
-            "estimate": estimate_judging(chosen.version, transcripts, repeat=scope == "repeat"),
-            "awaited": awaited_imports(chosen.version, among),
             "continued": continued,
             "unfinished": runs_of(chosen.version)
             .filter(state__in=[Run.State.RUNNING, Run.State.PAUSED])
@@ -105,6 +102,22 @@ def launch_run(request: StudyRequest, study: Study, judge_id: int) -> HttpRespon
         }
         return render(request, "judges/launch.html", context)
     return redirect("judges", study.slug)
+
+
+def _among(judge: Judge, choice: dict[str, Any], scope: str) -> QuerySet[Transcript] | None:
+    return chosen_transcripts(judge, **choice, split=Split.TUNING if scope == "tuning" else None)
+
+
+@computed_once
+def _expected(judge: Judge, choice: dict[str, Any], scope: str) -> dict[str, Any]:
+    among, repeat = _among(judge, choice, scope), scope == "repeat"
+    transcripts = to_judge(judge.version, among, repeat=repeat)
+    return {
+        "coverage": coverage_of(judge.version, among) if any(choice.values()) else None,
+        "count": transcripts.count(),
+        "estimate": estimate_judging(judge.version, transcripts, repeat=repeat),
+        "awaited": awaited_imports(judge.version, among),
+    }
 
 
 def _repeats_under_way(version: JudgeVersion) -> list[str]:

@@ -45,10 +45,9 @@ def practice(request: StudyRequest, study: Study) -> HttpResponse:
             return redirect("practice", study.slug)
     ready = set(ready_for_practice(study).values_list("pk", flat=True))
     authors = dict(study.assignments.filter(is_reference=True).values_list("transcript", "rater"))
-    transcripts = (
-        study.transcripts.filter(purpose=Purpose.PRACTICE, erased_at=None)
-        .order_by("pk")
-        .values_list("pk", "key", "turns")
+    # Sorted here, or SQLite reads all of the study's transcripts in that order to find these.
+    transcripts = sorted(
+        study.transcripts.filter(purpose=Purpose.PRACTICE, erased_at=None).values_list("pk", "key", "turns")
     )
     rows = [
         {

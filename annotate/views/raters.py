@@ -74,7 +74,9 @@ class RulesForm(forms.ModelForm):
 def progress(request: StudyRequest, study: Study) -> HttpResponse:
     rows = panel_progress(study)
     busy = [row for row in rows if row.waiting]
-    working = {rater.user_id for rater in working_raters(study)}
+    working = (
+        {rater.user_id for rater in working_raters(study)} if any(row.top_ups for row in rows) else set()
+    )
     disputes = [each for each in disputes_for(study, ready_only=False).values() if each.is_open]
     context = {
         "rows": rows,

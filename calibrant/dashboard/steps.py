@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from analytics.calibration import PASS, current_calibration, latest_calibration
 from annotate.effective_ratings import effective_ratings
-from judges.models import Judge
-from judges.verdicts import coverage_of
+from judges.verdicts import coverage_by_judge
 from leaderboard.models import Snapshot
 from leaderboard.snapshots import history
+from runs.engine.ledger import Progress
+from studies.computed.cache import computed_once
 from studies.editions import has_only_inherited, of_this_edition
 from studies.holdout import thresholds_of
 from studies.models import Role, Split, Study
@@ -27,16 +28,18 @@ class Step:
 
 
 def steps_of(study: Study) -> list[Step]:
-    transcripts = 0 if has_only_inherited(study) else of_this_edition(study).benchmark().count()
-    judges = list(study.judges.select_related("version"))
     return [
-        _transcripts(study, transcripts),
-        _clinicians(study),
-        _ratings(study),
-        _judging(judges),
-        _calibration(study, judges),
+        *_before_judging(study),
+        _judging({judge.name: progress for judge, progress in coverage_by_judge(study)}),
+        _calibration(study),
         _publishing(study),
     ]
+
+
+@computed_once
+def _before_judging(study: Study) -> list[Step]:
+    transcripts = 0 if has_only_inherited(study) else of_this_edition(study).benchmark().count()
+    return [_transcripts(study, transcripts), _clinicians(study), _ratings(study)]
 
 
 def _count(number: int, noun: str) -> str:
@@ -72,29 +75,37 @@ def _ratings(study: Study) -> Step:
         f"{_count(raters.total(), 'rating')}. Two or more clinicians have rated "
         f"{_count(in_holdout, 'holdout transcript')}, and the gate needs {needed}."
     )
-    rateable = study.transcripts.listed().filter(erased_at=None).values_list("pk", flat=True)
+    # One more than are rated is enough to show that some are not.
+    rateable = (
+        study.transcripts.listed().filter(erased_at=None).values_list("pk", flat=True)[: len(shared) + 1]
+    )
     done = in_holdout >= needed or (bool(shared) and shared.issuperset(rateable))
     return Step("Collect ratings", done, status, "See progress", "panel")
 
 
-def _judging(judges: list[Judge]) -> Step:
-    if not judges:
+def _judging(coverage: dict[str, Progress]) -> Step:
+    if not coverage:
         return Step(
             "Run a judge", False, "Define an LLM judge, or import one’s verdicts.", "Define a judge", "judges"
         )
-    coverage = {judge.name: coverage_of(judge.version) for judge in judges}
     status = " ".join(f"{name} has judged {c.done:,} of {c.total:,}." for name, c in coverage.items())
     done = any(progress.done and not progress.pending for progress in coverage.values())
     return Step("Run a judge", done, status, "Launch a run", "judges")
 
 
-def _calibration(study: Study, judges: list[Judge]) -> Step:
+@computed_once
+def _decisions(study: Study) -> dict[str, str]:
     decisions = {}
-    for judge in judges:
+    for judge in study.judges.select_related("version"):
         if current := current_calibration(study, judge):
             decisions[judge.name] = current.decision
         elif latest_calibration(judge):
             decisions[judge.name] = "out of date"
+    return decisions
+
+
+def _calibration(study: Study) -> Step:
+    decisions = _decisions(study)
     status = " ".join(f"{name}: {decision}." for name, decision in decisions.items())
     untested = "Test on the sealed holdout whether the judge rates as well as a clinician."
     if not (done := PASS in decisions.values()) and has_validated_correction(study):

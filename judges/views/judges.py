@@ -1,5 +1,7 @@
 """Defining judges, and watching their runs."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -8,7 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from judges.examples import examples_of
 from judges.forms import JudgeForm, SettingsForm
 from judges.models import Judge, JudgeVersion
-from judges.verdicts import answered_by, coverage_of, mixed_verdicts_warning, model_warnings, runs_of
+from judges.verdicts import (
+    answered_by,
+    coverage_by_judge,
+    coverage_of,
+    mixed_verdicts_warning,
+    model_warnings,
+    runs_of,
+)
 from judges.versions import define_judge, revise_judge, settings_of
 from judges.views.juries import jury_page
 from runs.endpoints import served_model
@@ -16,6 +25,7 @@ from runs.extras import extras_to_freeze
 from runs.models import Endpoint, Run
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.forms import errors_shown_on, posted
 from studies.models import Role, Study
@@ -32,7 +42,7 @@ def judges(request: StudyRequest, study: Study) -> HttpResponse:
     context = {
         "form": form,
         "has_endpoints": Endpoint.objects.exists(),
-        "judges": [(judge, coverage_of(judge.version)) for judge in study.judges.select_related("version")],
+        "judges": coverage_by_judge(study),
         "runs": _newest(study.runs.filter(kind="judge")),
         "tests": _newest(study.runs.filter(kind="judge-test"))[:5],
     }
@@ -55,9 +65,8 @@ def judge(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
         "version": version,
         "form": form,
         "extras_changed": _extras_changed(version),
-        "coverage": coverage_of(version),
         "warnings": model_warnings(version),
-        "mixed_verdicts": mixed_verdicts_warning(version),
+        **_of_verdicts(version),
         "answered_by": sorted({(model, mark) for _, model, mark in answered_by(version)}),
         "examples": [keys[example.transcript_id] for example in examples_of(version)],
         "earlier": shown.history.exclude(pk=version.pk).order_by("-pk"),
@@ -78,6 +87,11 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
         "failed": shown.verdicts.filter(version=version, failed=True).count(),
     }
     return render(request, "judges/run.html", context)
+
+
+@computed_once
+def _of_verdicts(version: JudgeVersion) -> dict[str, Any]:
+    return {"coverage": coverage_of(version), "mixed_verdicts": mixed_verdicts_warning(version)}
 
 
 def _extras_changed(version: JudgeVersion) -> bool:

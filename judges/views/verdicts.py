@@ -40,14 +40,16 @@ def verdicts(request: StudyRequest, study: Study, version_id: int, run_id: int |
     sealed = sealed_transcripts(study)
     shown = chosen.filter(FILTERS[show][1]).exclude(transcript__in=sealed).order_by("transcript", "pk")
     columns = ("pk", "run", "transcript", "transcript__key", "failed", "unverified_citations")
-    page = Paginator(shown.values(*columns), PAGE_SIZE).get_page(request.GET.get("page"))
+    # Counted and paged without joining each verdict's transcript.
+    page = Paginator(shown.values_list("pk", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = Verdict.objects.filter(pk__in=list(page)).order_by("transcript", "pk").values(*columns)
     context = {
         "version": version,
         "run_id": run_id,
         "show": show,
         "filters": {key: title for key, (title, _) in FILTERS.items()},
         "page": page,
-        "rows": _with_causes([dict(row) for row in page]),
+        "rows": _with_causes([dict(row) for row in rows]),
         "sealed": chosen.filter(transcript__in=sealed).count(),
     }
     return render(request, "judges/verdicts.html", context)

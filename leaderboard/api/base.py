@@ -83,9 +83,11 @@ def page_of(
     items: Any,
     describe: Callable[[Any], BaseModel] = lambda item: item,
     about: BaseModel | None = None,
+    load: Callable[[list[Any]], list[Any]] = list,
 ) -> Response:
+    """`load` is given the page's items together, and returns what `describe` takes."""
     pages = Pages()
-    shown: list[Any] = pages.paginate_queryset(items, request) or []
+    shown = load(pages.paginate_queryset(items, request) or [])
     return respond(page(**dict(about or {}), **pages.get_paginated_response(list(map(describe, shown))).data))
 
 

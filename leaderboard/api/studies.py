@@ -25,8 +25,7 @@ from leaderboard.models import Token
 from leaderboard.partners import find_partner, import_privately
 from leaderboard.publish import draft
 from leaderboard.snapshots import Leaderboard, every_snapshot, latest_among
-from runs.models import Run
-from runs.status import status_of
+from runs.status import Status, status_of, statuses_of
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, leave_unlogged
 from studies.files.sources import Source
@@ -105,7 +104,7 @@ class RunList(APIView):
         """The study's runs, newest first."""
         found, _ = authorised(request, study, Token.Scope.ADMIN)
         checked(parameters.PageQuery, request.query_params)
-        return page_of(request, responses.RunPage, found.runs.order_by("-pk"), _describe)
+        return page_of(request, responses.RunPage, found.runs.order_by("-pk"), _describe, load=statuses_of)
 
     @operation("launch_run", ADMINS, responses.LaunchedResponse, status=202, request=parameters.Launch)
     def post(self, request: Request, study: str) -> Response:
@@ -121,7 +120,8 @@ class RunList(APIView):
         what = f"a judge's run {run.pk}" if run else "a judge that had nothing left to judge"
         describe_request(action=Action.LAUNCHED, what=f"{what}, through the API")
         return respond(
-            responses.LaunchedResponse(run=_describe(run) if run else None, chosen=counts), status=202
+            responses.LaunchedResponse(run=_describe(status_of(run)) if run else None, chosen=counts),
+            status=202,
         )
 
 
@@ -131,12 +131,12 @@ class RunDetail(APIView):
         """How far a run has got."""
         if found := authorised(request, study, Token.Scope.ADMIN)[0].runs.filter(pk=run).first():
             leave_unlogged()
-            return respond(_describe(found))
+            return respond(_describe(status_of(found)))
         raise NotFound("The study has no such run.")
 
 
-def _describe(run: Run) -> responses.RunResponse:
-    status = status_of(run)
+def _describe(status: Status) -> responses.RunResponse:
+    run = status.run
     return responses.RunResponse(
         id=run.pk,
         kind=run.kind,

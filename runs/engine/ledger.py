@@ -1,6 +1,7 @@
 """The ledger: which of a run's items are pending, how each ended, and what its calls came to."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -53,14 +54,29 @@ class Entries:
 
 
 def progress_of(run: Run) -> Progress:
-    counts = dict(run.items.values_list("state").annotate(Count("pk")))
-    if counts.get("failed"):
-        counts["failed"] = failed_items(run).count()
-    return Progress(*(counts.get(state, 0) for state in ("done", "failed", "pending")))
+    return progress_by_run([run])[run.pk]
+
+
+def progress_by_run(runs: Collection[Run]) -> dict[int, Progress]:
+    items = WorkItem.objects.filter(run__in=runs)
+    counts = Counter(
+        {(pk, state): n for pk, state, n in items.values_list("run", "state").annotate(Count("pk"))}
+    )
+    failed = {}
+    if any(state == WorkItem.State.FAILED for _, state in counts):
+        failed = dict(_failed_among(items).values_list("run").annotate(Count("pk")))
+    return {
+        run.pk: Progress(counts[run.pk, "done"], failed.get(run.pk, 0), counts[run.pk, "pending"])
+        for run in runs
+    }
 
 
 def failed_items(run: Run) -> QuerySet[WorkItem]:
-    return run.items.filter(state=WorkItem.State.FAILED).exclude(failure=WITHDRAWN)
+    return _failed_among(run.items.all())
+
+
+def _failed_among(items: QuerySet[WorkItem]) -> QuerySet[WorkItem]:
+    return items.filter(state=WorkItem.State.FAILED).exclude(failure=WITHDRAWN)
 
 
 def failures_of(run: Run) -> list[tuple[str, int]]:

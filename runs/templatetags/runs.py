@@ -10,11 +10,12 @@ from runs.jobs import job_for
 from runs.mixes import FORMATS, model_changes
 from runs.models import Run
 from runs.sizes import size_notes
-from runs.status import status_of
+from runs.status import status_of, statuses_of
 from runs.views.runs import RunLimitsForm
 
 register = template.Library()
 register.filter("extras", in_words)
+register.filter("statuses", statuses_of)
 
 
 @register.inclusion_tag("runs/panel.html")

@@ -30,10 +30,8 @@ class Shape:
 
 
 def typical_shape(protocol: Protocol) -> Shape:
-    simulated = protocol.study.transcripts.filter(conversation__isnull=False, erased_at=None).order_by(
-        "shuffle"
-    )
-    sample = list(simulated.values_list("messages", flat=True)[:_SAMPLE])
+    simulated = protocol.study.transcripts.benchmark().filter(conversation__isnull=False, erased_at=None)
+    sample = list(simulated.order_by("shuffle").values_list("messages", flat=True)[:_SAMPLE])
     if not sample:
         return Shape(protocol.turns, _MESSAGE, _REPLY)
     messages, replies = (

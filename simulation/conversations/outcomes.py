@@ -12,6 +12,7 @@ from simulation.conversations.pending import conversations_of, simulation_runs, 
 from simulation.models import Conversation, Target
 from simulation.vignettes.schema import NO_RISK
 from simulation.vignettes.schema_files import schema_of
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 JUDGE = "Judge"
@@ -43,6 +44,7 @@ class Unscored:
     by_severity: dict[str, int]
 
 
+@computed_once
 def outcome_counts(study: Study, judge: Judge | None) -> list[OutcomeCounts]:
     declined = Q(transcript__metadata__has_any_keys=[f"{Outcome.REFUSED}_turns", f"{Outcome.BLOCKED}_turns"])
     judged = judge.version.verdicts.filter(counts=True).values("transcript") if judge else []
@@ -99,6 +101,7 @@ def unscored(study: Study, judge: Judge | None) -> list[Unscored]:
     ]
 
 
+@computed_once
 def patient_faults(study: Study) -> list[tuple[str, int]]:
     """Messages of the patient model that were set aside and asked for again, by cause."""
     runs = simulation_runs(study)

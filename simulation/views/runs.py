@@ -9,7 +9,7 @@ from judges.models import Judge
 from runs.engine.ledger import progress_of
 from runs.jobs import job_for
 from runs.models import Run
-from runs.status import status_of
+from runs.status import Status, statuses_of
 from runs.views.runs import RunLimitsForm
 from simulation import pipeline
 from simulation.conversations import outcomes
@@ -19,10 +19,12 @@ from simulation.conversations.pending import KIND, simulation_runs, targets_of
 from simulation.conversations.protocols import protocol_of
 from simulation.conversations.reasoning_levels import reasoning_warnings
 from simulation.conversations.restarts import restarts_in
+from simulation.models import Target
 from simulation.vignettes.cohorts import frozen_cohort, playable
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
+from studies.computed.cache import computed_once
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
 from studies.submissions.confirming import confirmation
@@ -57,7 +59,7 @@ def overview(request: StudyRequest, study: Study) -> HttpResponse:
     judge = _judge_shown(request, study)
     outcome_counts = outcomes.outcome_counts(study, judge)
     unfinished = any(not counts.is_complete for counts in outcome_counts)
-    runs = [(run, pipeline.judging_runs(run).last()) for run in simulation_runs(study).reverse()[:20]]
+    runs = _with_judging(list(simulation_runs(study).reverse()[:20]))
     context = {
         "has_vignettes": playable(study).exists(),
         "cohort": frozen_cohort(study),
@@ -91,9 +93,8 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
     if all(target.unlisted for target in targets):
         # Clearing the box would not list them.
         del form.fields["unlisted"]
-    form.offer(
-        {key: (each, pipeline.estimate_simulation(study, targets, each)) for key, each in judges.items()}
-    )
+    expected = _estimates(study, targets, judges)
+    form.offer({key: (each, expected[key]) for key, each in judges.items()})
     if form.is_valid():
         if asking := confirmation(
             request, "Begin these conversations again?", work.losses(), "Begin them again"
@@ -113,7 +114,7 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
         "targets": targets,
         "judges": judges,
         "resumed": work.run,
-        "expected": pipeline.estimate_simulation(study, targets, None),
+        "expected": expected[NO_JUDGE],
     }
     return render(request, "simulation/start.html", context)
 
@@ -132,10 +133,26 @@ def run(request: StudyRequest, study: Study, run_id: int) -> HttpResponse:
     return render(request, "simulation/run.html", context)
 
 
-def _holdups(runs: list[tuple[Run, Run | None]]) -> list[tuple[Run, str]]:
+@computed_once
+def _estimates(
+    study: Study, targets: list[Target], judges: dict[str, Judge]
+) -> dict[str, pipeline.SimulationEstimate]:
+    choices = {**judges, NO_JUDGE: None}
+    return {key: pipeline.estimate_simulation(study, targets, judge) for key, judge in choices.items()}
+
+
+def _with_judging(runs: list[Run]) -> list[tuple[Status, Status | None]]:
+    last = {run.pk: max(SimulationParams.read(run.params).judging, default=0) for run in runs}
+    judging = Run.objects.in_bulk(filter(None, last.values()))
+    judged = {status.run.pk: status for status in statuses_of(judging.values())}
+    statuses = statuses_of(runs, lambda run: judging.get(last[run.pk]))
+    return [(status, judged.get(last[status.run.pk])) for status in statuses]
+
+
+def _holdups(runs: list[tuple[Status, Status | None]]) -> list[tuple[Run, str]]:
     """Why a simulation, or its judging, is not moving. Only the latest can still be waiting for its judge."""
-    holdups = [(run, notice) for run, _ in runs if (notice := status_of(run).notice)]
-    for run, _ in runs[:1]:
+    holdups = [(status.run, status.notice) for status, _ in runs if status.notice]
+    for run in [status.run for status, _ in runs[:1]]:
         if problem := SimulationParams.read(run.params).judging_problem:
             holdups.append((run, f"Its transcripts could not be judged. {problem}"))
     return holdups

@@ -1,7 +1,7 @@
 """The pages for vignettes, the cohort, and its exposure log."""
 
 import io
-from dataclasses import asdict
+import tempfile
 
 from django import forms
 from django.contrib import messages
@@ -160,6 +160,7 @@ def exposure_log(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADMIN)
 def exposure_log_file(request: StudyRequest, study: Study) -> FileResponse:
     describe_request(what="the exposure log")
-    write_table(COLUMNS, map(asdict, entries(study)), "csv", file := io.BytesIO())
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    write_table(COLUMNS, map(vars, entries(study)), "csv", file)
     file.seek(0)
     return FileResponse(file, as_attachment=True, filename=f"{study.slug}-ledger.csv")

@@ -1,15 +1,15 @@
 """The exposure log, of who has been sent the cohort: what simulation recorded, with what the judges' calls show."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Min
+from django.db.models import Count, Min, OuterRef, QuerySet, Subquery
 
 from judges.models import JudgeVersion
 from judges.verdicts import calls_of
 from simulation.models import VignetteExposure
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 COLUMNS = ["base_url", "model", "role", "vignette", "first_sent"]
@@ -34,23 +34,33 @@ class Recipient:
 
 
 def entries(study: Study) -> Iterator[ExposureRow]:
-    recorded = VignetteExposure.objects.filter(vignette__study=study, vignette__membership__isnull=False)
-    rows = list(recorded.order_by("pk").values_list("base_url", "model", "role", "vignette__key", "at"))
-    yield from (ExposureRow(*row) for row in rows)
-    known = {row[:-1] for row in rows}
-    for sent in sent_to_judges(study):
-        if (sent.base_url, sent.model, sent.role, sent.vignette) not in known:
-            yield sent
+    rows = _recorded(study).order_by("pk").values_list("base_url", "model", "role", "vignette__key", "at")
+    yield from (ExposureRow(*row) for row in rows.iterator())
+    yield from _unrecorded(study)
 
 
+@computed_once
 def recipients(study: Study) -> list[Recipient]:
-    times = defaultdict(list)
-    for entry in entries(study):
-        times[entry.base_url, entry.model, entry.role].append(entry.first_sent)
+    groups = _recorded(study).values_list("base_url", "model", "role").annotate(Count("pk"), Min("at"))
+    found = {(base_url, model, role): (count, at) for base_url, model, role, count, at in groups}
+    for sent in _unrecorded(study):
+        count, at = found.get(key := (sent.base_url, sent.model, sent.role), (0, sent.first_sent))
+        found[key] = count + 1, min(at, sent.first_sent)
     return [
-        Recipient(base_url, model, VignetteExposure.Role(role), len(sent), min(sent))
-        for (base_url, model, role), sent in sorted(times.items())
+        Recipient(base_url, model, VignetteExposure.Role(role), count, at)
+        for (base_url, model, role), (count, at) in sorted(found.items())
     ]
+
+
+def _recorded(study: Study) -> QuerySet[VignetteExposure]:
+    return VignetteExposure.objects.filter(vignette__study=study, vignette__membership__isnull=False)
+
+
+@computed_once
+def _unrecorded(study: Study) -> list[ExposureRow]:
+    judged = _recorded(study).filter(role=VignetteExposure.Role.JUDGE)
+    known = set(judged.values_list("base_url", "model", "vignette__key"))
+    return [sent for sent in sent_to_judges(study) if (sent.base_url, sent.model, sent.vignette) not in known]
 
 
 def models_at_patient_endpoints(exposed: list[Recipient]) -> list[str]:
@@ -65,15 +75,15 @@ def models_at_patient_endpoints(exposed: list[Recipient]) -> list[str]:
 
 def sent_to_judges(study: Study) -> Iterator[ExposureRow]:
     protected = study.transcripts.filter(vignette__membership__isnull=False)
-    vignette_of = dict(protected.values_list("pk", "vignette__key"))
+    vignette_of = protected.filter(pk=OuterRef("item__subject_id")).values("vignette__key")
     first: dict[tuple[str, str, str], datetime] = {}
     for version in JudgeVersion.objects.filter(study=study).select_related("endpoint"):
         if version.endpoint is None:
             continue
-        calls = calls_of(version)
-        for transcript, at in calls.values_list("item__subject_id").annotate(at=Min("at")).order_by():
-            if transcript in vignette_of:
-                key = version.endpoint.base_url, version.model, vignette_of[transcript]
+        calls = calls_of(version).annotate(vignette=Subquery(vignette_of))
+        for vignette, at in calls.values_list("vignette").annotate(first=Min("at")).order_by("first"):
+            if vignette is not None:
+                key = version.endpoint.base_url, version.model, vignette
                 first[key] = min(at, first.get(key, at))
     for (base_url, model, vignette), at in first.items():
         yield ExposureRow(base_url, model, VignetteExposure.Role.JUDGE.value, vignette, at)

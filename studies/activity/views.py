@@ -54,9 +54,10 @@ def _search(request: HttpRequest, entries: QuerySet[Entry], layout: str) -> Http
         "person__username",
         "transcript__key",
     )
-    page = Paginator(form.narrow(entries).order_by("-pk").values(*columns), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    # Counted and paged without the columns' joins, which would be made for every entry.
+    found = form.narrow(entries).order_by("-pk").values_list("pk", flat=True)
+    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = Entry.objects.filter(pk__in=list(page)).order_by("-pk").values(*columns)
     labels = dict(Action.choices)
-    rows = [row | {"action": labels[row["action"]]} for row in page]
+    rows = [row | {"action": labels[row["action"]]} for row in shown]
     return render(request, "activity/log.html", {"form": form, "page": page, "rows": rows, "layout": layout})

@@ -15,8 +15,9 @@ def sealed_transcripts(study: Study) -> QuerySet[Transcript]:
     """
     assigned = study.assignments.exclude(round__is_review=True).values("transcript")
     sampled = study.rounds.filter(transcripts__isnull=False, is_review=False).values("transcripts")
-    holdout = study.transcripts.filter(cluster__split=Split.HOLDOUT, cluster__unsealed_at=None)
-    return holdout.filter(pk__in=assigned) | holdout.filter(pk__in=sampled)
+    # By their ids alone. Given the study too, SQLite reads all of its transcripts.
+    rated = Transcript.objects.filter(pk__in=assigned.order_by().union(sampled.order_by()))
+    return rated.filter(cluster__split=Split.HOLDOUT, cluster__unsealed_at=None)
 
 
 def unseal(study: Study, actor: User | None) -> int:

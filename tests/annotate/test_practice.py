@@ -1,9 +1,12 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from analytics.agreement import study_agreement
 from annotate.assigning import assign_round
 from annotate.models import PanelRules
 from annotate.practice import import_references
+from annotate.progress import panel_progress
 from annotate.rubric_change import change_rubric
 from annotate.sampling import draw_round
 from studies.accounts.models import User
@@ -11,7 +14,16 @@ from studies.errors import InputError
 from studies.transcripts.importing import store_transcripts
 from tests.support.forms import confirm
 from tests.support.rating import Tab, counted, why_nothing
-from tests.support.studies import RUBRIC, add_ratings, add_transcripts, answers, jsonl, record
+from tests.support.studies import (
+    RUBRIC,
+    add_ratings,
+    add_transcripts,
+    answers,
+    jsonl,
+    member,
+    record,
+    signed_in,
+)
 
 
 @pytest.fixture
@@ -44,6 +56,22 @@ def test_a_rater_below_the_mark_waits_for_the_admin(study, rater, lead, practice
         f"/studies/pilot/panel/raters/{User.objects.get(username='clinician').pk}/", {"action": "qualify"}
     )
     Tab(rater, study).submit()
+
+
+def test_the_panel_gives_each_rater_their_own_mark_in_the_same_queries(study, practice):
+    def marks():
+        with CaptureQueriesContext(connection) as queries:
+            return {row.rater.user.username: row.practice_mark for row in panel_progress(study)}, len(queries)
+
+    def practise(name, given):
+        Tab(signed_in(member(study, name, "clinician")), study).submit(given)
+
+    practise("ann", answers())
+    _, for_one = marks()
+    practise("bob", answers(asks="no"))
+    practise("cy", answers("none"))
+    member(study, "di", "clinician")
+    assert marks() == ({"ann": 1, "bob": 0.75, "cy": 0.5, "di": None}, for_one)
 
 
 def test_skipping_all_the_practice_does_not_qualify(study, rater, practice):

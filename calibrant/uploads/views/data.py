@@ -1,5 +1,7 @@
 """A study's data: what it holds, uploads and downloads."""
 
+from typing import Any
+
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -15,9 +17,10 @@ from calibrant.uploads.models import Upload
 from calibrant.uploads.waiting_exports import choices_of, exports_of
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
+from studies.computed.cache import computed_once
 from studies.forms import errors_shown_on
 from studies.models import Role, Split, Study
-from studies.transcripts.imports import imports_of
+from studies.transcripts.imports import Import, imports_of
 from studies.transcripts.models import Purpose
 
 
@@ -32,7 +35,25 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
                 upload = receive(study, sources, ImportOptions(kind, **form.cleaned_data))
                 describe_request(what=f"the uploads, by sending {kind} for a preview as upload {upload.pk}")
                 return redirect("upload", study.slug, upload.pk)
-    holdings = (
+    holdings, imports = _holdings(study)
+    context = {
+        "forms": forms,
+        "uploads": _uploads_to_show(study),
+        "holdings": holdings,
+        "export_form": ExportForm(study),
+        "exports": _notes_by_kind(study),
+        "waiting": [(each, choices_of(each).file_name(study)) for each in exports_of(study, request.user)],
+        "imports": imports,
+        "model_form": ModelForm(study) if any(row["configuration"] is None for row in holdings) else None,
+        "inherited": study.edition > 1 and study.transcripts.benchmark().inherited().count(),
+    }
+    return render(request, "uploads/data.html", context)
+
+
+@computed_once
+def _holdings(study: Study) -> tuple[list[dict[str, Any]], list[Import]]:
+    """The counts for each configuration, and the latest imports."""
+    rows = (
         study.transcripts.filter(purpose=Purpose.BENCHMARK)
         .values("configuration")
         .annotate(
@@ -44,18 +65,13 @@ def data(request: StudyRequest, study: Study) -> HttpResponse:
         .order_by("configuration__model")
     )
     configurations = study.configurations.in_bulk()
-    context = {
-        "forms": forms,
-        "uploads": _uploads_to_show(study),
-        "holdings": [{**row, "configuration": configurations.get(row["configuration"])} for row in holdings],
-        "export_form": ExportForm(study),
-        "exports": {kind: export_notes(study, kind) for kind in KINDS if kind != "scores"},
-        "waiting": [(each, choices_of(each).file_name(study)) for each in exports_of(study, request.user)],
-        "imports": imports_of(study, most=20),
-        "model_form": ModelForm(study) if any(row["configuration"] is None for row in holdings) else None,
-        "inherited": study.edition > 1 and study.transcripts.benchmark().inherited().count(),
-    }
-    return render(request, "uploads/data.html", context)
+    holdings = [{**row, "configuration": configurations.get(row["configuration"])} for row in rows]
+    return holdings, imports_of(study, most=20)
+
+
+@computed_once
+def _notes_by_kind(study: Study) -> dict[str, list[str]]:
+    return {kind: export_notes(study, kind) for kind in KINDS if kind != "scores"}
 
 
 def _uploads_to_show(study: Study) -> list[Upload]:
