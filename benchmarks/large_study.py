@@ -140,9 +140,10 @@ def add_people(study):
     """Members before the import of ratings, so that it finds them and they can sign in."""
     password = make_password(PASSWORD)
     User.objects.create(username="admin", password=password, is_superuser=True, synthetic=True)
-    for number in range(RATERS):
-        user = User.objects.create(username=f"rater-{number}", password=password, synthetic=True)
-        Membership.objects.create(study=study, user=user, role="clinician")
+    roles = {f"rater-{number}": "clinician" for number in range(RATERS)} | {"adjudicator": "adjudicator"}
+    for name, role in roles.items():
+        user = User.objects.create(username=name, password=password, synthetic=True)
+        Membership.objects.create(study=study, user=user, role=role)
 
 
 def build(count):
