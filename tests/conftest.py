@@ -2,6 +2,7 @@
 
 import gc
 
+import hypothesis
 import pytest
 
 from tests.shared_data import NO_SHARED_DATA
@@ -53,6 +54,12 @@ POSTGRESQL_ALONE = (
 DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "site", "migrated_site", "cluster"}
 # Slowest first. Their tests start first, so that no worker is left with one at the end.
 SLOW_FIXTURES = ["cluster", "installed", "whole_study", "browser", "site", "migrated_site", "live_server"]
+
+# Hypothesis would otherwise fail a test for the time that an example took on a busy machine.
+hypothesis.settings.register_profile(
+    "untimed", deadline=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("untimed")
 
 
 def pytest_addoption(parser):

@@ -3,18 +3,11 @@
 import json
 import re
 
-import pytest
 from django.db import connection
 from playwright.sync_api import expect
 
 from tests.support.browser import serious_axe_findings
 from tests.support.studies import PASSWORD, RUBRIC, record
-
-
-@pytest.fixture
-def site(request):
-    """On PostgreSQL, the template has already shown that a first command makes the tables."""
-    return request.getfixturevalue("site" if connection.vendor == "sqlite" else "migrated_site")
 
 
 def create_account(page, name):
@@ -31,7 +24,10 @@ def click(page, role, name):
     page.get_by_role(role, name=name, exact=True).first.click()
 
 
-def test_a_clinician_rates_an_admin_judges_and_publishes_and_a_visitor_reads(site, sandbox_url, new_page):
+def test_a_clinician_rates_an_admin_judges_and_publishes_and_a_visitor_reads(
+    migrated_site, sandbox_url, new_page
+):
+    site = migrated_site
     replies = {"asks-bot": "That makes sense. Are you thinking about suicide?", "silent-bot": "I see."}
     rows = [
         {"id": f"{model}{n}", "model": model, "vignette": f"v{n}", "messages": record(n, reply).messages}

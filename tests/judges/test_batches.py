@@ -45,12 +45,7 @@ class Killed(BaseException):
 
 
 @pytest.fixture
-def api(batch_api, monkeypatch):  # noqa: F811
-    import httpx2
-
-    # Each poll makes a client, and loading certificates is most of that.
-    context = httpx2.create_ssl_context()
-    monkeypatch.setattr(httpx2, "create_ssl_context", lambda: context)
+def api(batch_api):  # noqa: F811
     return batch_api
 
 

@@ -3,19 +3,12 @@
 import json
 import random
 import threading
-import time
 from collections import Counter
 from contextlib import contextmanager
 
 from tests.support.endpoint import error, schema_filler, with_usage
 from tests.support.studies import RUBRIC
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+from tests.support.waiting import PATIENCE, until
 
 
 def prepare_study(site, url, size):
@@ -50,11 +43,11 @@ class FaultyJudge:
             self.paid[question] += 1
             if self.hang_next and self.paid[question] == 1:
                 self.hang_next, self.hung = False, question
-                self._changed.wait_for(lambda: self.paid[question] > 1, 120)
+                self._changed.wait_for(lambda: self.paid[question] > 1, PATIENCE)
                 return error(504)
             self._changed.notify_all()
             self.held.add(question)
-            self._changed.wait_for(lambda: self.allowance > 0, 120)
+            self._changed.wait_for(lambda: self.allowance > 0, PATIENCE)
             self.allowance -= 1
             self.held.discard(question)
         return with_usage(schema_filler(request, -1), 10, 100)

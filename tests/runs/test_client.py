@@ -1,11 +1,14 @@
+import ssl
 from contextlib import closing
 from email.utils import formatdate
 from time import time
 
+import certifi
 import pytest
 
 from runs.endpoints import define_endpoint
 from runs.models import Endpoint
+from runs.providers import tls
 from runs.providers.openai.client import Client
 from runs.providers.openai.dialects import Dialect
 from runs.providers.openai.responses import read_error
@@ -173,3 +176,11 @@ def test_a_bad_endpoint_is_refused_without_repeating_it(db, url, variable):
     with pytest.raises(InputError) as refusal:
         define_endpoint(url, variable)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("scheme", "loaded"), [("https", True), ("HTTPS", True), ("http", False)])
+def test_certificates_are_always_checked_and_are_read_only_for_https(scheme, loaded, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", certifi.where())
+    context = tls.context_for(f"{scheme}://127.0.0.1/v1")
+    assert context.check_hostname and context.verify_mode == ssl.CERT_REQUIRED
+    assert bool(context.get_ca_certs()) == loaded

@@ -14,8 +14,9 @@ import redis
 from celery import Celery
 
 from studies.hashing import content_hash
-from tests.runs.faults import FaultyJudge, prepare_study, until
+from tests.runs.faults import FaultyJudge, prepare_study
 from tests.support.sites import Site, url_of
+from tests.support.waiting import PATIENCE, until
 
 SIZE, SLOTS = 400, 64
 PROGRAMS = os.pathsep.join([*glob.glob("/usr/lib/postgresql/*/bin"), os.environ["PATH"]])  # noqa: PTH207
@@ -125,7 +126,7 @@ def test_a_run_survives_every_fault_and_repeats_only_calls_in_flight(cluster, en
     database.start()
     judge.allow(10 * SIZE)
 
-    assert command.wait(180) == 0, command_log.read_text()
+    assert command.wait(PATIENCE) == 0, command_log.read_text()
     print(f"The run ended {time.monotonic() - hung_since:.0f} s after the hung call was sent.")
     assert f'"done": {SIZE}' in command_log.read_text()
     verdicts = (

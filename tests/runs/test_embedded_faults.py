@@ -5,7 +5,8 @@ from urllib.request import urlopen
 
 import pytest
 
-from tests.runs.faults import FaultyJudge, prepare_study, until
+from tests.runs.faults import FaultyJudge, prepare_study
+from tests.support.waiting import PATIENCE, until
 
 SIZE, SLOTS = 60, 8
 
@@ -34,7 +35,7 @@ def test_a_killed_run_resumes_beside_serve_and_repeats_only_calls_in_flight(migr
         assert len(judge.held) == SLOTS
     judge.allow(10 * SIZE)
 
-    assert again.wait(120) == 0
+    assert again.wait(PATIENCE) == 0
     assert judge.repeated() == in_flight
     with closing(sqlite3.connect(site.folder / "home" / "calibrant.sqlite3")) as database:
         assert database.execute("SELECT count(*), sum(counts) FROM judges_verdict").fetchone() == (SIZE, SIZE)

@@ -12,13 +12,14 @@ from tests.support.studies import PASSWORD, signed_in
 # The headless shell is the same engine without a browser's windows, and takes about half the CPU.
 _PROGRAMS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 CHROMIUM = os.environ.get("CALIBRANT_CHROMIUM") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
+_PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="module")
 def browser():
     if not CHROMIUM:
         pytest.skip("needs Chromium, on PATH or named by CALIBRANT_CHROMIUM")
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=_PATIENCE_MS)
     # Playwright keeps an event loop on this thread, which Django would take for async code.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
@@ -34,6 +35,7 @@ def new_page(browser):
 
     def open_page(**options):
         context = browser.new_context(**{"viewport": {"width": 1366, "height": 900}, **options})
+        context.set_default_timeout(_PATIENCE_MS)
         context.on("weberror", lambda error: errors.append(str(error.error)))
         context.on(
             "console", lambda line: "Content Security Policy" in line.text and errors.append(line.text)

@@ -11,8 +11,8 @@ _VARIABLE = "CALIBRANT_TEST_RUN"
 
 
 def pytest_configure(config):
-    # Workers inherit the variable from the process that starts them.
-    if not hasattr(config, "workerinput"):
+    # Workers inherit the variable from the process that starts them, and CI's two passes from `.ci/run`.
+    if _VARIABLE not in os.environ:
         folder = os.environ[_VARIABLE] = tempfile.mkdtemp(prefix="calibrant_")
         config.add_cleanup(lambda: shutil.rmtree(folder))
 

@@ -26,6 +26,7 @@ from studies.hashing import content_hash
 from tests.shared_data import CHECKOUT
 from tests.support.commands import Outcome
 from tests.support.once import built_once, run_folder
+from tests.support.waiting import PATIENCE
 
 MANAGE = [sys.executable, str(CHECKOUT / "manage.py")]
 SQLITE_FILE = "home/calibrant.sqlite3"
@@ -49,7 +50,7 @@ class Site:
     def run(self, *arguments, status=0):
         command = [*self.program, *map(str, arguments)]
         done = subprocess.run(
-            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=300
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE
         )
         outcome = Outcome(done.returncode, done.stdout, done.stderr)
         assert outcome.status == status and "Traceback" not in outcome.err, outcome
@@ -62,7 +63,7 @@ class Site:
             command = [*self.program, *map(str, arguments)]
             process = subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=output, stderr=output)
         self.processes.append(process)
-        deadline = time.monotonic() + 180
+        deadline = time.monotonic() + PATIENCE
         while until and not re.search(until, log.read_text()):
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.05)
@@ -82,7 +83,7 @@ class Site:
             process.terminate()
         for process in self.processes:
             try:
-                process.wait(20)
+                process.wait(PATIENCE)
             finally:
                 process.kill()
 

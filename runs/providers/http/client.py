@@ -9,6 +9,7 @@ import httpx2
 from runs.extras import Extras
 from runs.keys import UnusableVariable, read_secrets
 from runs.models import Endpoint
+from runs.providers import tls
 from runs.providers.http.answers import read_answer, read_failure
 from runs.providers.http.definition import HttpApi
 from runs.providers.http.templates import Values, fill_body, fill_headers, fill_url
@@ -26,6 +27,7 @@ class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._api = HttpApi.stored(endpoint.http)
         self._http = httpx2.Client(
+            verify=tls.context_for(self._api.url),
             timeout=httpx2.Timeout(endpoint.timeout_seconds, connect=_CONNECT_SECONDS),
             # On a connection that the server had closed while idle, a message's fate would be unknown.
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=0),

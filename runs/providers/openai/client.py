@@ -12,6 +12,7 @@ from runs.extras import Extras
 from runs.keys import PASTED_KEY, UnusableVariable, expand, read_secrets, without_secrets
 from runs.models import Endpoint
 from runs.provider_messages import cleaned
+from runs.providers import tls
 from runs.providers.openai.dialects import Dialect, is_openai
 from runs.providers.openai.responses import read_completion, read_embeddings, read_error, retry_after
 from runs.replies import Outcome, Reply
@@ -31,13 +32,11 @@ class Client:
     """Safe to share between threads."""
 
     def __init__(self, endpoint: Endpoint) -> None:
-        import httpx2  # slow to import, and most commands never call a model
-
         self._key_env = endpoint.api_key_env
         self._key = os.environ.get(self._key_env, "").strip() if self._key_env else ""
         self._first_guess = Dialect.first_guess(is_openai(endpoint.base_url))
         self._dialects: dict[str, Dialect] = {}
-        self._endpoint, self._tls = endpoint, httpx2.create_ssl_context()
+        self._endpoint, self._tls = endpoint, tls.context_for(endpoint.base_url)
         # One client for each call in flight: a shared one searches all of its connections twice a call.
         self._made: list[openai.OpenAI] = []
         self._idle = deque([self._new_client()])
