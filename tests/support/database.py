@@ -6,6 +6,7 @@ import pytest
 from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
 from django.db.models.signals import post_migrate
+from django.test import TransactionTestCase
 
 from studies.immutability import forbid_deletes
 
@@ -37,9 +38,19 @@ def django_db_setup(django_db_setup, django_db_blocker):
         forbid_deletes("activity_entry").reverse_code(None, editor)
     if connection.vendor == "postgresql":
         connection.ops.sql_flush = _delete_all_rows
+        # A new connection must learn every table again, which costs the server more than most tests do.
+        TransactionTestCase._should_reload_connections = lambda case: False
+
+
+@pytest.fixture(autouse=True)
+def _live_server_keeps_connections(request, monkeypatch):
+    """As a real server does. Each is still closed when its visitor leaves."""
+    if "live_server" in request.fixturenames:
+        monkeypatch.setitem(connection.settings_dict, "CONN_MAX_AGE", None)
 
 
 def _delete_all_rows(style, tables, *, reset_sequences, allow_cascade):
     """Django's TRUNCATE makes a new file for every table and index, which takes longer than most tests."""
     assert not reset_sequences
-    return ["; ".join(f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables)]
+    deletions = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
+    return ["; ".join(["DISCARD TEMP", "SELECT pg_advisory_unlock_all()", *deletions])]
