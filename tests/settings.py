@@ -24,6 +24,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
     DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 else:
+    # From scripts/with-services. A short query costs a quarter less by this than by TCP, which other processes use.
+    DATABASES["default"]["HOST"] = os.environ.get("CALIBRANT_TEST_SOCKET", DATABASES["default"]["HOST"])
     # No statistics describe rows that a test has just made, so the planner expects one and nests loop in loop.
     # The penalty on the loops that remain would set off the JIT compiler.
     DATABASES["default"].setdefault("OPTIONS", {})["options"] = "-c enable_nestloop=off -c jit=off"

@@ -17,7 +17,8 @@ def enter(study, model, given, first=0, **fields):
     A field may be a function of the vignette's number. Returns the answers by transcript, less those that are None.
     """
     prefix = "-".join([model, *(fields.get(name, "") for name in ("provider", "prompt", "reasoning"))])
-    keys = [f"{prefix}{study.transcripts.count()}-{n}" for n in range(len(given))]
+    stored = study.transcripts.count()
+    keys = [f"{prefix}{stored}-{n}" for n in range(len(given))]
     records = [
         record(
             key,
