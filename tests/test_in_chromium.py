@@ -1,4 +1,4 @@
-"""One study from an empty installation to a public leaderboard, all in the browser."""
+"""One study from an installation with no account to a public leaderboard, all in the browser."""
 
 import json
 import re

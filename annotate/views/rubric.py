@@ -22,6 +22,9 @@ from studies.rubrics.editing import reword_item
 from studies.rubrics.library import NAMES, history_of, read_rubric_source
 from studies.rubrics.parsing import parse_rubric
 
+# Read only when chosen, since combining two rubrics takes over a second.
+_BUILT_IN = {f"Built in: {name}": name for name in NAMES}
+
 
 class SourceForm(forms.Form):
     source = forms.CharField(
@@ -92,8 +95,12 @@ def download(request: StudyRequest, study: Study, number: int) -> HttpResponse:
 
 @study_view(Role.ADMIN)
 def edit(request: StudyRequest, study: Study) -> HttpResponse:
-    sources = _sources_to_copy(study, request.user)
-    source = sources.get(request.GET.get("copy", ""), study.rubric_version.source)
+    copy, others = request.GET.get("copy", ""), _sources_to_copy(study, request.user)
+    source = (
+        read_rubric_source(_BUILT_IN[copy])
+        if copy in _BUILT_IN
+        else others.get(copy, study.rubric_version.source)
+    )
     form = SourceForm(posted(request), initial={"source": source, "based_on": study.rubric_version_id})
     action = request.POST.get("action")
     if action in ("review", "save") and form.is_valid():
@@ -109,7 +116,7 @@ def edit(request: StudyRequest, study: Study) -> HttpResponse:
             )
             _warn_of_held_back_practice(request, study)
             return redirect("rubric", study.slug)
-    return render(request, "annotate/panel/rubric_edit.html", {"form": form, "copies": list(sources)})
+    return render(request, "annotate/panel/rubric_edit.html", {"form": form, "copies": [*_BUILT_IN, *others]})
 
 
 @study_view(Role.ADMIN)
@@ -155,7 +162,4 @@ def _sources_to_copy(study: Study, user: User) -> dict[str, str]:
     others = Study.objects.exclude(pk=study.pk)
     if not user.is_superuser:
         others = others.filter(memberships__user=user, memberships__role=Role.ADMIN)
-    built_in = {f"Built in: {name}": read_rubric_source(name) for name in NAMES}
-    return built_in | {
-        f"Study: {slug}": source for slug, source in others.values_list("slug", "rubric_version__source")
-    }
+    return {f"Study: {slug}": source for slug, source in others.values_list("slug", "rubric_version__source")}
