@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.database",
     "tests.support.browser",
     "tests.support.installed",
+    "tests.support.upgraded",
     "tests.support.whole_study",
 ]
 

@@ -20,7 +20,7 @@ from studies.lifecycle import create_study
 from studies.models import Study
 from studies.thresholds import ORIGINAL_THRESHOLDS, Thresholds
 from studies.transcripts.importing import store_transcripts
-from tests.stored.version_1.installation import installation, upgraded_database  # noqa: F401
+from tests.stored.version_1.installation import installation  # noqa: F401
 from tests.support.studies import add_verdicts, answers, record
 
 pytestmark = pytest.mark.on_one_database

@@ -28,7 +28,7 @@ from runs.models import Call, Endpoint, Run
 from studies.accounts.models import User
 from studies.models import Study
 from tests.stored.version_1 import RECORDED, REPORTS
-from tests.stored.version_1.installation import installation, upgraded_database  # noqa: F401
+from tests.stored.version_1.installation import installation  # noqa: F401
 from tests.stored.version_1.later_release import LATER_BLINDING, LATER_PARSER, later_release  # noqa: F401
 from tests.support.endpoint import schema_filler
 from tests.support.rating import Tab

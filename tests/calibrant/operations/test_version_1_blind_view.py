@@ -13,7 +13,7 @@ from studies.accounts.models import User
 from studies.models import Study
 from studies.transcripts.blinding import blind_view, trace
 from studies.transcripts.names import Names
-from tests.stored.version_1.installation import installation, upgraded_database  # noqa: F401
+from tests.stored.version_1.installation import installation  # noqa: F401
 from tests.support.endpoint import schema_filler
 from tests.support.studies import signed_in
 
