@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.studies import PASSWORD, signed_in
@@ -26,6 +27,8 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-quic"])
         yield chromium
         chromium.close()
+        # Beside an event loop, Django gives this thread a second connection.
+        connections.close_all()
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock(), connection.schema_editor() as editor:
         forbid_deletes("activity_entry").reverse_code(None, editor)
     if connection.vendor == "postgresql":
-        connection.ops.sql_flush = _delete_all_rows
+        type(connection.ops).sql_flush = _delete_all_rows
         # A new connection must learn every table again, which costs the server more than most tests do.
         TransactionTestCase._should_reload_connections = lambda case: False
 
@@ -49,8 +49,8 @@ def _live_server_keeps_connections(request, monkeypatch):
         monkeypatch.setitem(connection.settings_dict, "CONN_MAX_AGE", None)
 
 
-def _delete_all_rows(style, tables, *, reset_sequences, allow_cascade):
+def _delete_all_rows(operations, style, tables, *, reset_sequences, allow_cascade):
     """Django's TRUNCATE makes a new file for every table and index, which takes longer than most tests."""
     assert not reset_sequences
-    deletions = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
+    deletions = [f"DELETE FROM {operations.quote_name(table)}" for table in tables]
     return ["; ".join(["DISCARD TEMP", "SELECT pg_advisory_unlock_all()", *deletions])]
