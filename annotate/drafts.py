@@ -1,15 +1,16 @@
 """Saving. A rater's work is either stored, or refused in a way that the page can recover from."""
 
+import json
 from dataclasses import dataclass, field
 
-from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext, gettext_noop
 
 from annotate.blind_views import bring_up_to_date
 from annotate.changes import CellChange, Changes, check_answers, check_citation
-from annotate.models import Answer, Assignment, Rating
+from annotate.models import Assignment, Rating
 from annotate.revisions import (
     copy_answers,
     latest_revision,
@@ -19,7 +20,7 @@ from studies.errors import InputError
 from studies.models import Study
 from studies.rubrics.comparison import unchanged_cells
 from studies.rubrics.models import RubricVersion
-from studies.sql import rows_of
+from studies.sql import execute, rows_of
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
 from studies.transcripts.turns import rubric_for
@@ -33,6 +34,14 @@ _DRAFT = """
         AND draft.rubric_version_id = COALESCE(study.same_questions_as_id, study.rubric_version_id)
     WHERE study.id = %(study)s
 """
+_ANSWERS = (
+    "INSERT INTO annotate_answer (rating_id, cell, value, evidence) VALUES {rows}"
+    " ON CONFLICT (rating_id, cell) DO UPDATE SET value = EXCLUDED.value{evidence}"
+)
+_REST = "UPDATE annotate_rating SET note = %s, flagged = %s, seconds = %s WHERE id = %s"
+_EDITED = "UPDATE annotate_assignment SET edits = %s, last_tab = %s, last_sequence = %s, touched_at = %s WHERE id = %s"
+# Within the 999 values that any SQLite takes in a statement.
+_ANSWERS_AT_ONCE = 200
 
 
 class Conflict(Exception):
@@ -86,9 +95,8 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     _store_answers(assignment, draft, answers)
     _store_rest(draft, changes)
     assignment.edits += 1
-    assignment.last_tab, assignment.last_sequence = changes.tab, changes.sequence
-    assignment.touched_at = timezone.now()
-    assignment.save(update_fields=["edits", "last_tab", "last_sequence", "touched_at"])
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    execute(_EDITED, [assignment.edits, changes.tab, changes.sequence, now, assignment.pk])
     if not changes.submit:
         return Saved(assignment.edits, rubric_changed=rubric_changed)
     gaps, refusal = submit(study, assignment, draft)
@@ -167,19 +175,19 @@ def _store_answers(assignment: Assignment, draft: Rating, answers: dict[str, Cel
     # A change that says nothing of evidence leaves what was cited alone.
     for has_evidence in (False, True):
         rows = [
-            Answer(
-                rating=draft,
-                cell=key,
-                value=change.value,
-                evidence=[citation.model_dump(exclude_none=True) for citation in change.evidence or []],
-            )
+            (draft.pk, key, change.value, _evidence_json(change))
             for key, change in answers.items()
             if (change.evidence is not None) == has_evidence
         ]
-        fields = ["value", "evidence"] if has_evidence else ["value"]
-        Answer.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["rating", "cell"], update_fields=fields
-        )
+        evidence = ", evidence = EXCLUDED.evidence" if has_evidence else ""
+        for start in range(0, len(rows), _ANSWERS_AT_ONCE):
+            some = rows[start : start + _ANSWERS_AT_ONCE]
+            sql = _ANSWERS.format(rows=", ".join(["(%s, %s, %s, %s)"] * len(some)), evidence=evidence)
+            execute(sql, [value for row in some for value in row])
+
+
+def _evidence_json(change: CellChange) -> str:
+    return json.dumps([citation.model_dump(exclude_none=True) for citation in change.evidence or []])
 
 
 def _store_rest(draft: Rating, changes: Changes) -> None:
@@ -190,4 +198,4 @@ def _store_rest(draft: Rating, changes: Changes) -> None:
         draft.flagged = changes.flagged
     draft.seconds = max(draft.seconds, changes.seconds)
     if (draft.note, draft.flagged, draft.seconds) != before:
-        draft.save(update_fields=["note", "flagged", "seconds"])
+        execute(_REST, [draft.note, draft.flagged, draft.seconds, draft.pk])

@@ -54,7 +54,7 @@ def _pools(held: str, free: str) -> list[str]:
     in_order = (
         "WHERE study_id = %(study)s AND purpose = 'benchmark' AND CASE {} ELSE FALSE END ORDER BY shuffle"
     )
-    untouched = in_order.format(f"WHEN ({holder} LIMIT 1) = 1 THEN FALSE WHEN {free} THEN TRUE")
+    untouched = in_order.format(f"WHEN EXISTS ({holder}) THEN FALSE WHEN {free} THEN TRUE")
     rest = in_order.format(f"WHEN {free} THEN TRUE")
     return [
         f"SELECT id FROM transcripts_transcript one {pool} LIMIT %(most)s"

@@ -30,12 +30,9 @@ from studies.transcripts.models import Transcript
 def disputes(request: StudyRequest, study: Study) -> HttpResponse:
     found = disputes_for(study, request.user, ready_only=False)
     # A transcript's own id follows the order of import, which may give its model away.
-    handles = Transcript.objects.filter(pk__in=study.assignments.values("transcript")).order_by("shuffle")
-    rows = [
-        (handle, found[pk])
-        for pk, handle in handles.values_list("pk", "shuffle")
-        if pk in found and found[pk].is_ready
-    ]
+    shown = [pk for pk, each in found.items() if each.is_ready and (each.is_open or each.decision)]
+    handles = Transcript.objects.only("shuffle").in_bulk(shown)
+    rows = sorted(((each.shuffle, found[pk]) for pk, each in handles.items()), key=lambda row: row[0])
     context = {
         "waiting": [(handle, dispute) for handle, dispute in rows if dispute.is_open],
         "decided": [

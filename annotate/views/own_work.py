@@ -63,5 +63,8 @@ def _is_deleted(request: StudyRequest, slug: str, number: int) -> bool:
 
 
 def own(request: StudyRequest, pk: int) -> QuerySet[Assignment]:
-    assignments = request.study.assignments.filter(rater=request.user, pk=assignment_id(request.study, pk))
+    study = request.study
+    assignments = Assignment.objects.filter(
+        study=study.pk, rater=request.user.pk, pk=assignment_id(study, pk)
+    )
     return assignments if Role.CLINICIAN in request.roles else assignments.filter(is_reference=True)
