@@ -1,6 +1,7 @@
 """Until a round is drawn, clinicians share all the transcripts: first those begun, so that ratings overlap."""
 
 from collections.abc import Sequence
+from itertools import chain, islice, repeat
 
 from django.db import IntegrityError, transaction
 
@@ -9,7 +10,6 @@ from annotate.models import DEFAULT_RATERS, Assignment, Rater, take_over_from_re
 from annotate.topics import topics_of
 from studies.models import Study
 from studies.sql import rows_of
-from studies.transcripts.models import Transcript
 
 # How far to look for a transcript clear of a rater's avoided topics.
 SEARCH_LIMIT = 500
@@ -38,32 +38,31 @@ _GIVEN_DESPITE_REVIEWS = f"""
 """
 
 
-def _pools(held: str, free: str) -> list[str]:
-    """Those short of raters, those with none, and the rest. None reads further into the study than it must."""
-    short = f"""
-        SELECT transcript_id FROM annotate_assignment WHERE study_id = %(study)s AND {held}
-        GROUP BY transcript_id HAVING COUNT(*) < {DEFAULT_RATERS}
-    """
+def _candidates(held: str, free: str) -> str:
+    """Those short of raters, then those with none, then the rest. A part is read only if those before fall short."""
     # Not by the index on `shuffle`, which would be read to its end when none is short.
-    begun = f"WHERE id IN ({short}) AND {free} ORDER BY shuffle + 0"
-    holder = (
-        f"SELECT 1 FROM annotate_assignment WHERE study_id = %(study)s AND transcript_id = one.id AND {held}"
-    )
+    short = f"id IN (SELECT transcript_id FROM held WHERE raters < {DEFAULT_RATERS}) AND {free} ORDER BY shuffle + 0"
     # These two do follow that index. CASE makes SQLite pass over a held transcript without reading its row, and
     # keeps PostgreSQL from expecting so few to be free that it sorts them all.
-    in_order = (
-        "WHERE study_id = %(study)s AND purpose = 'benchmark' AND CASE {} ELSE FALSE END ORDER BY shuffle"
+    in_order = "study_id = %(study)s AND purpose = 'benchmark' AND CASE {} ELSE FALSE END ORDER BY shuffle"
+    untouched = in_order.format(
+        f"WHEN id IN (SELECT transcript_id FROM held) THEN FALSE WHEN {free} THEN TRUE"
     )
-    untouched = in_order.format(f"WHEN EXISTS ({holder}) THEN FALSE WHEN {free} THEN TRUE")
-    rest = in_order.format(f"WHEN {free} THEN TRUE")
-    return [
-        f"SELECT id FROM transcripts_transcript one {pool} LIMIT %(most)s"
-        for pool in (begun, untouched, rest)
-    ]
+    parts = " UNION ALL ".join(
+        f"SELECT id FROM (SELECT id FROM transcripts_transcript one WHERE {part} LIMIT %(each)s) part"
+        for part in (short, untouched, in_order.format(f"WHEN {free} THEN TRUE"))
+    )
+    return f"""
+        WITH held AS (
+            SELECT transcript_id, COUNT(*) AS raters FROM annotate_assignment
+            WHERE study_id = %(study)s AND {held} GROUP BY transcript_id
+        )
+        {parts} LIMIT %(most)s
+    """
 
 
-_POOLS = _pools(_HELD, _FREE.format(given="", drawn=""))
-_POOLS_WITH_REVIEWS = _pools(
+_CANDIDATES = _candidates(_HELD, _FREE.format(given="", drawn=""))
+_CANDIDATES_WITH_REVIEWS = _candidates(
     f"{_HELD} AND {_OUTSIDE_REVIEWS}",
     _FREE.format(given=_GIVEN_DESPITE_REVIEWS, drawn=f"AND round_id NOT IN ({_REVIEWS})"),
 )
@@ -71,25 +70,30 @@ _POOLS_WITH_REVIEWS = _pools(
 
 def from_open_queue(study: Study, rater: Rater, *, has_reviews: bool) -> Assignment | None:
     """Gives the rater another transcript, if any is left."""
-    values = {"study": study.pk, "user": rater.user_id, "most": SEARCH_LIMIT if rater.avoided_topics else 1}
-    for pool in _POOLS_WITH_REVIEWS if has_reviews else _POOLS:
-        while transcript_id := first_suitable([pk for (pk,) in rows_of(pool, values)], rater):
-            sent = has_reviews and _sent_for_review(rater, transcript_id)
-            if not sent:
-                return give(study, transcript_id, rater)
-            if _take_over(study, sent):
-                return sent
+    each, most = (SEARCH_LIMIT, 3 * SEARCH_LIMIT) if rater.avoided_topics else (1, 1)
+    values = {"study": study.pk, "user": rater.user_id, "each": each, "most": most}
+    sql = _CANDIDATES_WITH_REVIEWS if has_reviews else _CANDIDATES
+    while transcript_id := first_suitable([pk for (pk,) in rows_of(sql, values)], rater):
+        sent = has_reviews and _sent_for_review(rater, transcript_id)
+        if not sent:
+            return give(study, transcript_id, rater)
+        if _take_over(study, sent):
+            return sent
     return None
 
 
 def first_suitable(transcript_ids: Sequence[int], rater: Rater) -> int | None:
     if not rater.avoided_topics:
         return next(iter(transcript_ids), None)
-    for start in range(0, len(transcript_ids), _READ_AT_ONCE):
-        some = transcript_ids[start : start + _READ_AT_ONCE]
-        found: dict[int, Transcript] = rater.study.transcripts.select_related(
-            "configuration", "vignette"
-        ).in_bulk(some)
+    transcripts, left = (
+        rater.study.transcripts.select_related("configuration", "vignette"),
+        iter(transcript_ids),
+    )
+    # The first usually suits, so it is read alone.
+    for count in chain([1], repeat(_READ_AT_ONCE)):
+        if not (some := list(islice(left, count))):
+            break
+        found = transcripts.in_bulk(some)
         for pk in some:
             if pk in found and topics_of(found[pk]).isdisjoint(rater.avoided_topics):
                 return pk

@@ -54,7 +54,7 @@ def test_with_nothing_to_rate_it_leads_to_the_desk_and_writes_nothing(study, rat
 
 @pytest.mark.parametrize(
     ("in_round", "most", "written"),
-    [(True, 8, ["activity_entry"]), (False, 11, ["annotate_assignment", "activity_entry"])],
+    [(True, 8, ["activity_entry"]), (False, 10, ["annotate_assignment", "activity_entry"])],
 )
 def test_it_takes_few_queries_and_no_transaction(study, rater, in_round, most, written):
     add_transcripts(study, 10)
@@ -88,6 +88,19 @@ def test_the_open_queue_gives_all_that_is_outside_samples_but_what_is_erased_or_
         Tab(rater, study).submit()
     assert given == list(outside_samples(study).exclude(pk__in=[erased.pk, seen.pk]).order_by("shuffle"))
     assert len(given) == 3 and given[0] == first
+
+
+def test_the_open_queue_gives_what_is_short_of_raters_then_what_has_none_then_the_rest(study, rater):
+    add_transcripts(study, 6)
+    ordered, others = list(study.transcripts.order_by("shuffle")), [member(study, name) for name in "abc"]
+    for transcript, raters in zip(ordered, [3, 0, 2, 3, 0, 1], strict=True):
+        for other in others[:raters]:
+            study.assignments.create(transcript=transcript, rater=other, state="done")
+    given = []
+    for _ in ordered:
+        given.append(ordered.index(rater.get(DIRECT).context["assignment"].transcript))
+        study.assignments.update(state="done")
+    assert given == [2, 5, 1, 4, 0, 3]
 
 
 @pytest.mark.django_db(transaction=True)
