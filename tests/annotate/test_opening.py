@@ -25,6 +25,11 @@ def without_tokens(html):
     return re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", html).split()
 
 
+def other_than_reads(queries):
+    openings = [query["sql"].split()[:3] for query in queries]
+    return [words for words in openings if words[0] != "SELECT" and words != ["WITH", "held", "AS"]]
+
+
 def test_it_is_the_ratings_own_page_and_is_logged_as_that(rater, tab):
     tab.save({"validates": "yes"}, note="Half done")
     own, direct = rater.get(tab.url), rater.get(DIRECT)
@@ -49,7 +54,7 @@ def test_another_rater_of_the_same_transcript_gets_nothing_of_the_first(study, t
 def test_with_nothing_to_rate_it_leads_to_the_desk_and_writes_nothing(study, rater):
     with CaptureQueriesContext(connection) as made:
         assert rater.get(DIRECT).url == "/studies/pilot/rate/"
-    assert {query["sql"].split()[0] for query in made} == {"SELECT"}
+    assert made and not other_than_reads(made)
 
 
 @pytest.mark.parametrize(
@@ -63,8 +68,7 @@ def test_it_takes_few_queries_and_no_transaction(study, rater, in_round, most, w
     study.rubric  # noqa: B018 (expanded once in a process)
     with CaptureQueriesContext(connection) as made:
         assert rater.get(DIRECT).context["turns"]
-    others = [query["sql"].split()[:3] for query in made if query["sql"].split()[0] != "SELECT"]
-    assert others == [["INSERT", "INTO", f'"{table}"'] for table in written]
+    assert other_than_reads(made) == [["INSERT", "INTO", f'"{table}"'] for table in written]
     assert len(made) <= most
 
 
