@@ -1,5 +1,7 @@
 """How a snapshot stands now, which may be worse than the status that it was published with."""
 
+from collections.abc import Iterable
+
 from analytics.calibration import PASS, current_calibration
 from analytics.drift import drifted_at
 from analytics.models import Calibration
@@ -16,6 +18,20 @@ def standing_of(snapshot: Snapshot) -> Standing:
     return Standing(snapshot.status)
 
 
+def with_standings(snapshots: Iterable[Snapshot]) -> list[Snapshot]:
+    """For a list, where asking each would cost a query."""
+    listed = list(snapshots)
+    validated = [
+        each
+        for each in listed
+        if each.status == Snapshot.Status.VALIDATED and not hasattr(each, "withdrawal")
+    ]
+    faults = _faults_of({each.calibration_id for each in validated if each.calibration_id})
+    for each in validated:
+        each.standing = faults.get(each.calibration_id or 0) or Standing.VALIDATED
+    return listed
+
+
 def judge_fault(snapshot: Snapshot) -> Standing | None:
     """Why the pass that the snapshot's judge had no longer holds, if so. It waits for no sweeper.
 
@@ -30,6 +46,11 @@ def current_pass(version: JudgeVersion) -> Calibration | None:
     # The judge's name may have moved on to a later version, and it is this one that was published.
     current = current_calibration(version.study, Judge(study=version.study, version=version))
     return current if current and current.decision == PASS else None
+
+
+@computed_once
+def _faults_of(calibration_ids: set[int]) -> dict[int, Standing | None]:
+    return {pk: _fault_of(pk) for pk in calibration_ids}
 
 
 @computed_once

@@ -156,8 +156,12 @@ def _holdout_inputs(comparison: Comparison) -> str:
 
 def _log_holdout_test(study: Study, judge: Judge, inputs: str, actor: User | None, is_allowed: bool) -> bool:
     """Once for these sealed verdicts, so a nightly check of unrated candidates adds nothing to the log."""
+    logged = study.holdout_events.filter(detail__inputs=inputs)
+    # Asked before the lock too, so that looking again waits for no writer and holds none up.
+    if logged.exists():
+        return False
     with locked(study):
-        if study.holdout_events.filter(detail__inputs=inputs).exists():
+        if logged.exists():
             return False
         if not is_allowed:
             raise NeedsHoldoutTest(

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 
 from analytics.scoring.answers import SCORES
 from leaderboard.caching import reads
-from leaderboard.changes import changes_between
+from leaderboard.outlines import changes_along, outlined
 from leaderboard.snapshots import is_withdrawn
 from leaderboard.views.board import Board
 
@@ -32,13 +32,13 @@ def methods(request: HttpRequest, board: Board) -> HttpResponse:
 
 @reads("page")
 def history(request: HttpRequest, board: Board) -> HttpResponse:
-    page = Paginator(board.series.prefetch_related("notices"), PER_PAGE).get_page(request.GET.get("page"))
-    snapshots = list(page)
+    page = Paginator(board.series.prefetch_related("notices").defer("content"), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    listed = outlined(page)
     # A withdrawn snapshot is never the point of comparison, which would show its results again.
-    earlier = board.series.filter(withdrawal=None, pk__lt=snapshots[-1].pk).first() if snapshots else None
-    entries = []
-    for snapshot in reversed(snapshots):
-        live = not is_withdrawn(snapshot)
-        entries.append((snapshot, changes_between(earlier, snapshot) if earlier and live else None))
-        earlier = snapshot if live else earlier
-    return board.render(request, "history", {"entries": entries[::-1], "page": page})
+    earlier = board.series.filter(withdrawal=None, pk__lt=listed[-1][0].pk if listed else 0)
+    live = [snapshot.pk for snapshot, _ in reversed(listed) if not is_withdrawn(snapshot)]
+    changes = changes_along([*earlier.values_list("pk", flat=True)[:1], *live])
+    entries = [(snapshot, outline, changes.get(snapshot.pk)) for snapshot, outline in listed]
+    return board.render(request, "history", {"entries": entries, "page": page})

@@ -4,6 +4,9 @@ import re
 from collections import OrderedDict
 from unittest.mock import patch
 
+from django.core.cache import caches
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from analytics.calibration import calibrate
@@ -17,8 +20,9 @@ from annotate.sampling import draw_round, set_pilot
 from calibrant.privacy.anonymising import anonymise
 from calibrant.privacy.erasure import erase_transcripts
 from leaderboard.listing.changing import change_listing
+from leaderboard.models import Snapshot
 from leaderboard.partners import make_private, make_public
-from leaderboard.publish import draft
+from leaderboard.publish import draft, publish
 from leaderboard.statements import declare
 from studies.accounts.models import User
 from studies.computed import cache
@@ -26,7 +30,7 @@ from studies.computed.cache import afresh
 from studies.computed.stamps import read_stamps
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.sealing import unseal
-from tests.leaderboard.boards import bearer, check_drift, provisional
+from tests.leaderboard.boards import bearer, check_drift, passing_judge, provisional
 from tests.leaderboard.corrected_boards import add_model, draw, judge_all, keys_of, rate
 from tests.support.rating import Tab, clinician
 from tests.support.studies import (
@@ -209,3 +213,20 @@ def test_publishing_uses_nothing_that_was_kept(study, judge, lead, monkeypatch):
     lead.post(reverse("publish", args=[study.slug]), {"scorer": judge.pk, "reason": "Early."})
     provisional(study, judge)
     assert [len(snapshot.results.rows) for snapshot in study.snapshots.all()] == [3, 3]
+
+
+def test_lists_of_snapshots_cost_no_more_queries_for_more_snapshots(rated_study, lead):
+    judge = passing_judge(rated_study)
+
+    def queries():
+        publish(rated_study, judge)
+        counts, published = [], Snapshot.objects.count()
+        for address in (reverse("publish", args=["pilot"]), reverse("leaderboard-history", args=["pilot"])):
+            lead.get(address)
+            caches["public"].clear()
+            with CaptureQueriesContext(connection) as made:
+                assert lead.get(address).content.count(b'class="tag validated"') >= published
+            counts.append(len(made))
+        return counts
+
+    assert queries() == queries() == queries()

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from leaderboard.models import Token
 from leaderboard.partners import make_private, make_public, partners_of
 from leaderboard.snapshots import every_snapshot, history
+from leaderboard.standing import with_standings
 from leaderboard.views.manage.forms import PrivacyForm
 from leaderboard.views.manage.tokens import page_with_tokens
 from studies.accounts.access import StudyRequest, study_view
@@ -42,7 +43,9 @@ def private_configurations(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.PARTNER)
 def partner_home(request: StudyRequest, study: Study) -> HttpResponse:
     context = {
-        "snapshots": every_snapshot().filter(study=study, partner=request.user),
+        "snapshots": with_standings(
+            every_snapshot().filter(study=study, partner=request.user).defer("content")
+        ),
         "private": study.configurations.filter(privacy__partner=request.user),
         "is_published": history(study.slug).exists(),
     }

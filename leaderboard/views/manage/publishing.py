@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from analytics.correction.rankings import CorrectedRankings
 from analytics.scoring import Rankings
 from leaderboard.drafts import draft_address
+from leaderboard.outlines import outlined
 from leaderboard.partners import owners
 from leaderboard.publish import publish, rankings_for
 from leaderboard.shortfall import Shortfall, shortfall_of
@@ -50,7 +51,9 @@ def publishing(request: StudyRequest, study: Study) -> HttpResponse:
             return redirect("publish", study.slug)
     context = {
         "form": form,
-        "snapshots": every_snapshot().filter(study=study).select_related("partner"),
+        "snapshots": outlined(
+            every_snapshot().filter(study=study).select_related("partner").defer("content")
+        ),
         "declared": all(declaration_of(study).values()),
         "private": len(owners(study)),
         "tokens": study.tokens.filter(revoked_at=None).count(),
