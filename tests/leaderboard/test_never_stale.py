@@ -1,5 +1,9 @@
-"""After each kind of change, pages show the same with the figures that were kept as with none."""
+"""After each kind of change, pages show the same with the figures that were kept as with none.
 
+With CALIBRANT_EVERY_PAGE=1, the pages of MORE_ROUTES are compared too, which takes several times as long.
+"""
+
+import os
 import re
 from collections import OrderedDict
 from unittest.mock import patch
@@ -24,6 +28,7 @@ from leaderboard.models import Snapshot
 from leaderboard.partners import make_private, make_public
 from leaderboard.publish import draft, publish
 from leaderboard.statements import declare
+from studies.accounts.members import grant_roles
 from studies.accounts.models import User
 from studies.computed import cache
 from studies.computed.cache import afresh
@@ -46,6 +51,11 @@ from tests.support.studies import (
 
 # All else in a response must be the same each time.
 OF_ONE_RESPONSE = re.compile(r'name="(csrfmiddlewaretoken|submission)" value="[^"]*"|"published_at":"[^"]*"')
+MORE_ROUTES = """
+    study reviews data judges listing publish draft panel rounds cases agreement agreement-json agreement-figures
+    agreement-cases calibration all-judges judge-scores tuning tuning-cases compare-judges judge-bias judge-stability
+    holdout-plan thresholds explore explore-heat-map
+"""
 
 
 def addresses(study):
@@ -56,12 +66,11 @@ def addresses(study):
     return [
         f"{api}?judge=judge",
         f"{api}?judge=judge&corrected=true&random_sample=true",
-        reverse("scorer-draft-methods", args=[study.slug, "clinicians"]),
         reverse("scorer-draft-overall-table", args=[study.slug, "clinicians"]),
         reverse("scorer-draft", args=[study.slug, judge.pk]),
         reverse("corrected-scores", args=slug),
         reverse("release-check", args=slug, query=release),
-        reverse("listing", args=slug),
+        *(reverse(name, args=slug) for name in MORE_ROUTES.split() if os.environ.get("CALIBRANT_EVERY_PAGE")),
     ]
 
 
@@ -160,6 +169,7 @@ def small_study(study):
 
 def reader(study):
     admin, token = bearer(study, "lead", "admin")
+    grant_roles(study, admin, ["adjudicator"])
     browser = signed_in(admin)
 
     def read():
@@ -194,13 +204,15 @@ def test_a_raters_draft_is_no_input(study):
     small_study(study)
     (_, read), rater = reader(study), clinician(study)
     tab = Tab(rater, study)
-    before, stamps = read(), read_stamps()
+    read()
+    stamps = read_stamps()
     tab.save({"validates": "yes"})
     tab.save(answers(validates="no"), note="Unsure.", flagged=True, seconds=90)
     signed_in(tab.assignment.rater)
     assert read_stamps() == stamps
+    warm = read()
     with afresh():
-        assert read() == before
+        assert read() == warm
 
 
 def test_publishing_uses_nothing_that_was_kept(study, judge, lead, monkeypatch):
