@@ -12,6 +12,7 @@ from annotate.effective_ratings import fully_rated
 from annotate.models import Assignment, Round
 from annotate.rules import excluded_users, working_raters
 from annotate.topics import topics_of
+from studies.bulk import insert_like
 from studies.transcripts.models import Exposure, Transcript
 
 State = Assignment.State
@@ -104,7 +105,12 @@ class Allocator:
         reopen(returned)
         made = [assignment for assignment in made if not assignment.pk]
         # Ids in random order, so that they say nothing of a transcript's model.
-        Assignment.objects.bulk_create(sorted(made, key=lambda assignment: assignment.position))
+        made.sort(key=lambda assignment: assignment.position)
+        insert_like(
+            Assignment(study_id=self.round.study_id, round=self.round),
+            ["transcript_id", "rater_id", "position"],
+            ((each.transcript_id, each.rater_id, each.position) for each in made),
+        )
         return sum(wanted(pk) - len(self.holders[pk]) for pk in short)
 
     def replace(self, assignment: Assignment) -> None:

@@ -5,6 +5,7 @@ ones on transcripts that were worked on meanwhile, which are made again.
 """
 
 from collections.abc import Collection
+from typing import Any
 
 from annotate.carrying_decisions import carried_decisions, store_decisions
 from annotate.carrying_plan import CarryingPlan
@@ -69,7 +70,7 @@ def _rules_of(study: Study) -> list[object]:
     ]
 
 
-def _work_in(plan: CarryingPlan) -> set[tuple[int, ...]]:
+def _work_in(plan: CarryingPlan) -> set[tuple[Any, ...]]:
     """All that can change of the work on each transcript, whose id comes first. `edits` rises with each save."""
     ratings = Rating.objects.filter(assignment__study=plan.study, rubric_version=plan.old)
     of_assignment = (

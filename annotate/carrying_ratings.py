@@ -60,10 +60,10 @@ class RatingCopies:
         def copy_answers(copies: Sequence[Copy]) -> None:
             ids = self.ids
             for some in cells:
-                _copy_answers(
+                copy_answers_between(
                     "rating_id", [(ids[each.original.id], each.original.id) for each in copies], some
                 )
-            _copy_answers(
+            copy_answers_between(
                 "id", [(ids[each.original.id], pk) for each in copies for pk in each.outcome.recovered]
             )
 
@@ -109,7 +109,7 @@ class RatingCopies:
         return waiting
 
 
-def _copy_answers(column: str, pairs: list[tuple[int, int]], cells: Sequence[str] = ()) -> None:
+def copy_answers_between(column: str, pairs: Sequence[tuple[int, int]], cells: Sequence[str] = ()) -> None:
     """Each pair is a new rating, and the value in `column` of the answers that it gets."""
     table = Answer._meta.db_table
     among = f"WHERE given.cell IN ({', '.join(['%s'] * len(cells))})" if cells else ""
@@ -124,5 +124,5 @@ def _copy_answers(column: str, pairs: list[tuple[int, int]], cells: Sequence[str
             )
 
 
-def _batches(values: list[Any], size: int) -> Iterator[list[Any]]:
+def _batches(values: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
     return (values[start : start + size] for start in range(0, len(values), size))

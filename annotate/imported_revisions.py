@@ -83,7 +83,7 @@ def standings(study: Study, pairs: Collection[Pair], *, lock: bool = False) -> d
         for pk, version, revision, *last in submitted.values_list(
             "assignment", "rubric_version", "revision", "pk", "note", "flagged"
         ):
-            if pk in found:
+            if pk in found and revision:
                 found[pk] = Standing(
                     pk, revision, *(last if version == study.rated_version_id else found[pk][2:])
                 )

@@ -124,9 +124,7 @@ def store_sheet(study: Study, sheet: Sheet, rater: User, revise: bool, result: I
 
 def _store(study: Study, changes: dict[Pair, Change], result: ImportResult, dry_run: bool = False) -> None:
     for change in changes.values():
-        result.added += change.counts.added
-        result.revised += change.counts.revised
-        result.unchanged += change.counts.unchanged
+        result.include(change.counts)
     changes = {pair: change for pair, change in changes.items() if change.revisions}
     done = Assignment.State.DONE
     new = [pair for pair, change in changes.items() if not change.standing]

@@ -62,15 +62,14 @@ def draw_round(
     if size < 1 or raters_each < 1:
         raise InputError("A round needs at least one transcript, and at least one rater for each.")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    with locked(study):
-        rated = (
-            study.assignments.filter(ratings__isnull=False)
-            .exclude(round__is_review=True)
-            .values("transcript")
-        )
-        unused = outside_samples(study).filter(erased_at=None).exclude(pk__in=rated)
+    rated = study.assignments.filter(ratings__isnull=False).exclude(round__is_review=True)
+    unused = outside_samples(study).filter(erased_at=None).exclude(pk__in=rated.values("transcript"))
+    if pilot:
         # A pilot's transcripts get discussed, so it must not spend the holdout.
-        pool = candidates(unused.filter(cluster__split=Split.TUNING) if pilot else unused)
+        unused = unused.filter(cluster__split=Split.TUNING)
+
+    def draw() -> list[int]:
+        pool = candidates(unused)
         if size > len(pool):
             kind = "tuning transcripts" if pilot else "transcripts"
             if study.transcripts.filter(unlisted=True).exists():
@@ -78,8 +77,15 @@ def draw_round(
             raise InputError(
                 f"Only {len(pool):,} {kind} are neither rated nor in a round, so {size:,} cannot be drawn."
             )
+        return _stratified(pool, size, random.Random(seed))
+
+    # Before the lock, and again under it only if one of those drawn has been taken meanwhile.
+    chosen = draw()
+    with locked(study):
+        if not set(unused.values_list("pk", flat=True)).issuperset(chosen):
+            chosen = draw()
         drawn = study.rounds.create(name=name, seed=seed, raters_each=raters_each, pilot=pilot)
-        drawn.transcripts.set(_stratified(pool, size, random.Random(seed)))
+        drawn.transcripts.set(chosen)
     return drawn
 
 

@@ -8,12 +8,14 @@ On SQLite a transaction holds the write lock throughout. CPU is this process's, 
 """
 
 import argparse
+import io
 import json
 import os
 import random
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from benchmarks.importing import VOCABULARY, installation
@@ -79,15 +81,40 @@ def transcripts(count: int, prefix: str) -> Iterator[Any]:
         yield TranscriptRecord(f"{prefix}{draw.getrandbits(64):x}", messages, f"{prefix}-{number % 125}")
 
 
-def ratings(study: Any, count: int) -> Any:
-    from studies.files.sources import Source
+def answer_sheets(study: Any, draw: random.Random) -> list[dict[str, str]]:
     from studies.rubrics.codes import GATED_OFF
 
-    draw, rubric, sheets = random.Random(0), study.rubric, []
+    rubric, sheets = study.rubric, []
     for _ in range(100):
         codes = rubric.resolve([draw.randrange(len(cell.scale.options)) for cell in rubric.cells])
         asked = [cell for cell in rubric.cells if codes[cell.index] != GATED_OFF]
         sheets.append({cell.key: cell.answer_key(codes[cell.index]) for cell in asked})
+    return sheets
+
+
+def verdicts(study: Any) -> Any:
+    from studies.files.sources import Source
+
+    sheets = answer_sheets(study, draw := random.Random(2))
+    rows = (
+        {"transcript": key} | draw.choice(sheets) for key in study.transcripts.values_list("key", flat=True)
+    )
+    return Source.from_bytes("verdicts.jsonl", "\n".join(map(json.dumps, rows)).encode())
+
+
+def live_judge(study: Any) -> Any:
+    """No worker is started, so its endpoint is never called."""
+    from django.core.management import call_command
+
+    model = ("--model", "m", "--base-url", "http://localhost:8119/v1")
+    call_command("judge", "create", study.slug, "live", *model, stdout=io.StringIO())
+    return study.judges.get(name="live")
+
+
+def ratings(study: Any, count: int, seed: int = 0) -> Any:
+    from studies.files.sources import Source
+
+    sheets = answer_sheets(study, draw := random.Random(seed))
     rows = (
         {"transcript": key, "rater": f"rater-{(number + seat) % RATERS}"} | draw.choice(sheets)
         for number, key in enumerate(study.transcripts.order_by("pk").values_list("key", flat=True)[:count])
@@ -115,15 +142,28 @@ def adjudicate(study: Any) -> None:
 
 
 def measure(count: int, until: str | None) -> None:
+    from django.conf import settings
+    from django.core.management import call_command
     from django.db import connection
+    from django.utils import timezone
 
+    from analytics.calibration import calibrate
+    from annotate.assigning import assign_round
+    from annotate.given_models import give_model
     from annotate.importing import import_ratings
     from annotate.rubric_change import change_rubric
+    from annotate.sampling import draw_round
     from calibrant.database import prepare_database
     from calibrant.lifecycle.copying import copy_study
     from calibrant.lifecycle.deleting import delete_study
     from calibrant.lifecycle.undoing import undo_import
+    from calibrant.operations.backup import back_up
+    from calibrant.privacy.erasure import erase_transcripts
+    from calibrant.privacy.scrubbing import scrub_storage
+    from calibrant.uploads.importing import ImportOptions, run_import
+    from judges.launch import launch
     from leaderboard.listing.changing import change_listing
+    from runs.control import cancel_run
     from studies.accounts.models import User
     from studies.lifecycle import create_study
     from studies.rubrics.editing import reword_item
@@ -152,8 +192,39 @@ def measure(count: int, until: str | None) -> None:
             change_rubric(study, text)
     with measured("import again", until):
         store_transcripts(study, transcripts(count, "a"))
+    revised = ratings(study, int(count * RATED_SHARE), seed=1)
+    with measured("preview ratings", until):
+        run_import(study, [revised], ImportOptions("ratings", revise=True), dry_run=True)
+    with measured("revise ratings", until):
+        import_ratings(study, [revised], revise=True)
+    judged = verdicts(study)
+    with measured("import verdicts", until):
+        run_import(study, [judged], ImportOptions("verdicts", judge="elsewhere"))
+    with measured("calibrate", until):
+        calibrate(study, study.judges.get())
+    with measured("publish", until):
+        call_command("publish", "s", judge="elsewhere", provisional="To be measured.", stdout=io.StringIO())
+    with measured("draw a round", until):
+        drawn = draw_round(study, "Round", int(count * RATED_SHARE))
+    User.objects.update(password="not one that is unusable")
+    with measured("assign it", until):
+        assign_round(drawn)
+    judge = live_judge(study)
+    with measured("launch a run", until):
+        run = launch(study, judge)
+    assert run
+    with measured("cancel it", until):
+        cancel_run(run)
+    # From here on somebody is rating, so SQLite's VACUUM waits.
+    study.assignments.filter(pk=study.assignments.earliest("pk").pk).update(touched_at=timezone.now())
+    with measured("erase one", until):
+        erase_transcripts(study, [study.transcripts.latest("pk").key])
+    with measured("backup", until):
+        back_up(settings.HOME / "backup.zip")
     with measured("import more", until):
-        store_transcripts(study, transcripts(count, "b"))
+        store_transcripts(study, (replace(each, model="") for each in transcripts(count, "b")))
+    with measured("import model", until):
+        give_model(study, model="given")
     taken = imports_of(study)[0]
     for action in ("unlist", "list"):
         with measured(action, until):
@@ -161,9 +232,12 @@ def measure(count: int, until: str | None) -> None:
     with measured("import undo", until):
         undo_import(study, taken)
     with measured("study copy", until):
-        copy_study(study, "next")
+        edition = copy_study(study, "next")
     with measured("study delete", until):
-        delete_study(study)
+        delete_study(edition)
+    study.assignments.update(touched_at=None)
+    with measured("vacuum", until):
+        scrub_storage()
 
 
 def main() -> None:

@@ -6,19 +6,21 @@ slug may write to it, so taking one over is always safe: its former writer's nex
 
 import time
 import uuid
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import timedelta
-from functools import partial
 from typing import Any, TypeVar
 
-from django.db import DatabaseError, connection, transaction
-from django.db.models import QuerySet
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import F, ProtectedError, Q, QuerySet
 from django.utils import timezone
 
-from studies.holdings import Table, delete_rows, links_of, paths_to_study, rows_of, target_of
+from studies.activity.models import Entry
+from studies.holdings import delete_rows, paths_to_study, rows_of
 from studies.lifecycle import locked
 from studies.models import Study
+from studies.rubrics.library import history_of
 from studies.steps import Steps
 
 # How long without a step before another import takes over, and before the sweeper does.
@@ -59,24 +61,45 @@ class Hidden:
         """Deletes it with all its rows, unless it has been revealed or taken over."""
         if not self._own.exists():
             return
+        is_deletion = self.study.hidden_for is None
         with suppress(Discarded):
-            for table in reversed(paths_to_study()):
-                self._empty(table)
-            with self.step():
-                delete_rows(self._own)
+            if is_deletion:
+                self._keep_its_log()
+            try:
+                self._empty()
+            except IntegrityError:
+                # A request that began before the study was hidden has added a row.
+                with self.step():
+                    self._keep_its_log()
+                    self._empty()
+        # Another edition may share them.
+        with suppress(ProtectedError):
+            for version in history_of(self.study.rubric_version) if is_deletion else ():
+                type(version).objects.filter(pk=version.pk).delete()
 
-    def _empty(self, table: Table) -> None:
-        rows = rows_of(table, self.study)
-        ids = list(rows.order_by("-pk").values_list("pk", flat=True))
-        if not any(target_of(link) is table for link in links_of(table)):
-            Steps(self.step).write(ids, partial(_delete, table))
-        elif ids:
-            with self.step():
-                delete_rows(rows)
+    def _empty(self) -> None:
+        for table in reversed(paths_to_study()):
+            self._in_steps(rows_of(table, self.study), delete_rows)
+        with self.step():
+            delete_rows(self._own)
+
+    def _keep_its_log(self) -> None:
+        about_transcripts = Entry.objects.filter(transcript__study=self.study)
+        self._in_steps(
+            about_transcripts, lambda rows: rows.update(former_transcript=F("transcript"), transcript=None)
+        )
+        name = self.study.title
+        self._in_steps(self.study.activity.all(), lambda rows: rows.update(former_study=name, study=None))
+
+    def _in_steps(self, rows: QuerySet[Any], change: Callable[[QuerySet[Any]], object]) -> None:
+        ids = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+        Steps(self.step).write(ids, lambda batch: change(rows.model._base_manager.filter(pk__in=list(batch))))
 
 
-def _delete(table: Table, ids: Sequence[int]) -> None:
-    delete_rows(table._base_manager.filter(pk__in=ids))
+def hide_to_delete(study: Study) -> Hidden:
+    """Its title keeps its short name, for the audit log."""
+    Study.objects.filter(pk=study.pk).update(title=F("slug"), series=None, **new_claim())
+    return Hidden(hidden_studies().select_related("rubric_version").get(pk=study.pk))
 
 
 def take_over(studies: QuerySet[Study]) -> Iterator[Hidden]:
@@ -88,8 +111,9 @@ def take_over(studies: QuerySet[Study]) -> Iterator[Hidden]:
 
 
 def discard_hidden(studies: Sequence[Study]) -> None:
-    """What is being imported into these or copied from them, or was when its process died."""
-    for hidden in take_over(hidden_studies().filter(hidden_for__in=[each.pk for each in studies])):
+    """What is being imported into these or copied from them, and any study that is half deleted."""
+    chosen = Q(hidden_for__in=[each.pk for each in studies]) | Q(hidden_for=None)
+    for hidden in take_over(hidden_studies().filter(chosen)):
         hidden.discard()
 
 
@@ -113,31 +137,34 @@ def stand_in_for(study: Study) -> Hidden:
             left.discard()
         with locked(study):
             if not taken.exists():
-                return _blank_for(study, pk)
+                return blank_for(study, pk)
         time.sleep(0.2)
 
 
-def _blank_for(study: Study, pk: int | None = None) -> Hidden:
+def blank_for(study: Study, pk: int | None = None) -> Hidden:
     blank = {"rubric_version_id": study.rubric_version_id, "holdout_share": 0, "seed": 0}
     return Hidden(Study.objects.create(pk=pk, hidden_for=study.pk, **blank, **new_claim()))
 
 
 @contextmanager
-def prepared_and_locked(study: Study, prepare: Callable[[Hidden], T] | None) -> Iterator[T | None]:
+def prepared_and_locked(
+    study: Study, prepare: Callable[[Hidden], T] | None, is_current: Callable[[T], bool] = lambda _: True
+) -> Iterator[T | None]:
     """`locked`, after `prepare` has written to a hidden study. Gives its result, or None if there is none."""
     for _ in range(TRIES):
         if not prepare or connection.in_atomic_block:
             break
         with locked(study):
-            hidden = _blank_for(study)
+            hidden = blank_for(study)
         with discarding(hidden), ExitStack() as last_step:
             try:
                 prepared = prepare(hidden)
                 last_step.enter_context(locked(study))
                 last_step.enter_context(hidden.step())
-            except Discarded:
+            except (Discarded, IntegrityError):
                 continue
-            yield prepared
-            return
+            if is_current(prepared):
+                yield prepared
+                return
     with locked(study):
         yield None

@@ -21,6 +21,11 @@ class ImportResult:
         else:
             self.revised += 1
 
+    def include(self, counts: "ImportResult") -> None:
+        self.added += counts.added
+        self.revised += counts.revised
+        self.unchanged += counts.unchanged
+
     def dry_run_summary(self, things: str) -> str:
         revised = f", {self.revised:,} to revise" if self.revised else ""
         return f"{things.capitalize()}: {self.added:,} to add{revised}, {self.unchanged:,} already there."

@@ -1,27 +1,28 @@
 """Deleting a study that has published nothing. Its audit log, and people's accounts, stay."""
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
-from django.db.models import F, ProtectedError, Sum
+from django.db.models import Sum
 
 from annotate.models import Adjudication, Rating
+from annotate.rating_writers import hold_saves
 from audits.awareness.scanning import companion_of, with_companion
 from audits.gap.tuning.adapters import discard_unneeded
 from audits.models import Audit, Kind
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.waiting_exports import forget_exports
+from leaderboard.models import Token
 from runs.quiet import require_no_batches, require_no_calls
 from studies.accounts.models import User
-from studies.activity.models import Action, Entry
+from studies.activity.models import Action
 from studies.activity.recording import record
 from studies.editions import other_editions
 from studies.errors import InputError
 from studies.files.notes import listed
-from studies.hidden import discard_hidden
-from studies.holdings import delete_rows, paths_to_study, rows_of
+from studies.hidden import Hidden, discard_hidden, hide_to_delete
+from studies.holdings import delete_rows, rows_of
 from studies.lifecycle import locked
-from studies.models import Study
-from studies.rubrics.library import history_of
+from studies.models import Invitation, Membership, Study
 
 
 def require_deletable(study: Study) -> None:
@@ -73,28 +74,24 @@ def delete_study(study: Study, actor: User | None = None) -> str:
         for each in studies:
             locks.enter_context(locked(each))
             # A save that is under way ends first, and a later one finds nothing.
-            list(each.assignments.select_for_update().order_by("pk").values_list("pk"))
+            hold_saves(each.assignments.all())
         require_deletable(study)
         editions = [each.slug for each in other_editions(study)]
-        for each in studies:
-            record(Action.CHANGED, "the study, by deleting it", study=each, actor=actor)
-            _delete(each)
-        scrub_storage()
+        discard_hidden(studies)
+        hidden = [_hide(each, actor) for each in studies]
+    # From here on it is gone. If this process dies, the sweeper deletes the rest.
+    for one in hidden:
+        one.discard()
+    scrub_storage()
     discard_unneeded()
     others = f" So do its other editions, with what they copied from it: {listed(editions)}." * bool(editions)
     return f"People’s accounts, the site’s audit log, and earlier backups and exports stay.{others}"
 
 
-def _delete(study: Study) -> None:
+def _hide(study: Study, actor: User | None) -> Hidden:
+    record(Action.CHANGED, "the study, by deleting it", study=study, actor=actor)
     forget_exports([study])
-    discard_hidden([study])
-    about_transcripts = Entry.objects.filter(transcript__study=study)
-    about_transcripts.update(former_transcript=F("transcript"), transcript=None)
-    study.activity.update(former_study=study.slug, study=None)
-    for table in reversed(paths_to_study()):
+    # The ways in that do not name it.
+    for table in (Membership, Invitation, Token):
         delete_rows(rows_of(table, study))
-    delete_rows(Study.objects.filter(pk=study.pk))
-    # Another edition may share them.
-    with suppress(ProtectedError):
-        for version in history_of(study.rubric_version):
-            type(version).objects.filter(pk=version.pk).delete()
+    return hide_to_delete(study)

@@ -3,13 +3,17 @@
 Its clusters stay, so a transcript that is imported again lands on the same side of the split.
 """
 
+from contextlib import ExitStack, suppress
 from typing import Any
 
-from django.db.models import F, ForeignKey, QuerySet
+from django.db import connection
+from django.db.models import Exists, F, ForeignKey, OuterRef, QuerySet
 
+from analytics.explorer.matching import transcripts_with_ids
 from analytics.judge_tests.params import KIND as JUDGE_TEST
 from analytics.judge_tests.params import JudgeTestParams
 from annotate.models import Assignment, RandomDraw, Rating, Round
+from annotate.rating_writers import hold_saves
 from audits.awareness.scanning import companion_of
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.waiting_exports import forget_exports
@@ -21,9 +25,11 @@ from runs.models import Call, Run, WorkItem
 from runs.quiet import require_no_batches, require_no_calls
 from studies.activity.models import Entry
 from studies.errors import InputError
+from studies.hidden import Discarded, Hidden, discarding, stand_in_for
 from studies.holdings import Table, delete_rows, links_of, paths_to_study, target_of
 from studies.lifecycle import locked
 from studies.models import Study
+from studies.transcripts.importing import FEW
 from studies.transcripts.imports import Import
 from studies.transcripts.models import Exposure, NameCount, Omission, Transcript
 
@@ -42,7 +48,7 @@ _THEN = "undo the import"
 
 def losses_of(study: Study, taken: Import) -> list[str]:
     """Raises if it cannot be undone."""
-    _require_untouched(study, taken)
+    _require_untouched(study, taken, taken.transcripts)
     assigned = Assignment.objects.filter(
         transcript__in=taken.transcripts, state=Assignment.State.OPEN
     ).count()
@@ -53,12 +59,27 @@ def losses_of(study: Study, taken: Import) -> list[str]:
 
 
 def undo_import(study: Study, taken: Import) -> None:
-    transcripts = taken.transcripts
-    with locked(study):
+    if taken.count <= FEW or connection.in_atomic_block:
+        _undo(study, taken, None)
+    else:
+        # A large one is moved to a hidden study, where it is deleted in steps.
+        with discarding(stand_in_for(study)) as hidden:
+            _undo(study, taken, hidden)
+    scrub_storage()
+
+
+def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
+    with locked(study), ExitStack() as step:
+        owner = None
+        if hidden:
+            with suppress(Discarded):
+                step.enter_context(hidden.step())
+                owner = hidden.study
+        # By id, since each search for them by their time would read all of the study's.
+        transcripts = transcripts_with_ids(study, list(taken.transcripts.values_list("pk", flat=True)))
         # A first save that is under way ends before the check, and a later one finds nothing.
-        assignments = Assignment.objects.filter(transcript__in=transcripts)
-        list(assignments.select_for_update().order_by("pk").values_list("pk"))
-        _require_untouched(study, taken)
+        hold_saves(Assignment.objects.filter(transcript__in=transcripts))
+        _require_untouched(study, taken, transcripts)
         configurations, vignettes = (
             set(transcripts.values_list(name, flat=True).distinct()) for name in ("configuration", "vignette")
         )
@@ -70,15 +91,21 @@ def undo_import(study: Study, taken: Import) -> None:
         )
         for link in _links_to_transcripts():
             delete_rows(_rows_linking(link, transcripts))
-        delete_rows(transcripts)
+        _remove(transcripts, owner)
         if study.edition > 1:
             study.transcripts.filter(adopted_at=taken.at).update(adopted_at=None)
-        _delete_emptied(study, rounds, configurations, vignettes)
-        scrub_storage()
+        _delete_emptied(study, rounds, configurations, vignettes, owner)
 
 
-def _require_untouched(study: Study, taken: Import) -> None:
-    transcripts, companion = taken.transcripts, companion_of(study)
+def _remove(rows: QuerySet[Any], hidden_owner: Study | None) -> None:
+    if hidden_owner:
+        rows.update(study=hidden_owner)
+    else:
+        delete_rows(rows)
+
+
+def _require_untouched(study: Study, taken: Import, transcripts: QuerySet[Transcript]) -> None:
+    companion = companion_of(study)
     ratings = Rating.objects.filter(assignment__transcript__in=transcripts)
     verdicts = Verdict.objects.filter(transcript__in=transcripts, failed=False)
     uses = {
@@ -147,17 +174,18 @@ def _forget_calls(study: Study, transcripts: QuerySet[Transcript]) -> None:
         erase_replies(run.items.all())
 
 
-def _delete_emptied(study: Study, rounds: list[Round], configurations: set[int], vignettes: set[int]) -> None:
+def _delete_emptied(
+    study: Study, rounds: list[Round], configurations: set[int], vignettes: set[int], owner: Study | None
+) -> None:
     for emptied in rounds:
         if not emptied.transcripts.exists():
             RandomDraw.objects.filter(round=emptied).delete()
             emptied.delete()
     # A partner's configuration stays private, in case its transcripts come back.
-    unused = study.configurations.filter(transcripts=None, target=None, privacy=None, audits=None)
-    for configuration in unused:
-        if configuration.pk in configurations:
-            configuration.delete()
-    names_only = study.vignettes.filter(transcripts=None, variables={}, membership=None, exposures=None)
-    ids = sorted(vignettes.intersection(names_only.values_list("pk", flat=True)))
-    for start in range(0, len(ids), 900):
-        delete_rows(study.vignettes.filter(pk__in=ids[start : start + 900]))
+    unused = study.configurations.filter(target=None, privacy=None, audits=None)
+    names_only = study.vignettes.filter(variables={}, membership=None, exposures=None)
+    for rows, link, used in ((unused, "configuration", configurations), (names_only, "vignette", vignettes)):
+        others = Transcript.objects.filter(**{link: OuterRef("pk")}).exclude(study=owner)
+        ids = sorted(used.intersection(rows.filter(~Exists(others)).values_list("pk", flat=True)))
+        for start in range(0, len(ids), 900):
+            _remove(rows.model.objects.filter(pk__in=ids[start : start + 900]), owner)

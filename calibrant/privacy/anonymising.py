@@ -23,6 +23,7 @@ from studies.accounts.rater_names import ANONYMOUS, replace_names_with_digests
 from studies.activity.models import Action, Entry
 from studies.activity.recording import record
 from studies.errors import InputError
+from studies.hidden import discard_hidden
 from studies.models import Invitation, Study
 
 WITHHELD = "Withheld, because the person was anonymised."
@@ -38,6 +39,7 @@ def anonymise(user: User, actor: User | None = None) -> str:
     pseudonym = f"{ANONYMOUS}{secrets.token_hex(4)}"
     studies, assigned_in = studies_that_know(user), set(user.assignments.values_list("study", flat=True))
     forget_exports(studies)
+    discard_hidden(studies)
     erase_notes_from_tuning(user)
     uploads_that_may_name(user, studies).delete()
     replace_names_with_digests(user)

@@ -1,14 +1,52 @@
-"""A database keeps overwritten rows in its files until it is told to tidy them."""
+"""A database keeps overwritten rows in its files until it is told to tidy them.
+
+SQLite's VACUUM holds the write lock while it copies the whole database, so it waits until nobody is rating.
+Meanwhile `secure_delete` has written zeros over what was deleted.
+"""
+
+from datetime import timedelta
 
 from django.db import connection, transaction
+from django.utils import timezone
+
+from annotate.models import Assignment
+from runs.models import PeriodicTask
+
+QUIET = timedelta(minutes=10)
+LONGEST_WAIT = timedelta(days=1)
+_OWED = "vacuum"
+_CHECKPOINT_WAIT_MS = 100
 
 
 def scrub_storage() -> None:
-    transaction.on_commit(_vacuum)
+    # In the transaction, so that the sweeper does it if this process dies.
+    PeriodicTask.objects.get_or_create(name=_OWED, defaults={"due_at": timezone.now() + LONGEST_WAIT})
+    transaction.on_commit(scrub_if_owed)
 
 
-def _vacuum() -> None:
+def scrub_if_owed() -> None:
+    owed = PeriodicTask.objects.filter(name=_OWED)
+    if not (task := owed.first()):
+        return
+    is_sqlite, now = connection.vendor == "sqlite", timezone.now()
+    if is_sqlite and now < task.due_at and Assignment.objects.filter(touched_at__gt=now - QUIET).exists():
+        _empty_the_log()
+        return
+    # First, so that an erasure which follows the VACUUM owes another.
+    owed.delete()
     with connection.cursor() as cursor:
         cursor.execute("VACUUM")
-        if connection.vendor == "sqlite":
+        if is_sqlite:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _empty_the_log() -> None:
+    """Truncating it keeps writers out while it waits for readers, so it waits only briefly."""
+    with connection.cursor() as cursor:
+        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        cursor.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_WAIT_MS}")
+        try:
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {usual}")

@@ -38,7 +38,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "calibrant.sqlite3"
     # FULL, because a rating that the page called saved must survive a power cut.
     _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }

@@ -11,7 +11,7 @@ from django.db import transaction
 
 from annotate.importing import storing_ratings
 from annotate.practice import store_references
-from judges.importing import store_verdicts
+from judges.importing import VerdictImport
 from studies.advice import Advice
 from studies.documents import StoredDocument
 from studies.errors import InputError
@@ -153,11 +153,12 @@ def _read_answers(
 
     @contextmanager
     def storing_others(dry_run: bool) -> Iterator[None]:
+        judges = [VerdictImport(study, own, name, options.revise) for name, own in by_judge.items()]
         with locked(study):
             if kind == "verdicts":
                 honour_split(study, sheets, result.notes)
-                for name, own in by_judge.items():
-                    store_verdicts(study, own, name, options.revise, result)
+                for each in judges:
+                    each.store(result)
             else:
                 store_references(study, sheets, options.revise, result)
             yield

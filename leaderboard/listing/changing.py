@@ -13,7 +13,9 @@ from leaderboard.omissions import rated_transcripts
 from leaderboard.statements import public_text
 from simulation.conversations.pending import simulation_locked, targets_of
 from studies.accounts.models import User
+from studies.bulk import insert_rows
 from studies.errors import InputError, Refusal
+from studies.holdings import delete_rows
 from studies.holdout import split_new_clusters, stop_waiting
 from studies.models import HoldoutEvent, Split, Study
 from studies.transcripts.models import Omission, Purpose, Transcript
@@ -105,12 +107,10 @@ def _record_omissions(
 ) -> None:
     """Listing a configuration's best transcripts comes to the same as unlisting its worst."""
     if not unlisted:
-        Omission.objects.filter(transcript__in=moved).delete()
+        delete_rows(Omission.objects.filter(transcript__in=moved))
     left_out = (moved if unlisted else kin.filter(unlisted=True)).filter(omission=None)
-    Omission.objects.bulk_create(
-        (Omission(transcript_id=pk, reason=reason) for pk in left_out.values_list("pk", flat=True)),
-        batch_size=400,
-    )
+    ids = list(left_out.values_list("pk", flat=True))
+    insert_rows(Omission._meta.db_table, ["transcript_id", "reason"], ((pk, reason) for pk in ids))
 
 
 def _board_rows(study: Study, moved: QuerySet[Transcript], kin: QuerySet[Transcript]) -> dict[int, BoardRow]:

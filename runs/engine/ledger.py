@@ -20,6 +20,7 @@ from runs.mixes import Made, with_calls
 from runs.models import Call, Run, WorkItem
 from runs.provider_messages import quoting
 from runs.replies import Outcome, Reply
+from studies.bulk import insert_like
 
 _MOST_IDENTITIES = 200
 # The failure of an item that has left its run. It stays on the ledger for its calls, and is in no count.
@@ -122,6 +123,10 @@ def doubt_conversations() -> None:
 
 def add_items(run: Run, subject_ids: Iterable[int]) -> None:
     """They are worked on in this order. One that the run already has is left as it is."""
+    if not run.items.exists():
+        # Several times as quick, and on SQLite raters' saves wait for it.
+        insert_like(WorkItem(run_id=run.pk), ["subject_id"], ((pk,) for pk in dict.fromkeys(subject_ids)))
+        return
     remaining = iter(subject_ids)
     while items := [WorkItem(run_id=run.pk, subject_id=pk) for pk in islice(remaining, 1000)]:
         WorkItem.objects.bulk_create(items, ignore_conflicts=True)

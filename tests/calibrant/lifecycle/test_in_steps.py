@@ -1,0 +1,114 @@
+"""A study is copied and deleted, and an import undone, in steps that nobody sees."""
+
+import subprocess
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from annotate.models import Answer
+from calibrant import periodic
+from calibrant.lifecycle import undoing
+from calibrant.lifecycle.copying import copy_study
+from calibrant.privacy import scrubbing
+from calibrant.privacy.erasure import erase_transcripts
+from studies.accounts.members import studies_of
+from studies.activity.models import Entry
+from studies.hidden import hidden_studies
+from studies.holdout import has_been_seen, log_holdout_test
+from studies.lifecycle import create_study
+from studies.models import Study
+from studies.rubrics.models import RubricVersion
+from studies.transcripts.importing import store_transcripts
+from studies.transcripts.imports import imports_of
+from studies.transcripts.models import Configuration, Transcript
+from tests.support.rating import Tab, clinician, counted
+from tests.support.stopping import between_steps, kill_between_steps, site_on_this_database
+from tests.support.studies import RUBRIC, add_ratings, add_transcripts, member, record, varied_answers
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def rated(study):
+    add_transcripts(study, 3)
+    add_ratings(study, "a", varied_answers(3))
+    return study
+
+
+def test_a_copy_is_nobodys_until_it_is_whole(rated, monkeypatch):
+    lead = member(rated, "lead", "admin")
+
+    def look():
+        return Study.objects.count(), studies_of(lead).count(), lead.memberships.count()
+
+    seen = between_steps(monkeypatch, look, times=99)
+    edition = copy_study(rated, "next")
+    assert len(seen) > 4 and set(seen) == {(1, 1, 1)} and look() == (2, 2, 2)
+    assert counted(edition) == counted(rated) and not hidden_studies()
+    given = [Answer.objects.filter(rating__assignment__study=each).count() for each in (rated, edition)]
+    assert given == [12, 12]
+
+
+def test_a_copy_cannot_miss_a_holdout_test_or_an_erasure(rated, monkeypatch):
+    with monkeypatch.context() as patch:
+        between_steps(patch, lambda: log_holdout_test(rated, None, judge="j", version="v", route="r"))
+        assert has_been_seen(copy_study(rated, "second"))
+    between_steps(monkeypatch, lambda: erase_transcripts(rated, ["t0"]))
+    assert copy_study(rated, "third").transcripts.get(key="t0").messages == []
+    assert Study._base_manager.count() == 3
+
+
+def test_a_deletion_that_is_killed_has_happened_and_the_sweeper_ends_it(rated, tmp_path, monkeypatch):
+    lead = member(rated, "lead", "admin")
+    kill_between_steps(site_on_this_database(tmp_path), "study", "delete", "pilot", after=2)
+    assert Transcript.objects.exists() and not Study.objects.exists() and not studies_of(lead)
+    again = create_study("pilot", RUBRIC)
+    monkeypatch.setattr(periodic, "ABANDONED", timedelta(0))
+    periodic.run_due()
+    assert list(Study._base_manager.all()) == [again] and not Transcript.objects.exists()
+    assert RubricVersion.objects.get() == again.rubric_version
+    assert Entry.objects.filter(what__contains="deleting it").get().former_study == "pilot"
+
+
+def test_an_import_is_undone_at_once_and_its_rows_are_deleted_afterwards(rated, monkeypatch):
+    add_transcripts(rated, 2, model="other", prefix="u")
+    monkeypatch.setattr(undoing, "FEW", 1)
+    seen = between_steps(monkeypatch, lambda: (rated.transcripts.count(), rated.configurations.count()))
+    undoing.undo_import(rated, imports_of(rated)[0])
+    assert seen == [(3, 1)] and not hidden_studies()
+    assert (Transcript.objects.count(), Configuration.objects.count(), rated.clusters.count()) == (3, 1, 5)
+
+
+@pytest.mark.on_one_database
+@pytest.mark.parametrize("over", ["QUIET", "LONGEST_WAIT"])
+def test_sqlite_is_not_vacuumed_while_someone_rates_but_the_text_leaves_its_files(study, monkeypatch, over):
+    def vacuums(action):
+        with CaptureQueriesContext(connection) as made:
+            action()
+        return [each["sql"] for each in made].count("VACUUM")
+
+    add_transcripts(study, 1)
+    Tab(clinician(study), study).save({"validates": "no"})
+    store_transcripts(study, [record("short", "Zanzibar"), record("long", "Zanzibar " * 2000)])
+    waits = connection.vendor == "sqlite"
+    assert vacuums(lambda: erase_transcripts(study, ["short", "long"])) == (not waits)
+    assert vacuums(periodic.run_due) == 0
+    if waits:
+        file = Path(connection.settings_dict["NAME"])
+        assert file.exists() and not any(
+            b"Zanzibar" in held(each) for each in file.parent.glob(f"{file.name}*")
+        )
+    if over == "QUIET":
+        study.assignments.update(touched_at=timezone.now() - scrubbing.QUIET)
+    else:
+        scrubbing.PeriodicTask.objects.update(due_at=timezone.now())
+    assert [vacuums(periodic.run_due), vacuums(periodic.run_due)] == [waits, 0]
+
+
+def held(file):
+    """By another process, since closing the file in this one would drop SQLite's locks."""
+    return subprocess.run(["cat", file], capture_output=True, check=True).stdout
