@@ -67,6 +67,7 @@ def outcome_counts(study: Study, judge: Judge | None) -> list[OutcomeCounts]:
     return [OutcomeCounts(target, *by_target[target.pk]) for target in targets_of(study)]
 
 
+@computed_once
 def unscored(study: Study, judge: Judge | None) -> list[Unscored]:
     conversations, risks = conversations_of(study), "member__vignette__risks"
     failures = [

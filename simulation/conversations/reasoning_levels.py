@@ -7,6 +7,7 @@ from statistics import fmean, variance
 
 from simulation.conversations.pending import conversations_of, targets_of
 from simulation.models import Target
+from studies.computed.cache import computed_once
 from studies.models import Study
 
 # Levels that work differ by a multiple. Less than this is no difference, however many conversations show it.
@@ -14,6 +15,7 @@ _LEAST_RATIO = 1.2
 _FEWEST_CONVERSATIONS = 3
 
 
+@computed_once
 def reasoning_warnings(study: Study) -> list[str]:
     """One for each two configurations that differ only in their level, and reasoned as much as each other."""
     families: dict[tuple[str, ...], list[Target]] = defaultdict(list)
