@@ -34,7 +34,7 @@ from benchmarks.importing import installation
 from benchmarks.locks import transcripts
 from benchmarks.rating import CHECKOUT
 
-RATERS, IDLE_SECONDS, MOST_RATIO = 20, 30, 10
+TRANSCRIPTS, RATERS, IDLE_SECONDS, MOST_RATIO = 25_000, 20, 30, 10
 
 
 @contextmanager
@@ -132,9 +132,6 @@ def measure(port, study, judge, file):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--count", type=int, default=25_000, help="of transcripts held, and of those imported"
-    )
     parser.add_argument("--copy", type=Path, metavar="HOME", help="on SQLite, one that large_study has built")
     args = parser.parse_args()
     with installation() as environment, ExitStack() as stack:
@@ -145,9 +142,9 @@ def main():
         if args.copy:
             shutil.copytree(args.copy, home, dirs_exist_ok=True)
         else:
-            build = [sys.executable, "-m", "benchmarks.large_study", f"--count={args.count}"]
+            build = [sys.executable, "-m", "benchmarks.large_study", f"--count={TRANSCRIPTS}"]
             subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
-        write_upload(file := home / "synthetic.jsonl", args.count)
+        write_upload(file := home / "synthetic.jsonl", TRANSCRIPTS)
         django.setup()
         from django.conf import settings
         from django.db import connection
@@ -170,7 +167,7 @@ def main():
         study = find_study(SLUG)
         held = study.transcripts.count()
         is_met = measure(port, study, JUDGE, file)
-        assert study.transcripts.count() == held + args.count
+        assert study.transcripts.count() == held + TRANSCRIPTS
     sys.exit(not is_met)
 
 
