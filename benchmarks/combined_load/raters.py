@@ -12,7 +12,7 @@ from benchmarks.rating import page_state
 
 # Brisker than anyone could keep up: an answer each second, after a glance at the transcript.
 ANSWER_SECONDS, READING_SECONDS = 1, 3
-_CHECKED = re.compile(r'<input[^>]* name="q:([^"]+)"[^>]* value="([^"]*)"[^>]* checked')
+_CHECKED = re.compile(r'<input(?=[^>]* checked)[^>]* name="q:([^"]+)"[^>]* value="([^"]*)"')
 
 
 class Timing(NamedTuple):
