@@ -40,6 +40,9 @@ def django_db_setup(django_db_setup, django_db_blocker):
         type(connection.ops).sql_flush = _delete_all_rows
         # A new connection must learn every table again, which costs the server more than most tests do.
         TransactionTestCase._should_reload_connections = lambda case: False
+    yield
+    # Django closes only the connection that made the database, which is another if a test in Chromium came first.
+    connection.close()
 
 
 @pytest.fixture(autouse=True)
