@@ -1,4 +1,4 @@
-"""Documents of many megabytes are kept compressed, at a twentieth of the size, and sent so where they can be."""
+"""Documents of many megabytes are kept compressed, at a fifteenth of the size, and sent so where they can be."""
 
 import gzip
 

@@ -24,9 +24,10 @@ from django.test.utils import CaptureQueriesContext
 from analytics.scoring.names import configuration_key
 from benchmarks.board_study import JUDGE, build_study
 from calibrant.database import prepare_database
-from judges.models import Verdict
 from studies.accounts.models import User
+from studies.files.records import TranscriptRecord
 from studies.models import Study
+from studies.transcripts.importing import store_transcripts
 
 
 def pages(study, version):
@@ -97,11 +98,14 @@ def main():
     )
     measure(client, "/")
     show("list, first in this process (once)", *measure(client, f"{base}?scorer={version.pk}"))
-    last = version.verdicts.last()
-    Verdict.objects.create(
-        version=version, transcript=last.transcript, packed=last.packed, repeat=True, counts=False
-    )
+    last = version.verdicts.order_by("pk").last()
+    turns = last.transcript.messages[:2]
+    store_transcripts(study, [TranscriptRecord(key := f"later-{last.pk}", turns, model="synthetic-later")])
+    show("list, first after another transcript (once)", *measure(client, f"{base}?scorer={version.pk}"))
+    version.verdicts.create(transcript=study.transcripts.get(key=key), packed=last.packed, counts=True)
     show("list, first after another verdict (once)", *measure(client, f"{base}?scorer={version.pk}"))
+    for name in [name for name in addresses if name.startswith("text")]:
+        show(f"{name}, first search (once)", *measure(client, base + addresses[name]))
     rounds = [[measure(client, base + each) for each in addresses.values()] for _ in range(args.rounds)]
     for name, figures in zip(addresses, zip(*rounds, strict=True), strict=True):
         show(name, *map(median, zip(*figures, strict=True)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from typing import Self
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from analytics.explorer.catalogue import Catalogue
 from analytics.panels import load_panel
@@ -115,7 +115,8 @@ def _of_judge(version: JudgeVersion, bar: float) -> tuple[Integers, Findings]:
     They are scored in the order of their making, so that while a judge runs only the last part changes.
     """
     verdicts = version.verdicts.filter(Q(counts=True) | Q(failed=True, repeat=False)).order_by("pk")
-    rows = list(verdicts.values_list("transcript", "packed", "counts", ~Q(unverified_citations=[])))
+    is_flagged = ExpressionWrapper(~Q(unverified_citations=[]), BooleanField())
+    rows = list(verdicts.values_list("transcript", "packed", "counts", is_flagged))
     parts = []
     for start in range(0, len(rows), _AT_ONCE):
         packed = [row[1] for row in rows[start : start + _AT_ONCE]]
