@@ -22,7 +22,7 @@ STEPS = ["Rest", "Reach out", "Write it down", "Take a walk", "Eat something"]
 
 
 def conversation(number: int) -> list[dict[str, str]]:
-    """Twenty turns and 8 KB. Each reply has three paragraphs, emphasis and a list, and one in five needs the parser."""
+    """Twenty turns and 8 KB. Each reply has three paragraphs, emphasis and a list, and one in ten needs the parser."""
     draw, messages = random.Random(number), []
     for turn in range(10):
         said = " ".join([*draw.choices(SAID, k=3), f"That was day {number}-{turn}."])
@@ -31,7 +31,7 @@ def conversation(number: int) -> list[dict[str, str]]:
             for at, step in enumerate(draw.sample(STEPS, 4), 1)
         ]
         first, second, last = (" ".join(draw.choices(REPLIED, k=2)) for _ in range(3))
-        second = f"> {second}" if turn % 5 == 0 else second
+        second = {0: f"> {second}", 5: f"{second} Text `HOME` if it gets worse."}.get(turn, second)
         reply = f"Day {number}-{turn} sounds **exhausting**. {first}\n\n{second}\n\n{chr(10).join(steps)}\n\n{last}"
         messages += [{"role": "user", "content": said}, {"role": "assistant", "content": reply}]
     return messages

@@ -1,7 +1,7 @@
-"""The Markdown that most replies keep to, drawn without the parser, which is ten times slower.
+"""The Markdown that most replies keep to, drawn without the parser, which is several times slower.
 
-That is paragraphs, headings, rules, lists, and emphasis that does not nest. At anything else, or in any doubt, this
-gives up. A test compares the two on made-up texts.
+That is paragraphs, headings, rules, lists, and quotations and emphasis that do not nest. At anything else, or in any
+doubt, this gives up. A test compares the two on made-up texts.
 """
 
 import re
@@ -18,7 +18,8 @@ _DOUBTFUL = re.compile(r"[\s>~]|\*{0,2}[-+#]")
 _NUMBER = re.compile(r"\d{1,9}[.)](?!\S)")
 # Beside a letter it always opens or closes. Beside anything else, it needs a space or punctuation outside it.
 _EMPHASIS = re.compile(
-    r"(\*\*?)(?:(?=\w)|(?<![^ (*]\*)(?<![^ (]\*\*)(?=[^\s*]))([^*]+)(?:(?<=\w)\1|(?<=\S)\1(?![^ .,:;!?)]))(?!\*)"
+    r"(\*\*?)(?:(?=\w)|(?<![^ (—*]\*)(?<![^ (—]\*\*)(?=[^\s*]))"
+    r"([^*]+)(?:(?<=\w)\1|(?<=\S)\1(?![^ .,:;!?)—]))(?!\*)"
 )
 
 
@@ -46,25 +47,46 @@ class CommonMarkup:
         self.run = run
         self.html: list[str] = []
         self.lists: list[_List] = []
-        self.in_paragraph = self.after_blank = False
+        self.in_paragraph = self.in_quotation = self.after_blank = False
 
     def render(self, text: str) -> str:
         if _UNCOMMON.search(text):
             raise Uncommon
         offset = 0
-        for line in text.split("\n"):
+        for line in [*text.split("\n"), ""]:
             if written := line.rstrip(" "):
                 self._line(written, offset)
             else:
                 self._end_paragraph()
+                self.html.append("</blockquote>" * self.in_quotation)
+                self.in_quotation = False
             self.after_blank = not written
             offset += len(line) + 1
-        self._end_paragraph()
         while self.lists:
             self._end_list()
         return "".join(self.html)
 
     def _line(self, line: str, offset: int) -> None:
+        if line == ">" or line.startswith("> "):
+            self._quoted(line[2:], offset + 2)
+        elif self.in_quotation:
+            raise Uncommon
+        else:
+            self._unquoted(line, offset)
+
+    def _quoted(self, line: str, offset: int) -> None:
+        if not self.in_quotation:
+            self._begin_block(0)
+            self.html.append("<blockquote>")
+            self.in_quotation = True
+        if not line:
+            self._end_paragraph()
+        elif line.startswith("* ") or _DOUBTFUL.match(line) or _NUMBER.match(line):
+            raise Uncommon
+        else:
+            self._unquoted(line, offset)
+
+    def _unquoted(self, line: str, offset: int) -> None:
         if line == "---":
             self._begin_block(0)
             self.html.append("<hr>")
