@@ -16,8 +16,8 @@ from calibrant.sqlite3.waiting import as_rater
 
 T = TypeVar("T")
 
-# A rater's request that is older is waiting for the database, and a pause would not help it.
-MOST_PAUSE_SECONDS = 0.1
+# Enough for a short transaction that a save waits for to end sooner too. Behind a long one, readers must carry on.
+MOST_PAUSE_SECONDS = 0.5
 
 # When each of the raters' requests began, by its thread.
 _under_way: dict[int, float] = {}

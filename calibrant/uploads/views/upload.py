@@ -15,6 +15,7 @@ from studies.activity.recording import describe_request, polled
 from studies.forms import errors_shown_on, posted
 from studies.importing import ImportResult
 from studies.models import Role, Study
+from studies.transcripts.blinding import Turn
 
 
 @study_view(Role.ADMIN)
@@ -32,6 +33,7 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
                 describe_request(what=f"the choices of upload {pk}")
                 lifecycle.check_again(upload, form.chosen())
             return redirect("upload", study.slug, pk)
+    context["turns"] = [Turn(**turn) for turn in upload.preview.get("whole", {}).get("turns", [])]
     if upload.result:
         context["result"] = result = ImportResult(**upload.result)
         wording = result.summary if upload.state == Upload.State.IMPORTED else result.dry_run_summary
