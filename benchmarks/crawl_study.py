@@ -33,7 +33,15 @@ from audits.launching import launch_audit
 from audits.preference.plans import plan_preference
 from audits.targets import judge_target
 from benchmarks.board_study import JUDGE, rate
-from benchmarks.large_study import CONFIGURATIONS, ENDPOINT, OPENING, OTHER_JUDGE, add_judge, conversations
+from benchmarks.large_study import (
+    CONFIGURATIONS,
+    ENDPOINT,
+    OPENING,
+    OTHER_JUDGE,
+    add_judge,
+    calibrate_and_publish,
+    conversations,
+)
 from benchmarks.locks import RATERS, RATERS_EACH
 from calibrant.uploads.export_contents import Choices
 from calibrant.uploads.importing import ImportOptions
@@ -213,9 +221,8 @@ def add_snapshots(study, judge, admin):
     declare(study, funding="None.", conflicts="None.")
     # It rates by another draw, so it fails, and has next steps.
     calibrate(study, study.judges.get(name=OTHER_JUDGE))
-    calibrate(study, judge)
-    publish(study, judge, REASON, partner=partner)
-    add_note(publish(study, judge, REASON), "A synthetic note.")
+    calibrate_and_publish(study, judge, partner)
+    add_note(calibrate_and_publish(study, judge), "A synthetic note.")
 
 
 def add_simulated_study(large, judge, admin):

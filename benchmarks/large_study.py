@@ -22,7 +22,7 @@ from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.utils import timezone
 
-from analytics.calibration import calibrate
+from analytics.calibration import PASS, calibrate
 from benchmarks.board_study import JUDGE, rate, unjudged_study
 from benchmarks.importing import VOCABULARY
 from benchmarks.locks import RATERS, RATERS_EACH, adjudicate
@@ -146,6 +146,11 @@ def add_people(study):
         Membership.objects.create(study=study, user=user, role=role)
 
 
+def calibrate_and_publish(study, judge, partner=None):
+    passed = calibrate(study, judge).decision == PASS
+    return publish(study, judge, None if passed else "The study is too small for the gate.", partner=partner)
+
+
 def build(count):
     """Returns the study and its calibrated judge."""
     random = np.random.default_rng(0)
@@ -162,8 +167,7 @@ def build(count):
     )
     rate(study, random, seats)
     adjudicate(study)
-    calibrate(study, judge)
-    publish(study, judge)
+    calibrate_and_publish(study, judge)
     return study, judge
 
 
