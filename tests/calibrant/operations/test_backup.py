@@ -18,6 +18,7 @@ from calibrant.operations.archive import MANIFEST
 from calibrant.uploads.models import ExportPart, WaitingExport
 from runs.models import WorkItem
 from studies.activity.models import Entry
+from studies.computed.stamps import read_stamps
 from studies.immutability import forbid_deletes
 from studies.models import Study
 from studies.submissions.models import Submission
@@ -123,7 +124,10 @@ def test_every_model_comes_back_with_its_counters_triggers_and_key(command, sett
     settings.SECRET_KEY = "the key of another installation"
     assert "add --overwrite" in command("restore", file, status=2).err
     assert Study.objects.first().title == "Changed since"
+    stamps = read_stamps()
     previous = command("restore", file, "--overwrite", "--json").json["previous"]
+    # So no figure that a running process has kept is shown again.
+    assert read_stamps().keys() == stamps.keys() and read_stamps().items().isdisjoint(stamps.items())
 
     after = everything()
     assert after[Entry].pop()["what"] == "calibrant restore --overwrite"
