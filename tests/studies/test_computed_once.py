@@ -145,11 +145,12 @@ def test_a_computation_may_not_write_or_take_what_has_no_value(study):
         computed_once(add)(study, "a")
 
 
-def test_what_reads_an_unwatched_table_is_not_kept(study):
+def test_what_reads_an_unwatched_table_is_not_kept(study, caplog):
     entries = computed_once(lambda: Entry.objects.count())
     before = entries()
     Entry.objects.create(at=timezone.now(), action="viewed", what="a page")
     assert entries() == before + 1
+    assert "is not kept, as it reads activity_entry" in caplog.text
 
 
 def test_nothing_is_kept_while_the_triggers_are_away(transactional_db, study, keys):
