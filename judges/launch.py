@@ -149,6 +149,9 @@ def run_to_continue(
         if run.state == Run.State.RUNNING and not (is_partial and run.by_batch != bool(batch)):
             return run
         left = run.items.exclude(state=WorkItem.State.DONE)
+        if run.state == Run.State.FINISHED and not left.exists():
+            # SQLite would list every wanted transcript before finding that none is left.
+            continue
         # Asking for a few transcripts must not set a larger run going again, or change how it is made.
         if is_partial and left.exclude(subject_id__in=wanted.values("pk")).exists():
             continue
