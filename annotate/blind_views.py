@@ -102,12 +102,14 @@ def rated_here(ratings: QuerySet[Any]) -> QuerySet[Any]:
     return ratings.filter(source=Rating.Source.BROWSER, revision__isnull=False)
 
 
-def read_differently(study: Study) -> list[Reread]:
+def read_differently(study: Study, among: list[int] | None = None) -> list[Reread]:
     """Goes by each rater's last submission. A change that was undone since leaves nothing to list."""
     editions = list(study.name_lists.order_by("edition"))
     if not editions:
         return []
     ratings = rated_here(Rating.objects.filter(assignment__study=study)).order_by("submitted_at")
+    if among is not None:
+        ratings = ratings.filter(assignment__transcript__in=among)
     rows = ratings.values_list("assignment", "assignment__transcript", "submitted_at")
     last = {assignment: (at, transcript) for assignment, transcript, at in rows}
     now = (BLINDING_VERSION, Names.of(editions[-1]))

@@ -210,6 +210,8 @@ def add_log(study, judge, admin):
 
 def add_hidden_name(study, judge, admin):
     """One that every transcript has. Until they are all counted, the page reads more for 2 s at each request."""
+    # Only a rating that was made in the browser can have seen the view before.
+    Rating.objects.filter(assignment__study=study).update(source=Rating.Source.BROWSER)
     change_names(study, [(HIDDEN_NAME, "everywhere")])
     name_search.search(study)
 

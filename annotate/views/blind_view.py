@@ -18,8 +18,9 @@ from annotate.blind_views import (
 )
 from annotate.models import Assignment
 from studies.accounts.access import StudyRequest, study_view
-from studies.activity.models import Action
-from studies.activity.recording import describe_request, polled, record
+from studies.activity.models import Action, Entry
+from studies.activity.recording import describe_request, polled
+from studies.computed.cache import computed_once
 from studies.forms import errors_shown_on
 from studies.models import Role, Study
 from studies.transcripts import name_search
@@ -91,15 +92,20 @@ def changed(request: StudyRequest, study: Study) -> HttpResponse:
         note_changes(study, int(edition) if edition.isdecimal() and len(edition) < 5 else -1)
         describe_request(what="the notice of transcripts that read differently, to noted")
         return redirect("blind-view-changed", study.slug)
-    page = Paginator(read_differently(study), PAGE_SIZE).get_page(request.GET.get("page"))
-    ids, context = _reveal(request, [each.transcript.pk for each in page], "the changes to the blind view of")
+    page = Paginator(_changed_ids(study), PAGE_SIZE).get_page(request.GET.get("page"))
+    ids, context = _reveal(request, list(page), "the changes to the blind view of")
     context |= {
         "page": page,
-        "rereads": [each for each in page if each.transcript.pk in ids],
+        "rereads": read_differently(study, list(ids)),
         "edition": names_of(study.pk).edition,
         "is_unseen": has_unseen_changes(study),
     }
     return render(request, "blind_view/changed.html", context)
+
+
+@computed_once
+def _changed_ids(study: Study) -> list[int]:
+    return [each.transcript.pk for each in read_differently(study)]
 
 
 def _reveal(request: StudyRequest, ids: list[int], what: str) -> tuple[set[int], dict[str, Any]]:
@@ -114,6 +120,6 @@ def _reveal(request: StudyRequest, ids: list[int], what: str) -> tuple[set[int],
     )
     shown = set(ids) - set(waiting.values_list("transcript", flat=True))
     record_exposure(request.user, shown)
-    for pk in sorted(shown):
-        record(Action.VIEWED, what, study=request.study, actor=request.user, transcript_id=pk)
+    viewed = {"action": Action.VIEWED, "what": what, "study": request.study, "actor": request.user}
+    Entry.objects.bulk_create(Entry(transcript_id=pk, **viewed) for pk in sorted(shown))
     return shown, {"withheld": len(ids) - len(shown)}
