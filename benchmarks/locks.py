@@ -24,21 +24,23 @@ RATERS, RATERS_EACH, RATED_SHARE = 30, 3, 0.06
 
 
 class Meter:
-    """The longest transaction, or VACUUM, as CPU and as elapsed seconds."""
+    """The longest transaction that may write, or VACUUM, as CPU and as elapsed seconds."""
 
     def __init__(self, connection: Any) -> None:
         self.connection, self.queries, self.longest = connection, 0, (0.0, 0.0)
         self.began: tuple[float, float] | None = None
+        self.only_reads = False
 
     def __call__(self, execute: Callable[..., Any], sql: str, *rest: Any) -> Any:
         self.queries += 1
-        if not self.began and (self.connection.in_atomic_block or sql == "VACUUM"):
+        self.only_reads |= sql.endswith("READ ONLY")
+        if not self.began and not self.only_reads and (self.connection.in_atomic_block or sql == "VACUUM"):
             self.began = time.process_time(), time.perf_counter()
         return (self.ending(execute) if sql == "VACUUM" else execute)(sql, *rest)
 
     def ending(self, finish: Callable[..., Any]) -> Callable[..., Any]:
         def finished(*arguments: Any) -> Any:
-            result = finish(*arguments)
+            result, self.only_reads = finish(*arguments), False
             if self.began:
                 held = time.process_time() - self.began[0], time.perf_counter() - self.began[1]
                 self.longest, self.began = max(self.longest, held), None
