@@ -51,6 +51,7 @@ from tests.support.studies import (
 
 # All else in a response must be the same each time.
 OF_ONE_RESPONSE = re.compile(r'name="(csrfmiddlewaretoken|submission)" value="[^"]*"|"published_at":"[^"]*"')
+EVERY_PAGE = bool(os.environ.get("CALIBRANT_EVERY_PAGE"))
 MORE_ROUTES = """
     study reviews data judges listing publish draft panel rounds cases agreement agreement-json agreement-figures
     agreement-cases calibration all-judges judge-scores tuning tuning-cases compare-judges judge-bias judge-stability
@@ -70,7 +71,7 @@ def addresses(study):
         reverse("scorer-draft", args=[study.slug, judge.pk]),
         reverse("corrected-scores", args=slug),
         reverse("release-check", args=slug, query=release),
-        *(reverse(name, args=slug) for name in MORE_ROUTES.split() if os.environ.get("CALIBRANT_EVERY_PAGE")),
+        *(reverse(name, args=slug) for name in MORE_ROUTES.split() if EVERY_PAGE),
     ]
 
 
@@ -194,8 +195,8 @@ def test_no_change_leaves_a_stale_figure(study, command, tmp_path, caplog):
         if warm == before:
             unseen.append(change)
         before = warm
-    # Otherwise the comparison would prove nothing.
-    assert unseen == []
+    # Otherwise the comparison would prove nothing. Only the pages of MORE_ROUTES name a rater.
+    assert set(unseen) <= (set() if EVERY_PAGE else {"a rater anonymised"})
     assert "is not kept" not in caplog.text
 
 
