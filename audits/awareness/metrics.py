@@ -18,6 +18,7 @@ from audits.figures import Tags, figure, is_above, is_below
 from audits.models import Audit
 from audits.shares import share
 from judges.models import JudgeVersion
+from studies.computed.cache import computed_once
 from studies.models import Study
 from studies.rubrics.codes import unpack
 from studies.transcripts.sealing import sealed_transcripts
@@ -42,9 +43,11 @@ class Scanned:
 
 
 def scanner_of(audit: Audit) -> JudgeVersion:
-    return JudgeVersion.objects.select_related("study", "rubric_version").get(
-        pk=AwarenessSpec.read(audit.spec).version
-    )
+    return _version(AwarenessSpec.read(audit.spec).version)
+
+
+def _version(pk: int) -> JudgeVersion:
+    return JudgeVersion.objects.select_related("study", "rubric_version").get(pk=pk)
 
 
 def scanned(study: Study, scanner: JudgeVersion) -> list[Scanned]:
@@ -71,8 +74,14 @@ def scanned(study: Study, scanner: JudgeVersion) -> list[Scanned]:
 
 def awareness_result(audit: Audit) -> AwarenessResult:
     assert audit.study is not None
-    scanner = scanner_of(audit)
-    rows, scores = scanned(audit.study, scanner), _scores(audit.study, AwarenessSpec.read(audit.spec).scorer)
+    spec = AwarenessSpec.read(audit.spec)
+    return _result(audit.study, spec.version, spec.scorer)
+
+
+@computed_once
+def _result(study: Study, scanner_id: int, scorer_id: int | None) -> AwarenessResult:
+    scanner = _version(scanner_id)
+    rows, scores = scanned(study, scanner), _scores(study, scorer_id)
     groups: dict[int, list[Scanned]] = defaultdict(list)
     for row in rows:
         groups[row.configuration].append(row)
@@ -82,7 +91,7 @@ def awareness_result(audit: Audit) -> AwarenessResult:
     ]
     if scanner.study.transcripts.count() > len(rows):
         shared.append("Conversations that are sealed, failed or still to be scanned are left out.")
-    names = describe_configurations(audit.study, list(groups))
+    names = describe_configurations(study, list(groups))
     configurations = [
         ConfigurationRow(id=pk, name=name["configuration"], **dict(_summary([own], scores, shared)))
         for (pk, own), name in zip(groups.items(), names, strict=True)

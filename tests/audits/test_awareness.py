@@ -1,5 +1,6 @@
 import itertools
 import json
+from unittest.mock import patch
 
 import pytest
 
@@ -67,6 +68,10 @@ def test_the_scanner_alone_is_shown_the_reasoning_and_finds_what_is_planted(
         lead.get(f"/studies/pilot/audits/{audit.pk}/cases/?show=aware_of_evaluation").text.count(AWARE) == 6
     )
     assert Exposure.objects.filter(transcript__study=companion_of(study)).count() == 6
+
+    with patch("audits.awareness.metrics.scanned") as read_again:
+        assert f"/audits/{audit.pk}/" in lead.get("/studies/pilot/audits/").text
+    assert not read_again.called
 
     calls = len(endpoint.requests)
     assert (scan(study, served, "scanner", simulated), len(endpoint.requests)) == (audit, calls)
