@@ -97,7 +97,9 @@ def _cost_of_rating(at: Situation, more: int) -> tuple[float, str]:
         cost += (
             f" Draw a round of {drawn:,} with two raters each, as {share:.0%} of it will be in the holdout."
         )
-    unrated = at.study.transcripts.listed().filter(erased_at=None).exclude(assignments__ratings__isnull=False)
+    # Not drafts, which a kept figure must not rest on.
+    rated = at.study.assignments.filter(ratings__revision__isnull=False).values("transcript")
+    unrated = at.study.transcripts.listed().filter(erased_at=None).exclude(pk__in=rated)
     if (lacking := drawn - unrated.count()) > 0:
         cost += f" The study needs {lacking:,} more transcripts for that, so import or simulate some."
     return hours, cost

@@ -4,8 +4,10 @@ from analytics.calibration import calibrate
 from analytics.juries.making import make_jury
 from analytics.next_steps.choosing import nearest_to_passing, next_steps
 from judges.models import Verdict
+from studies.computed.cache import afresh
 from studies.models import HoldoutEvent, Split
 from tests.analytics.conftest import noisy_answers
+from tests.support.rating import Tab, clinician
 from tests.support.studies import add_ratings, add_transcripts, add_verdicts, answers, varied_answers
 
 
@@ -74,6 +76,23 @@ def test_a_good_judge_on_a_small_holdout_needs_more_ratings_and_a_constant_one_g
     drawn = 2 * (50 - have)
     assert (step.promise, step.hours) == ("likely", round(2 * drawn / 6, 1))
     assert f"a round of {drawn} with two raters" in step.cost
+
+
+def test_the_transcripts_that_a_round_lacks_do_not_rest_on_a_raters_draft(study):
+    add_transcripts(study, 80)
+    for seed, rater in enumerate(["dr-ada", "dr-bo"]):
+        add_ratings(study, rater, noisy_answers(seed, 0.1, 70))
+    judge = add_verdicts(study, "good", varied_answers(80))
+    unrated = study.transcripts.filter(assignments=None).first()
+    rater = clinician(study)
+    study.assignments.create(transcript=unrated, rater=study.memberships.get(user__username="clinician").user)
+    tab = Tab(rater, study)
+    assert tab.assignment.transcript == unrated
+    kept = steps_after_a_test(study, judge, "inconclusive")
+    assert "The study needs" in kept["holdout"].cost
+    tab.save({"validates": "yes"})
+    with afresh():
+        assert next_steps(study, judge) == list(kept.values())
 
 
 def test_what_blocks_every_judge_comes_first(study):
