@@ -62,7 +62,8 @@ def test_no_change_leaves_a_stale_figure(study, command, tmp_path, caplog):
         "review": review.pk,
         "transcript": review.round.transcripts.order_by("pk").last().pk,
     }
-    browser, every_page = signed_in(admin), {page for pages in ALTERS.values() for page in pages}
+    # In order, since reading agreement on the holdout adds to the log that calibration's pages show.
+    browser, every_page = signed_in(admin), sorted({page for pages in ALTERS.values() for page in pages})
 
     def read(pages):
         pages = every_page if os.environ.get("CALIBRANT_EVERY_PAGE") else pages
