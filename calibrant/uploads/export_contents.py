@@ -1,5 +1,6 @@
 """What an export will hold, worked out before any of it is written, so that one that cannot fit is refused at once."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,6 +30,7 @@ PROTECTED_KINDS = ("transcripts", "vignettes")
 # About a second's work, in cells written. Reading one transcript's reasons or notes costs as much as many cells.
 LARGE = {"csv": 3_000_000, "jsonl": 2_000_000, "parquet": 2_000_000, "xlsx": 150_000}
 _COST_OF_TEXT = 5_000
+_NOT_IN_A_NAME = re.compile(r"[^\w.]+")
 _TYPES = {"revision": int, "turn": int, "citation_verified": bool}
 
 
@@ -55,8 +57,11 @@ class Choices:
         return self.kind + ", with their text" * self.protected_text
 
     def file_name(self, study: Study) -> str:
+        """Nothing in a file of scores says whose they are, so its name must."""
+        whose = "clinicians" if self.clinicians else (self.judge or "") * self.is_of_judges
+        words = [study.slug, _NOT_IN_A_NAME.sub("-", whose).strip("-"), self.kind]
         form = "-wide" * self.wide + "-without-holdout" * self.without_holdout
-        return f"{study.slug}-{self.kind}{form}.{self.file_format}"
+        return f"{'-'.join(filter(None, words))}{form}.{self.file_format}"
 
     def check(self) -> None:
         for what, given, known in (("kind", self.kind, KINDS), ("format", self.file_format, FORMATS)):

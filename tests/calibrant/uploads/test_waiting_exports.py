@@ -23,6 +23,7 @@ from studies.accounts.models import User
 from studies.errors import Refusal
 from studies.files import writers
 from studies.files.records import TranscriptRecord
+from studies.models import Study
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Exposure
@@ -147,6 +148,20 @@ def test_a_file_without_the_holdout_outlasts_raters_being_given_it(study, lead, 
     chosen = {"kind": "scores", "file_format": "csv", "judge": "j", "without_holdout": "on"}
     assert "scores-without-holdout.csv" in lead.get(PAGE, chosen, follow=True)["Content-Disposition"]
     assert "only of verdicts" in lead.get(PAGE, chosen | {"kind": "ratings"}).text
+
+
+@pytest.mark.parametrize(
+    ("choices", "name"),
+    [
+        (Choices("scores", "csv", clinicians=True), "pilot-clinicians-scores.csv"),
+        (Choices("scores", "csv", "maker/judge 4.1"), "pilot-maker-judge-4.1-scores.csv"),
+        (Choices("verdicts", "xlsx", "評価", wide=True), "pilot-評価-verdicts-wide.xlsx"),
+        (Choices("verdicts", "csv"), "pilot-verdicts.csv"),
+        (Choices("ratings", "csv", "ignored"), "pilot-ratings.csv"),
+    ],
+)
+def test_a_files_name_says_whose_answers_it_holds(choices, name):
+    assert choices.file_name(Study(slug="pilot")) == name
 
 
 def test_a_deletion_that_is_cut_short_hides_the_file_and_is_finished_later(study, lead, admin, monkeypatch):
