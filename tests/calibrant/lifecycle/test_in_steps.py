@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -107,6 +107,29 @@ def test_sqlite_is_not_vacuumed_while_someone_rates_but_the_text_leaves_its_file
     else:
         scrubbing.PeriodicTask.objects.update(due_at=timezone.now())
     assert [vacuums(periodic.run_due), vacuums(periodic.run_due)] == [waits, 0]
+
+
+@pytest.mark.on_one_database
+def test_a_vacuum_that_is_cut_short_is_done_later(study):
+    tried = []
+
+    def failing_once(execute, sql, *rest):
+        if sql == "VACUUM":
+            tried.append(sql)
+            if len(tried) == 1:
+                raise OperationalError("database or disk is full")
+        return execute(sql, *rest)
+
+    add_transcripts(study, 1)
+    with connection.execute_wrapper(failing_once):
+        with pytest.raises(OperationalError):
+            erase_transcripts(study, ["t0"])
+        periodic.run_due()
+        assert len(tried) == 1
+        for _ in range(2):
+            scrubbing.PeriodicTask.objects.update(due_at=timezone.now())
+            periodic.run_due()
+            assert len(tried) == 2
 
 
 def held(file):
