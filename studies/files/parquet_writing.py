@@ -1,14 +1,14 @@
 """Writing rows as Parquet, a batch at a time."""
 
 import io
-import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, BinaryIO
 
 from studies.files.cells import cell_text
 
-_CELLS_AT_ONCE = 100_000
+# The library holds the interpreter while it encodes a batch.
+_CELLS_AT_ONCE = 25_000
 _CELLS_IN_A_ROW_GROUP = 2_000_000
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
@@ -30,21 +30,42 @@ def write_parquet(
 
     # The library takes batches one at a time only from its own readers, so they go through an Arrow stream:
     # a message for the schema, and then one for each batch.
-    with tempfile.TemporaryFile() as spool:
-        spool.write(opening := messages())
-        rows = iter(rows)
+    def arrow_stream(rows: Iterator[Sequence[Any]]) -> Iterator[bytes]:
+        yield (opening := messages())
         while batch := list(islice(rows, _CELLS_AT_ONCE // len(columns) + 1)):
             arrays = [
                 Array(values if name in types else _as_text(values), kind)
                 for name, kind, values in zip(columns, kinds, zip(*batch, strict=True), strict=True)
             ]
-            spool.write(messages(RecordBatch.from_arrays(arrays, schema=schema)).removeprefix(opening))
-        spool.write(_END_OF_STREAM)
-        spool.seek(0)
-        group = _CELLS_IN_A_ROW_GROUP // len(columns) + 1
+            yield messages(RecordBatch.from_arrays(arrays, schema=schema)).removeprefix(opening)
+        yield _END_OF_STREAM
+
+    source, group = _Pieces(arrow_stream(iter(rows))), _CELLS_IN_A_ROW_GROUP // len(columns) + 1
+    try:
         arrow.write_parquet(
-            arrow.read_ipc_stream(spool), stream, compression="snappy", max_row_group_size=group
+            arrow.read_ipc_stream(source), stream, compression="snappy", max_row_group_size=group
         )
+    finally:
+        if source.error:
+            raise source.error from None
+
+
+class _Pieces(io.RawIOBase):
+    """A file that is made as it is read. The library would turn an error into one of its own, so it is kept."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._piece = pieces, io.BytesIO()
+        self.error: BaseException | None = None
+
+    def read(self, size: int = -1, /) -> bytes:
+        try:
+            if not (data := self._piece.read(size)) and size:
+                self._piece = io.BytesIO(next(self._pieces, b""))
+                data = self._piece.read(size)
+        except BaseException as error:
+            self.error = error
+            raise
+        return data
 
 
 def _as_text(values: Sequence[Any]) -> list[str | None]:

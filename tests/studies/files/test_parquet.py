@@ -6,6 +6,7 @@ from arro3.core import Array, DataType, Table
 from arro3.io import write_parquet
 
 from studies.errors import InputError
+from studies.files.writers import write_table
 from tests.studies.files.samples import TURNS, answers, said, transcripts, zipped
 
 # Written by PyArrow 27, with Zstandard.
@@ -67,3 +68,14 @@ def test_binary_data_is_marked_and_noted():
 def test_a_damaged_file_is_refused(data, cause):
     with pytest.raises(InputError, match=cause):
         transcripts("a.parquet", data)
+
+
+@pytest.mark.parametrize("error", [InputError("It was erased."), KeyboardInterrupt()])
+def test_an_error_among_the_rows_is_raised_as_it_is_and_does_not_end_the_file(error):
+    def rows():
+        yield from [{"answer": "yes"}] * 30_000
+        raise error
+
+    with pytest.raises(type(error)) as raised:
+        write_table(["answer"], rows(), "parquet", io.BytesIO())
+    assert raised.value is error
