@@ -7,12 +7,17 @@ from typing import Any
 from django.db import connection
 from django.db.backends.signals import connection_created
 
+from calibrant.sqlite3.waiting import RATERS, rank
 from runs.engine.background import repeating
 
 
 @contextmanager
 def checkpoints_apart() -> Iterator[None]:
-    """A thread does this process's checkpoints, and none of its requests does."""
+    """A thread does the checkpoints that raters' requests would.
+
+    Other writers still do their own. An upload would outrun the thread, and every save would then wait for the disk
+    behind one large checkpoint.
+    """
     if connection.vendor != "sqlite":
         yield
         return
@@ -25,7 +30,9 @@ def checkpoints_apart() -> Iterator[None]:
 
 
 def _leave_checkpoints(connection: Any, **_: Any) -> None:
-    connection.connection.execute("PRAGMA wal_autocheckpoint = 0").close()
+    # A thread, and so its connection, serves one kind of request.
+    if rank.get() == RATERS:
+        connection.connection.execute("PRAGMA wal_autocheckpoint = 0").close()
 
 
 def _checkpoint() -> None:

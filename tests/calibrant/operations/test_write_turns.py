@@ -10,7 +10,7 @@ import pytest
 from django.db import OperationalError
 from django.db.utils import ConnectionHandler
 
-from calibrant.sqlite3 import base, waiting
+from calibrant.sqlite3 import base, checkpoints, waiting
 from calibrant.sqlite3.waiting import OTHERS, RATERS, as_rater, waiting_for
 
 
@@ -104,3 +104,17 @@ def test_writing_needs_no_file_of_waiters(file, tmp_path):
     (tmp_path / "turns.sqlite3-waiting").mkdir()
     write(file, "alone")
     assert written(file) == ["alone"]
+
+
+def test_only_raters_leave_their_checkpoints_to_a_thread(file, monkeypatch):
+    monkeypatch.setattr(checkpoints, "connection", base.DatabaseWrapper)
+    monkeypatch.setattr(checkpoints, "repeating", nullcontext)
+
+    def pages_between_checkpoints():
+        with opened(file) as database:
+            return database.cursor().execute("PRAGMA wal_autocheckpoint").fetchone()[0]
+
+    with checkpoints.checkpoints_apart():
+        assert pages_between_checkpoints() == 1000
+        with as_rater():
+            assert pages_between_checkpoints() == 0
