@@ -13,14 +13,13 @@ from waitress import create_server
 
 from calibrant.operations.proxies import behind_proxies, trusted_networks
 from calibrant.serving.pools import Pools
+from calibrant.serving.precedence import SWITCH_SECONDS
 from calibrant.sqlite3.checkpoints import checkpoints_apart
 from studies.errors import InputError
 from studies.files.limits import MAX_FILE_BYTES, MEGABYTE
 
 # Well above what the public's waiting requests can hold, and below the 512 sockets that Windows can watch.
 CONNECTIONS = 400
-# A save gives up the interpreter at each query, and waits this long to get it back from a thread that is computing.
-_SWITCH_SECONDS = 0.0005
 # At Waitress's 8 KB, a large upload keeps busy the one thread that reads every request.
 _READ_BYTES = MEGABYTE // 4
 _REST_OF_THE_FORM = 16 * MEGABYTE
@@ -68,7 +67,7 @@ class WebServer:
         """Serves until Ctrl-C or SIGTERM, and then lets the requests under way finish."""
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         _load_pages()
-        sys.setswitchinterval(_SWITCH_SECONDS)
+        sys.setswitchinterval(SWITCH_SECONDS)
         with checkpoints_apart():
             self._server.run()
 

@@ -4,6 +4,7 @@ A thread cannot be paused from outside. It pauses as its request begins, at each
 among an export's rows.
 """
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,10 @@ T = TypeVar("T")
 # Enough for a short transaction that a save waits for to end sooner too. Behind a long one, readers must carry on.
 MOST_PAUSE_SECONDS = 0.5
 
+# A request gives up the interpreter at each query, and waits this long to get it back from each thread that is
+# computing. Such threads slow each other more the shorter it is, so it is shortest only while a rater is served.
+SWITCH_SECONDS, _RATERS_SWITCH_SECONDS = 0.0005, 0.00005
+
 # When each of the raters' requests began, by its thread.
 _under_way: dict[int, float] = {}
 _changed = threading.Condition()
@@ -29,12 +34,15 @@ _own = threading.local()
 def going_first() -> Iterator[None]:
     with _changed:
         _under_way[threading.get_ident()] = time.monotonic()
+        sys.setswitchinterval(_RATERS_SWITCH_SECONDS)
     try:
         with as_rater():
             yield
     finally:
         with _changed:
             del _under_way[threading.get_ident()]
+            if not _under_way:
+                sys.setswitchinterval(SWITCH_SECONDS)
             _changed.notify_all()
 
 

@@ -1,5 +1,6 @@
 """Threads that serve others pause while a rater's request is under way."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -93,3 +94,11 @@ def test_a_stalled_save_pauses_nobody_and_endless_ones_leave_half_of_the_time(pa
             give_way()
         clock[0] += 0.25
     assert taken == [1, 1]
+
+
+def test_threads_switch_sooner_until_the_last_rater_is_served():
+    with a_raters_request():
+        with a_raters_request():
+            pass
+        assert sys.getswitchinterval() < precedence.SWITCH_SECONDS / 2
+    assert sys.getswitchinterval() == pytest.approx(precedence.SWITCH_SECONDS, rel=0.01)
