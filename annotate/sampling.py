@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 
 from annotate.models import DEFAULT_RATERS, Assignment, RandomDraw, Round
+from studies.committed_imports import between_imports
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.lifecycle import locked
@@ -80,7 +81,7 @@ def draw_round(
         return _stratified(pool, size, random.Random(seed))
 
     # Before the lock, and again under it only if one of those drawn has been taken meanwhile.
-    chosen = draw()
+    chosen = between_imports(study, draw)
     with locked(study):
         if not set(unused.values_list("pk", flat=True)).issuperset(chosen):
             chosen = draw()

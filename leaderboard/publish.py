@@ -29,6 +29,7 @@ from leaderboard.validation import (
 )
 from studies.accounts.models import User
 from studies.advice import Advice, prefixed
+from studies.committed_imports import finish_import, has_import_since
 from studies.computed.cache import afresh, computed_once
 from studies.errors import InputError, Refusal
 from studies.holdout import log_holdout_test
@@ -67,6 +68,8 @@ def publish(
         provisional_reason = public_text(
             provisional_reason, "A provisional leaderboard needs a written reason."
         )
+    if not rankings:
+        study.import_committed_at = finish_import(study)
     rankings = rankings or rankings_for(
         study, judge, partner, corrected=corrected, random_sample=random_sample
     )
@@ -79,7 +82,7 @@ def publish(
         validation = clinician_validation(study)
     _refuse_unless_provisional(study, rankings, validation, provisional_reason)
     return _save(
-        assemble(study, rankings, validation, partner, provisional_reason), provisional_reason, actor
+        study, assemble(study, rankings, validation, partner, provisional_reason), provisional_reason, actor
     )
 
 
@@ -104,7 +107,7 @@ def _publish_corrected(
     snapshot = assemble(study, rankings, validation, partner, reason)
     with transaction.atomic():
         Correction.objects.create(
-            snapshot=_save(snapshot, reason, actor),
+            snapshot=_save(study, snapshot, reason, actor),
             judge_version=judge.version,
             evidence=rankings.evidence.as_json(),
             transcript_ids=rankings.evidence_transcript_ids,
@@ -121,7 +124,9 @@ def _refuse_unless_provisional(
         )
 
 
-def _save(snapshot: Snapshot, reason: str | None, actor: User | None) -> Snapshot:
+def _save(study: Study, snapshot: Snapshot, reason: str | None, actor: User | None) -> Snapshot:
+    if has_import_since(study, study.import_committed_at):
+        raise Refusal("Publishing is refused. Transcripts were imported while it was scoring, so try again.")
     snapshot.status = Snapshot.Status.PROVISIONAL if reason else Snapshot.Status.VALIDATED
     snapshot.published_by = actor
     snapshot.save()

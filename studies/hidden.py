@@ -37,7 +37,8 @@ class Discarded(Exception):
 
 
 def hidden_studies() -> QuerySet[Study]:
-    return Study._base_manager.filter(hidden_at__isnull=False)
+    """Without that of a committed import, which nobody may take over or discard."""
+    return Study._base_manager.filter(hidden_at__isnull=False, moving_from=None)
 
 
 def new_claim() -> dict[str, Any]:
@@ -58,7 +59,7 @@ class Hidden:
             yield
 
     def discard(self) -> None:
-        """Deletes it with all its rows, unless it has been revealed or taken over."""
+        """Deletes it with all its rows, unless it has been revealed, committed or taken over."""
         if not self._own.exists():
             return
         is_deletion = self.study.hidden_for is None

@@ -1,12 +1,13 @@
 """The tuning/holdout split, and the log of what was done with the holdout."""
 
 import math
+import operator
 import random
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from studies.accounts.models import User
@@ -22,28 +23,50 @@ def thresholds_of(study: Study) -> Thresholds:
     return Thresholds.from_recorded(study.thresholds)
 
 
+class Tally(NamedTuple):
+    """Of the clusters that have a side, or are about to be given one."""
+
+    clusters: int
+    # Those that the holdout is a share of, and how many of them it has.
+    counted: int
+    held_out: int
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(*map(operator.add, self, other))
+
+
 def split_new_clusters(study: Study, new_ids: Iterable[int]) -> None:
-    """Fixes the side of clusters that have just appeared, which until now are on the tuning side.
+    """Fixes the side of clusters that have just appeared, which until now are on the tuning side."""
+    if not (wanted := set(new_ids)):
+        return
+    nearby = study.clusters.filter(awaits_split=False, pk__range=(min(wanted), max(wanted)))
+    new = {key: pk for key, pk in nearby.values_list("key", "pk") if pk in wanted}
+    chosen = draw_holdout(study, tally_of(study, wanted), new)
+    for start in range(0, len(chosen), 900):
+        Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
+
+
+def tally_of(study: Study, new_ids: Collection[int] = ()) -> Tally:
+    clusters = study.clusters.filter(awaits_split=False)
+    counts = clusters.aggregate(all=Count("pk"), held_out=Count("pk", filter=Q(split=Split.HOLDOUT)))
+    # A cluster outlasts an import that is undone, to keep its side, but is then no part of the share.
+    unused = []
+    if empty := list(clusters.filter(transcripts=None).values_list("pk", "key", "split")):
+        vignettes = {f"vignette:{key}" for key in study.vignettes.values_list("key", flat=True)}
+        unused = [split for pk, key, split in empty if pk not in new_ids and key not in vignettes]
+    return Tally(counts["all"], counts["all"] - len(unused), counts["held_out"] - unused.count(Split.HOLDOUT))
+
+
+def draw_holdout(study: Study, tally: Tally, new: Mapping[str, int]) -> list[int]:
+    """The ids of those of the `new` clusters that go to it. The tally includes them.
 
     A seeded draw tops the holdout up to the study's share, so that a small study is not left short
     of holdout clusters by a run of coin tosses.
     """
-    if not (wanted := set(new_ids)):
-        return
-    clusters = study.clusters.filter(awaits_split=False)
-    sides = Counter(dict(clusters.values_list("split").annotate(Count("pk"))))
-    draw = random.Random(f"{study.seed}:split:{sides.total()}")
-    nearby = clusters.filter(pk__range=(min(wanted), max(wanted))).order_by("key")
-    new = sorted(row for row in nearby.values_list("key", "pk") if row[1] in wanted)
-    # A cluster outlasts an import that is undone, to keep its side, but is then no part of the share.
-    if empty := list(clusters.filter(transcripts=None).values_list("pk", "key", "split")):
-        vignettes = {f"vignette:{key}" for key in study.vignettes.values_list("key", flat=True)}
-        sides.subtract(split for pk, key, split in empty if pk not in wanted and key not in vignettes)
-    shortfall = study.holdout_share * sides.total() - sides[Split.HOLDOUT]
+    draw = random.Random(f"{study.seed}:split:{tally.clusters}")
+    shortfall = study.holdout_share * tally.counted - tally.held_out
     count = min(len(new), max(0, math.floor(shortfall + draw.random())))
-    chosen = sorted(pk for _, pk in draw.sample(new, count))
-    for start in range(0, count, 900):
-        Cluster.objects.filter(pk__in=chosen[start : start + 900]).update(split=Split.HOLDOUT)
+    return sorted(new[key] for key in draw.sample(sorted(new), count))
 
 
 def stop_waiting(clusters: QuerySet[Cluster]) -> dict[str, int]:

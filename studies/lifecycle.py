@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
+from studies.committed_imports import finish_import, with_import_finished
 from studies.errors import InputError
 from studies.languages.codes import ENGLISH, find_language
 from studies.models import Study
@@ -61,7 +62,7 @@ def create_study(
 
 def find_study(slug: str) -> Study:
     try:
-        return Study.objects.select_related("rubric_version").get(slug=slug)
+        return with_import_finished(Study.objects.select_related("rubric_version").get(slug=slug))
     except Study.DoesNotExist:
         known = ", ".join(Study.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
         raise InputError(f"There is no study {slug!r} (studies: {known}).") from None
@@ -69,8 +70,16 @@ def find_study(slug: str) -> Study:
 
 @contextmanager
 def locked(study: Study) -> Iterator[None]:
-    """A transaction that other changes to this study wait for. SQLite's write lock already does that."""
-    with transaction.atomic():
-        if not Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values_list("pk"):
-            raise InputError("The study has been deleted.")
-        yield
+    """A transaction that other changes to this study wait for. SQLite's write lock already does that.
+
+    It never sees part of an import.
+    """
+    row = Study.objects.select_for_update(no_key=True).filter(pk=study.pk)
+    while True:
+        with transaction.atomic():
+            if not (found := list(row.values_list("moving_from", flat=True))):
+                raise InputError("The study has been deleted.")
+            if found == [None]:
+                yield
+                return
+        finish_import(study)

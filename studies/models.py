@@ -41,6 +41,10 @@ class Study(models.Model):
     )
     hidden_at = models.DateTimeField(null=True, help_text="The last write to a hidden study. Else empty.")
     hidden_for = models.BigIntegerField(null=True, help_text="The study that it is filled for, or from.")
+    moving_from = models.BigIntegerField(
+        null=True, help_text="The hidden study of an import that is committed and not yet whole. Set on both."
+    )
+    import_committed_at = models.DateTimeField(null=True, help_text="Of the last import that moved in steps.")
 
     objects = VisibleStudies()
 

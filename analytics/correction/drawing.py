@@ -13,6 +13,7 @@ from annotate.progress import caps_note
 from annotate.rules import rules_of, working_raters
 from annotate.sampling import record_random_draw
 from judges.models import Judge
+from studies.committed_imports import between_imports
 from studies.errors import InputError
 from studies.lifecycle import locked
 from studies.models import Study
@@ -42,7 +43,7 @@ def draw_random_sample(study: Study, judge: Judge, options: PlanOptions | None =
     draws = RandomDraw.objects.filter(round__study=study)
     before = draws.count()
     # Planned first, since on SQLite the lock keeps raters from saving.
-    planned = planned_draw(study, judge, options or PlanOptions())
+    planned = between_imports(study, lambda: planned_draw(study, judge, options or PlanOptions()))
     if not any(row.chosen for row in planned.plan.configurations):
         raise InputError(NONE_CHOSEN if planned.plan.possible else planned.plan.summary)
     if not planned.plan.to_draw:

@@ -40,6 +40,8 @@ class CopiedRows:
         with TemporaryFile() as spool:
             with one_moment():
                 self.source = source = Study._base_manager.get(pk=original.pk)
+                if source.moving_from is not None:
+                    raise Discarded
                 self.holdout_events = source.holdout_events.count()
                 ids: dict[Table, dict[int, int]] = {Study: {source.pk: hidden.study.pk}}
                 self.copy = Copy(source, keep_cohort, _needed_transcripts(source), ids)

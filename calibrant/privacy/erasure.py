@@ -26,6 +26,7 @@ from studies.accounts.access import roles_in
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
+from studies.committed_imports import finish_import
 from studies.computed.cache import forget_all
 from studies.editions import other_editions
 from studies.errors import InputError
@@ -73,6 +74,7 @@ def _in_other_editions(study: Study, keys: list[str]) -> dict[Study, list[str]]:
     wanted = set(study.transcripts.filter(key__in=keys).values_list("key", "hash"))
     found = {}
     for edition in other_editions(study):
+        finish_import(edition)
         held = edition.transcripts.filter(key__in=keys, erased_at=None).values_list("key", "hash")
         if same := [key for key, _ in wanted.intersection(held)]:
             found[edition] = same

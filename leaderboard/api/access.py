@@ -14,6 +14,7 @@ from leaderboard.tokens import find_token, seconds_to_wait
 from studies.accounts.models import User
 from studies.activity.recording import describe_request
 from studies.archived import require_active, would_change
+from studies.committed_imports import with_import_finished
 from studies.models import Study
 
 if TYPE_CHECKING:
@@ -75,4 +76,4 @@ def authorised(request: "Request", slug: str, *scopes: str) -> tuple[Study, User
         )
     if would_change(request):
         require_active(pk=token.study_id)
-    return token.study, token.user
+    return with_import_finished(token.study), token.user

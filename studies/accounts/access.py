@@ -16,6 +16,7 @@ from studies.accounts.members import role_title
 from studies.accounts.models import User
 from studies.activity.recording import describe_request
 from studies.archived import refusal_of
+from studies.committed_imports import with_import_finished
 from studies.models import Membership, Role, Study
 from studies.rubrics.models import RubricVersion
 
@@ -74,6 +75,9 @@ def study_view(*allowed: Role) -> Callable[[View], View]:
             describe_request(study=study)
             if roles.isdisjoint(allowed):
                 raise PermissionDenied(lazy(_only_for, str)(allowed))
+            # A rater needs only whole transcripts, and does not wait for the rest.
+            if roles.intersection(allowed) != {Role.CLINICIAN}:
+                with_import_finished(study)
             request.study, request.roles = study, roles
             response = refusal_of(request, study) or view(request, study, **kwargs)
             # Transcripts must not linger in the cache of a shared computer.

@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.models import Func, IntegerField, Model, Q, QuerySet, Sum, TextField
 from django.db.models.functions import Cast, Length
 
+from studies.committed_imports import between_imports
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Side
 from studies.models import Study
@@ -27,6 +28,10 @@ def count_turns(study: Study) -> int:
     return exported(study).aggregate(turns=Sum(turns))["turns"] or 0
 
 
+def _ids(study: Study, rows: QuerySet[Stored]) -> list[int]:
+    return between_imports(study, lambda: list(rows.order_by("pk").values_list("pk", flat=True)))
+
+
 def _in_batches(rows: QuerySet[Stored], ids: list[int]) -> Iterator[Stored]:
     """A query for each, since a cursor that a slow download kept open would keep erased text in the database."""
     for start in range(0, len(ids), _AT_ONCE):
@@ -45,7 +50,7 @@ def _with_text_over(transcripts: QuerySet[Transcript], characters: int) -> Query
 def transcript_records(study: Study, *, longer_than: int = 0) -> Iterator[TranscriptRecord]:
     """With `longer_than`, only those that may have a turn or metadata of more characters."""
     wanted = _with_text_over(exported(study), longer_than) if longer_than else exported(study)
-    ids = list(wanted.order_by("pk").values_list("pk", flat=True))
+    ids = _ids(study, wanted)
     transcripts = Transcript.objects.filter(erased_at=None)
     for transcript in _in_batches(transcripts.select_related("cluster", "configuration", "vignette"), ids):
         configuration = transcript.configuration or Configuration()
@@ -70,7 +75,7 @@ def transcript_records(study: Study, *, longer_than: int = 0) -> Iterator[Transc
 
 def vignette_table(study: Study) -> tuple[list[str], Iterator[dict[str, Any]]]:
     """Read twice, since any vignette may bring a new variable and there may be too many to hold."""
-    ids = list(study.vignettes.order_by("pk").values_list("pk", flat=True))
+    ids = _ids(study, study.vignettes.all())
     names = {
         name for each in study.vignettes.values_list("variables", flat=True).iterator(500) for name in each
     }

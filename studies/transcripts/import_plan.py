@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import Count, Max, Q, Sum
 
+from studies.committed_imports import between_imports
 from studies.files.notes import add_note
 from studies.files.records import MISSING_VALUES
 from studies.files.sides import Side, Sides
@@ -53,7 +54,8 @@ class ImportPlan:
         self.stated, self.stated_of_unlisted = StatedSplit(), StatedSplit()
 
         self._known: dict[str, _Known] = {}
-        ids = study.transcripts.aggregate(last=Max("pk", default=0), total=Sum("pk", default=0))
+        summary = {"last": Max("pk", default=0), "total": Sum("pk", default=0)}
+        ids = between_imports(study, lambda: study.transcripts.aggregate(**summary))
         self._last, self._total = ids["last"], ids["total"]
         self._before: dict[str, int] | None = None
         for batch in batches:

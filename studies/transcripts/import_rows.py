@@ -11,6 +11,7 @@ from django.db.models import Max, Min, Model
 from django.utils import timezone
 
 from studies.bulk import insert_like
+from studies.committed_imports import commit_import
 from studies.hidden import Discarded, Hidden
 from studies.holdout import stop_waiting
 from studies.lifecycle import locked
@@ -42,10 +43,15 @@ class ImportRows:
         self.waiting: dict[str, int] = {}
         # Those of its transcripts, by id: whether it made them.
         self.configurations: dict[int, bool] = {}
+        # The study's, before it was looked at for what it lacks.
+        self._last_ids: dict[type[Model], int] = {}
 
     def write(self) -> None:
         if not self.plan.added:
             return
+        for table in (Cluster, Vignette) if self.hidden else ():
+            own = table._base_manager.filter(study=self.study)
+            self._last_ids[table] = own.aggregate(last=Max("pk", default=0))["last"]
         before = self.owner.transcripts.aggregate(last=Max("pk", default=0))["last"]
         batches = self._transcripts(self._clusters(), self._configurations(), self._vignettes())
         insert = self._inserter(Transcript(study=self.owner, purpose=self.plan.purpose), _COLUMNS)
@@ -54,22 +60,33 @@ class ImportRows:
         self.first_id = self.owner.transcripts.filter(pk__gt=before).aggregate(first=Min("pk"))["first"]
 
     @contextmanager
-    def revealed(self) -> Iterator[None]:
-        """Moves the hidden rows to the study. Raises `IntegrityError` if it has gained any of their keys."""
+    def committing(self) -> Iterator[None]:
+        """The transaction after which the hidden rows can only move to the study. Its configurations move at once.
+
+        Raises `Discarded` or `IntegrityError` if the study has gained any of their keys.
+        """
         assert self.hidden
         with locked(self.study), self.hidden.step():
             assert self.first_id
             last = self.owner.transcripts.aggregate(last=Max("pk"))["last"]
             # The explorer takes an import to be a range of ids.
             in_between = imported_into(self.study).filter(pk__range=(self.first_id, last))
-            if in_between.exists() or not self.plan.is_current():
+            if in_between.exists() or not self.plan.is_current() or self._has_lost_a_key():
                 raise Discarded
             self.at = timezone.now()
-            for rows in (self.owner.clusters, self.owner.configurations, self.owner.vignettes):
-                rows.update(study=self.study)
-            self.owner.transcripts.update(study=self.study, created_at=self.at)
+            self.owner.configurations.update(study=self.study)
             read_again_from(self.study, self.first_id)
             yield
+            commit_import(self.study, self.owner, self.at)
+
+    def _has_lost_a_key(self) -> bool:
+        return any(
+            table._base_manager.filter(
+                study=self.owner,
+                key__in=table._base_manager.filter(study=self.study, pk__gt=last).values("key"),
+            ).exists()
+            for table, last in self._last_ids.items()
+        )
 
     def update_existing(self) -> None:
         """Under the study's lock."""
@@ -79,14 +96,6 @@ class ImportRows:
         # Or a file that is imported into a new edition would be ranked without its rated transcripts.
         for keys in _in_batches(self.plan.adopted):
             self.study.transcripts.inherited().filter(key__in=keys).update(adopted_at=self.at)
-
-    def settle(self, keys: Collection[str]) -> list[str]:
-        """Those of these clusters that the import made. None of them waits any longer."""
-        waiting = {key: pk for key, pk in self.waiting.items() if key in keys}
-        for ids in _in_batches(list(waiting.values())):
-            self.study.clusters.filter(pk__in=ids).update(awaits_split=False)
-        self.created |= waiting
-        return [key for key in keys if key in self.created]
 
     def _inserter(self, blank: Model, columns: Sequence[str]) -> Callable[[Sequence[Any]], None]:
         insert = partial(insert_like, blank, columns)

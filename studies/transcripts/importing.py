@@ -1,8 +1,8 @@
 """Stores transcripts: all of an import, or none of it.
 
 Files are read, staged and compared with the study before any lock is taken. A large import is then written under
-a hidden study, in short transactions, and one last transaction moves it to the real one. So no reader sees part of
-an import, and what a crash leaves is never seen.
+a hidden study in short transactions, and one more commits it. What a crash leaves before that is never seen. After it
+the rows move to the real study, and whoever next needs them completes a move that was cut short.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,18 +10,19 @@ from contextlib import ExitStack, contextmanager
 
 from django.db import IntegrityError, connection
 
+from studies.committed_imports import finish_import
 from studies.files.notes import add_note
 from studies.files.records import TranscriptRecord
 from studies.files.sides import Sides
 from studies.files.sources import Source
 from studies.files.transcripts import read_transcripts
 from studies.hidden import TRIES, Discarded, discarding, stand_in_for
-from studies.holdout import split_new_clusters
 from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.import_plan import ImportPlan
 from studies.transcripts.import_rows import ImportRows
+from studies.transcripts.import_split import ImportSplit
 from studies.transcripts.import_warnings import watched
 from studies.transcripts.models import Purpose
 from studies.transcripts.staging import staged
@@ -78,41 +79,40 @@ def store_planned(plan: ImportPlan, result: ImportResult) -> None:
 
 @contextmanager
 def storing(plan: ImportPlan, result: ImportResult) -> Iterator[ImportRows]:
-    """The block ends the transaction that makes the import visible. If it raises, nothing is imported."""
+    """The block ends the transaction that commits the import. If it raises, nothing is imported.
+
+    It sees the import's configurations in the study, and perhaps none of its other rows.
+    """
     for _ in range(TRIES):
         if plan.added <= FEW or connection.in_atomic_block:
             break
-        with discarding(stand_in_for(plan.study)) as hidden, ExitStack() as last_step:
+        with discarding(stand_in_for(plan.study)) as hidden, ExitStack() as committing:
             rows = ImportRows(plan, hidden)
+            split = ImportSplit(rows)
             try:
                 rows.write()
-                last_step.enter_context(rows.revealed())
+                if plan.purpose == Purpose.BENCHMARK:
+                    split.prepare()
+                committing.enter_context(rows.committing())
             except (Discarded, IntegrityError):
                 plan = plan.made_again()
                 continue
-            _finish(rows, result)
+            _finish(rows, split, result)
             yield rows
-            return
+        finish_import(plan.study)
+        return
     with locked(plan.study):
         rows = ImportRows(plan if plan.is_current() else plan.made_again())
         rows.write()
-        _finish(rows, result)
+        _finish(rows, ImportSplit(rows), result)
         yield rows
 
 
-def _finish(rows: ImportRows, result: ImportResult) -> None:
-    plan, study = rows.plan, rows.plan.study
-    _report(plan, result)
+def _finish(rows: ImportRows, split: ImportSplit, result: ImportResult) -> None:
+    _report(rows.plan, result)
     rows.update_existing()
-    if plan.purpose == Purpose.BENCHMARK:
-        stated, of_unlisted = plan.stated, plan.stated_of_unlisted
-        # An unlisted transcript can give a side to a cluster that it brings, as in an export, and moves no other.
-        for key in rows.settle(of_unlisted.sides):
-            stated.sides[key] |= of_unlisted.sides[key]
-        changes = stated.changes_to(study, rows.created)
-        result.notes += changes.notes()
-        changes.store()
-        split_new_clusters(study, [pk for key, pk in rows.created.items() if key not in stated.sides])
+    if rows.plan.purpose == Purpose.BENCHMARK:
+        result.notes += split.store()
 
 
 def check_planned(plan: ImportPlan, result: ImportResult) -> None:

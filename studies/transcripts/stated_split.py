@@ -78,11 +78,12 @@ class SplitChanges:
         ]
         return [f"{what}: {len(keys):,}.{more}" for what, keys, more in notes if keys]
 
-    def store(self) -> None:
+    def store(self, apart_from: Collection[str] = ()) -> None:
+        """`apart_from` has new clusters that are on their stated side already."""
         study = self.study
-        for clusters in _clusters(study, self.held_out):
+        for clusters in _clusters(study, [key for key in self.held_out if key not in apart_from]):
             clusters.update(split=Split.HOLDOUT)
-        for clusters in _clusters(study, self.unsealed):
+        for clusters in _clusters(study, [key for key in self.unsealed if key not in apart_from]):
             # Nothing says when, so any of the study's judges may have been tuned on them.
             clusters.update(unsealed_at=study.created_at)
         for clusters in _clusters(study, self.moved):

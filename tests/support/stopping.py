@@ -23,6 +23,22 @@ Steps.write = write_and_die
 sys.argv[0] = "calibrant"
 main()
 """
+# In the second step that moves transcripts, before it commits.
+_KILLING_MOVER = """
+import os, signal, sys
+from calibrant.cli import main
+from django.db.models import QuerySet
+update, steps = QuerySet.update, []
+def update_and_die(self, **changes):
+    count = update(self, **changes)
+    steps.extend({"created_at"} & set(changes))
+    if len(steps) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return count
+QuerySet.update = update_and_die
+sys.argv[0] = "calibrant"
+main()
+"""
 
 
 def elsewhere(action):
@@ -55,7 +71,15 @@ def between_steps(monkeypatch, action, after=1, times=1):
 
 
 def kill_between_steps(site, *arguments, after):
-    command = [sys.executable, "-c", _KILLING.format(after=after), *map(str, arguments)]
+    _run_until_killed(site, _KILLING.format(after=after), arguments)
+
+
+def kill_while_moving(site, *arguments):
+    _run_until_killed(site, _KILLING_MOVER, arguments)
+
+
+def _run_until_killed(site, program, arguments):
+    command = [sys.executable, "-c", program, *map(str, arguments)]
     done = subprocess.run(command, env=site.env, cwd=site.folder, capture_output=True, text=True, timeout=120)
     assert done.returncode == -9, done
 

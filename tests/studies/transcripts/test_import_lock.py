@@ -80,7 +80,7 @@ def test_a_failure_after_the_rows_are_written_leaves_nothing(study, monkeypatch)
         assert keys_in(study) == "abc"
         raise OSError
 
-    monkeypatch.setattr(importing, "split_new_clusters", fail)
+    monkeypatch.setattr(importing.ImportSplit, "store", fail)
     with pytest.raises(OSError):
         import_transcripts(study, file("abc"))
     assert (keys_in(study), study.clusters.count(), study.configurations.count()) == ("", 0, 0)
