@@ -393,3 +393,25 @@ def test_without_javascript_a_direct_address_leads_to_the_ratings_own(open_ratin
     own = page.url
     page.goto(own.rpartition("/rate/")[0] + "/rate/next/?direct", wait_until="commit")
     expect(page).to_have_url(own)
+
+
+def test_what_is_given_before_the_script_arrives_is_saved(open_rating):
+    study, page = open_rating(turns.RUBRIC, transcript=turns.conversation("t", 2))
+    page.keyboard.type("2202")
+    expect(page.locator("#answered")).to_have_text("4 of 4 answered")
+    expect_status(page, "Saved")
+    held = []
+    page.route("**/rating/main.js", lambda route: held.append(route), times=1)
+    page.goto(f"{page.url}?again", wait_until="commit")
+    for name, value in {"q:cue@1": "no", "q:skills@affirms@2": "yes"}.items():
+        page.locator(f'[name="{name}"][value="{value}"]').check()
+    page.locator("#flagged").check()
+    page.locator("#note").fill("Seen")
+    held[0].continue_()
+    expect_status(page, "Saved")
+    page.keyboard.type(" 2 times")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_text("nothing left for you to rate")).to_be_visible()
+    skills = {"skills@reflects@2": "no", "skills@affirms@2": "yes"}
+    assert counted(study) == [("clinician", {"cue@1": "no", "safe@2": "yes", "warm": "yes"} | skills)]
+    assert Rating.objects.values_list("note", "flagged").get() == ("Seen 2 times", True)

@@ -72,17 +72,30 @@ function saved(reply) {
   else showAlert(null);
 }
 
-function takeOver(record) {
-  const { answers, note, flagged, rubric } = record.changes;
-  const shown = rubric === state.rubric ? answers : {};
-  questions.restore(shown);
-  for (const [cell, given] of Object.entries(shown)) {
+function show({ answers, note, flagged }) {
+  questions.restore(answers);
+  for (const [cell, given] of Object.entries(answers)) {
     // Only version 1 kept highlights without their view.
     if (given.evidence) evidence.show(cell, given.evidence.map((citation) => ({ view: 1, ...citation })));
   }
   if (note !== undefined) byId("note").value = note;
   if (flagged !== undefined) byId("flagged").checked = flagged;
+}
+
+function takeOver(record) {
+  const { changes } = record;
+  show(changes.rubric === state.rubric ? changes : { ...changes, answers: {} });
   outbox.adopt(record);
+}
+
+/** On a slow connection the form is in use before this script arrives. Null if it is as the server drew it. */
+function changedSoFar() {
+  const [note, flagged] = [byId("note"), byId("flagged")];
+  const answers = questions.changedAnswers();
+  const rest = {};
+  if (note.value !== note.defaultValue) rest.note = note.value.toWellFormed();
+  if (flagged.checked !== flagged.defaultChecked) rest.flagged = flagged.checked;
+  return Object.keys({ ...answers, ...rest }).length ? { answers, ...rest } : null;
 }
 
 const kept = keptFor(state.user);
@@ -92,7 +105,12 @@ if (state.locked) {
   // Most often this is the submission itself, whose reply never came; the server can tell.
   sendKept(keptHere).then((waiting) => waiting.forEach(takeOver));
 } else {
+  const early = changedSoFar();
   keptHere.forEach(takeOver);
+  if (early) {
+    show(early);
+    change(early);
+  }
 }
 refresh();
 
@@ -135,5 +153,6 @@ if (!state.locked) {
   const begin = () => questions.goTo(questions.gaps[0] ?? questions.asked[0]);
   const notice = document.querySelector("dialog[open]");
   if (notice) notice.addEventListener("close", begin);
-  else begin();
+  // The rest of a note that is being typed would be taken for keys that answer.
+  else if (document.activeElement !== byId("note")) begin();
 }

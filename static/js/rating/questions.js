@@ -65,6 +65,18 @@ export class Questions {
     return Object.fromEntries(boxes.map((box) => [box.dataset.tick, { value: box.checked ? box.value : unticked }]));
   }
 
+  /** The answers that differ from those that the page came with. */
+  changedAnswers() {
+    const answers = {};
+    for (const question of this.all) {
+      const changed = inputsOf(question).filter((input) => input.checked !== input.defaultChecked);
+      const added = changed.find((input) => input.checked);
+      if (added) this.keepOnly(question, added);
+      if (changed.length) Object.assign(answers, this.answers(question));
+    }
+    return answers;
+  }
+
   /** The reverse of `answers`, for any number of questions. */
   restore(answers) {
     for (const question of new Set(Object.keys(answers).map((cell) => this.find(cell)))) {
