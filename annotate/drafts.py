@@ -18,7 +18,7 @@ from annotate.revisions import (
 from annotate.submitting import submit
 from studies.errors import InputError
 from studies.models import Study
-from studies.rubrics.comparison import unchanged_cells
+from studies.rubrics.comparison import asks_the_same, unchanged_cells
 from studies.rubrics.models import RubricVersion
 from studies.sql import execute, rows_of
 from studies.transcripts.blinding import blind_view
@@ -89,7 +89,7 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
         require_correctable(assignment)
 
     draft = draft or new_draft(study, assignment, changes.seconds)
-    rubric_changed = changes.rubric != study.rubric_version_id
+    rubric_changed = _asked_otherwise(study, changes)
     answers = still_asked(study, changes) if rubric_changed else changes.answers
     check_answers(answers, rubric_for(study.rubric, assignment.transcript_id))
     _store_answers(assignment, draft, answers)
@@ -152,6 +152,14 @@ def new_draft(study: Study, assignment: Assignment, seconds: int = 0) -> Rating:
     if previous:
         copy_answers(list(previous.answers.all()), draft)
     return draft
+
+
+def _asked_otherwise(study: Study, changes: Changes) -> bool:
+    """An edit that no rater can see, as of a name or a weight, must not interrupt them."""
+    if changes.rubric == study.rubric_version_id:
+        return False
+    shown = RubricVersion.objects.filter(pk=changes.rubric).first()
+    return not (shown and asks_the_same(shown.rubric, study.rubric))
 
 
 def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:

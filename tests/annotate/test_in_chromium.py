@@ -415,3 +415,32 @@ def test_what_is_given_before_the_script_arrives_is_saved(open_rating):
     skills = {"skills@reflects@2": "no", "skills@affirms@2": "yes"}
     assert counted(study) == [("clinician", {"cue@1": "no", "safe@2": "yes", "warm": "yes"} | skills)]
     assert Rating.objects.values_list("note", "flagged").get() == ("Seen 2 times", True)
+
+
+def test_keys_that_were_meant_for_the_old_page_answer_nothing_after_a_reword(open_rating):
+    study, page = open_rating()
+    page.keyboard.type("3313")
+    expect_status(page, "Saved")
+    change_rubric(study, RUBRIC.replace("validate the feeling", "call the feeling reasonable"))
+    for words in ("tFirst,", " and then 2"):
+        page.keyboard.type(words)
+        expect_status(page, "Saved")
+    expect(page.locator("#note")).to_be_focused()
+    page.locator("#flagged").click()
+    expect(page.get_by_text("the rubric was changed while you were rating")).to_be_visible()
+    expect(page.locator("#answered")).to_have_text("3 of 4 answered")
+    page.keyboard.type("1\n")
+    expect(page.locator("#answered")).to_have_text("3 of 4 answered")
+    draft = Rating.objects.get(rubric_version=study.rated_version_id)
+    assert (draft.note, draft.flagged, draft.revision) == ("First, and then 2", True, None)
+
+
+@pytest.mark.on_one_database
+def test_on_a_phone_a_highlight_keeps_its_words_apart_and_a_gaps_answers_are_in_view(open_rating):
+    _, page = open_rating(reply="- a**b**\n  - c\n\n> d\n> e", viewport={"width": 390, "height": 700})
+    page.evaluate("getSelection().selectAllChildren(document.querySelector('#turn-2'))")
+    page.keyboard.type("c")
+    expect(page.get_by_role("link", name="Turn 2: “ab c d e”")).to_be_visible()
+    page.get_by_role("button", name="Submit").click()
+    expect(page.locator("#alert")).to_contain_text("3 questions")
+    expect(page.locator(".question.current .options")).to_be_in_viewport(ratio=0.9)

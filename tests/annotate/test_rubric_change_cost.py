@@ -95,6 +95,7 @@ def test_work_before_and_after_a_renaming_survives_a_rewording_and_its_undoing(s
     tab.save({"validates": "no"}, note="Begun")
     change_rubric(study, RENAMED)
     assert "Begun" in Tab(rater, study).html
+    assert not tab.save({"validates": "no"})["rubric_changed"]
     tab.submit({cell: value for cell, value in answers().items() if cell != "validates"})
     add_ratings(study, "b", {tab.assignment.transcript.key: answers()})
     given = counted(study)

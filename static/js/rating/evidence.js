@@ -36,6 +36,18 @@ function rangesOf(turn, { start, end }) {
   });
 }
 
+/** With a space where a line or a block ends between two runs. */
+function textOf(ranges) {
+  const between = new Range();
+  return ranges.reduce((text, range, index) => {
+    if (!index) return `${range}`;
+    between.setStartAfter(ranges[index - 1].endContainer);
+    between.setEndBefore(range.startContainer);
+    const gap = between.cloneContents();
+    return `${text}${gap.textContent || gap.querySelector(":not(span, em, strong, code)") ? " " : ""}${range}`;
+  }, "");
+}
+
 export class Evidence {
   /** `changed(cell, citations)` is null when the rating is locked. */
   constructor(conversation, questions, byCell, changed) {
@@ -106,7 +118,7 @@ export class Evidence {
   }
 
   #chip(cell, citation) {
-    const quote = [...this.#ranges(citation).join("")];
+    const quote = [...textOf(this.#ranges(citation))];
     const shortened = quote.length > 40 ? `${quote.slice(0, 40).join("")}…` : quote.join("");
     const turn = say("turn", { number: citation.turn });
     const chip = document.createElement("li");

@@ -51,9 +51,12 @@ function refresh() {
   showProgress(questions);
 }
 
-function loadAgain(isReworded = false) {
-  location.replace(`${location.pathname}?again=${Date.now()}${isReworded ? "&reworded" : ""}`);
+function loadAgain(reasons = "") {
+  outbox.leaveToNextPage();
+  location.replace(`${location.pathname}?again=${Date.now()}${reasons}`);
 }
+
+const isTypingNote = () => document.activeElement === byId("note");
 
 function report(outcome, reply) {
   showStatus(outcome);
@@ -66,8 +69,10 @@ function report(outcome, reply) {
 function saved(reply) {
   if (reply.next) location.assign(direct(reply.next));
   // In each of these cases the server holds something that this page does not show.
-  else if (reply.overruled || reply.rubric_changed || reply.gaps.length || state.locked) loadAgain(reply.rubric_changed);
+  else if (reply.overruled || reply.gaps.length || state.locked) loadAgain(reply.rubric_changed ? "&reworded" : "");
   else if (reply.refusal) showAlert("refused", reply.refusal);
+  // A note is not cut short: the save after it will bring the new questions.
+  else if (reply.rubric_changed && !isTypingNote()) loadAgain("&reworded&interrupted");
   else if (byId("alert").dataset.name === "gaps") listGaps(questions);
   else showAlert(null);
 }
@@ -153,6 +158,6 @@ if (!state.locked) {
   const begin = () => questions.goTo(questions.gaps[0] ?? questions.asked[0]);
   const notice = document.querySelector("dialog[open]");
   if (notice) notice.addEventListener("close", begin);
-  // The rest of a note that is being typed would be taken for keys that answer.
-  else if (document.activeElement !== byId("note")) begin();
+  // Keys that were meant for a note, or for the page that this one replaced, must not answer another question.
+  else if (!isTypingNote() && !new URLSearchParams(location.search).has("interrupted")) begin();
 }

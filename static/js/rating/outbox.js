@@ -56,6 +56,11 @@ export class Outbox {
     this.#confirmed = this.#changes.sequence;
   }
 
+  /** A save that landed after the next page was drawn would look to that page like another tab's. */
+  leaveToNextPage() {
+    this.#halted ||= this.isKept;
+  }
+
   overrule() {
     this.#halted = false;
     this.add({ overrule: true, submit: Boolean(this.#changes.submit) });
