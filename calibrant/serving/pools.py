@@ -66,7 +66,7 @@ class Pools:
             visitor = visitor_of(channel.addr[0], request.headers.get("X_FORWARDED_FOR", ""), self._proxies)
             if self._public.admit(visitor, _Task(channel, giving_way)):
                 return
-            request.error, kind = TooManyRequests(), "instant"
+            request.error, kind = TooManyRequests(request.path), "instant"
         self._others[kind].add_task(_Task(channel, _PRECEDENCE.get(kind, giving_way)))
 
     def shutdown(self) -> None:

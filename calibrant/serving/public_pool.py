@@ -18,15 +18,17 @@ logger = logging.getLogger(__name__)
 
 
 class TooManyRequests(Error):
-    """In the shape of the API's errors, and made without Django, so that refusing costs nothing."""
+    """A sentence, or in the shape of the API's errors. It is made without Django, so that refusing costs nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, path: str) -> None:
         message = f"Too many public requests are waiting. Try again in {RETRY_SECONDS} seconds."
-        super().__init__(json.dumps({"error": message, "code": "throttled", "fields": {}}))
+        self._is_api = path.lstrip("/").startswith("api/")
+        error = json.dumps({"error": message, "code": "throttled", "fields": {}})
+        super().__init__(error if self._is_api else message)
 
     def to_response(self, ident: str | None = None) -> tuple[str, list[tuple[str, str]], bytes]:
         headers = {
-            "Content-Type": "application/json",
+            "Content-Type": "application/json" if self._is_api else "text/plain; charset=utf-8",
             "Retry-After": str(RETRY_SECONDS),
             "Cache-Control": "no-store",
             "Access-Control-Allow-Origin": "*",

@@ -84,6 +84,9 @@ def test_a_visitor_with_too_many_waiting_is_refused_and_holds_up_no_other(server
     refusal = server.send("GET", "/api/v1/snapshots/").getresponse()
     assert (refusal.status, refusal.headers["Retry-After"]) == (429, "10")
     assert json.load(refusal)["code"] == "throttled"
+    page = server.send("GET", "/leaderboard/pilot/").getresponse()
+    assert (page.status, page.headers.get_content_type()) == (429, "text/plain")
+    assert page.read() == b"Too many public requests are waiting. Try again in 10 seconds."
     server.release()
     assert [connection.getresponse().status for connection in waiting] == [200, 200]
 
