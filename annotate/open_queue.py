@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import chain, islice, repeat
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
+from django.db.models.expressions import RawSQL
 
 from annotate.allocation import HOLDING, reopen
 from annotate.models import DEFAULT_RATERS, Assignment, Rater, take_over_from_reviews
@@ -15,6 +16,7 @@ from studies.sql import rows_of
 SEARCH_LIMIT = 500
 _READ_AT_ONCE = 20
 
+_ITS_STUDY = "SELECT study_id FROM transcripts_transcript WHERE id = %s AND study_id = %s"
 _REVIEWS = "SELECT id FROM annotate_round WHERE study_id = %(study)s AND is_review"
 # An assignment that gives its transcript one of its raters.
 _HELD = f"""
@@ -75,10 +77,10 @@ def from_open_queue(study: Study, rater: Rater, *, has_reviews: bool) -> Assignm
     sql = _CANDIDATES_WITH_REVIEWS if has_reviews else _CANDIDATES
     while transcript_id := first_suitable([pk for (pk,) in rows_of(sql, values)], rater):
         sent = has_reviews and _sent_for_review(rater, transcript_id)
-        if not sent:
-            return give(study, transcript_id, rater)
-        if _take_over(study, sent):
+        if sent and _take_over(study, sent):
             return sent
+        if not sent and (given := give(study, transcript_id, rater)):
+            return given
     return None
 
 
@@ -100,14 +102,20 @@ def first_suitable(transcript_ids: Sequence[int], rater: Rater) -> int | None:
     return None
 
 
-def give(study: Study, transcript_id: int, rater: Rater, position: float = 0) -> Assignment:
-    own = {"study": study, "transcript_id": transcript_id, "rater_id": rater.user_id}
+def give(study: Study, transcript_id: int, rater: Rater, position: float = 0) -> Assignment | None:
+    """None if its import was undone since it was picked, which a wait for the lock leaves time for."""
+    own = {"transcript_id": transcript_id, "rater_id": rater.user_id}
+    lock = " FOR KEY SHARE" if connection.features.has_select_for_update else ""
+    # An undo moves transcripts to a hidden study, so the foreign key alone would not refuse them.
+    if_still_in_it = RawSQL(_ITS_STUDY + lock, [transcript_id, study.pk])
     try:
         # One statement, and no transaction, so that SQLite's lock is held for no more than the write.
-        return Assignment.objects.create(**own, position=position)
+        assignment = Assignment.objects.create(**own, study_id=if_still_in_it, position=position)
     except IntegrityError:
         # Two tabs may ask at once, and must get the same assignment.
-        return Assignment.objects.get(**own)
+        return study.assignments.filter(**own).first()
+    assignment.study = study
+    return assignment
 
 
 def _sent_for_review(rater: Rater, transcript_id: int) -> Assignment | None:

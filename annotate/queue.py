@@ -49,8 +49,9 @@ def next_assignment(study: Study, user: User) -> Assignment:
 
 def _next_for(state: QueueState, user: User) -> Assignment:
     study, rater, assignment = state.study, state.rater, state.waiting
-    if state.may_have_practice and (practice := _next_practice(study, rater)):
-        return give(study, practice, rater, position=_PRACTICE_POSITION)
+    practice = state.may_have_practice and _next_practice(study, rater)
+    if practice and (given := give(study, practice, rater, position=_PRACTICE_POSITION)):
+        return given
     if assignment and _is_avoided(assignment, rater):
         take_back(study, user, topics=rater.avoided_topics)
         return _next_for(queue_state(study, user), user)

@@ -92,6 +92,9 @@ def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
         for link in _links_to_transcripts():
             delete_rows(_rows_linking(link, transcripts))
         _remove(transcripts, owner)
+        if owner:
+            # On PostgreSQL, the open queue may have given one out since.
+            delete_rows(Assignment.objects.filter(transcript__study=owner))
         if study.edition > 1:
             study.transcripts.filter(adopted_at=taken.at).update(adopted_at=None)
         _delete_emptied(study, rounds, configurations, vignettes, owner)

@@ -6,14 +6,18 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotate import open_queue
 from annotate.assigning import assign_round
 from annotate.models import Assignment, Rater
 from annotate.open_queue import give
 from annotate.rules import exclude
 from annotate.sampling import draw_round, outside_samples
+from calibrant.lifecycle import undoing
 from calibrant.privacy.erasure import erase_transcripts
 from studies.activity.models import Entry
+from studies.hidden import stand_in_for
 from studies.transcripts.exposure import record_exposure
+from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Transcript
 from tests.support.rating import Tab, clinician
 from tests.support.studies import add_transcripts, member
@@ -111,3 +115,26 @@ def test_the_open_queue_gives_what_is_short_of_raters_then_what_has_none_then_th
 def test_two_tabs_that_pick_at_once_get_the_same_assignment(study, tab):
     rater = Rater(study=study, user=tab.assignment.rater)
     assert give(study, tab.assignment.transcript_id, rater) == tab.assignment
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_transcript_whose_import_is_undone_as_it_is_picked_is_not_given(
+    study, rater, monkeypatch, is_large
+):
+    add_transcripts(study, 1, prefix="kept")
+    study.transcripts.update(shuffle=2**62)
+    add_transcripts(study, 2)
+    study.transcripts.exclude(key="kept0").update(shuffle=1)
+    hidden = stand_in_for(study) if is_large else None
+
+    def after_waiting_for_the_lock(*arguments):
+        monkeypatch.setattr(open_queue, "give", give)
+        undoing._undo(study, imports_of(study)[0], hidden)
+        return give(*arguments)
+
+    monkeypatch.setattr(open_queue, "give", after_waiting_for_the_lock)
+    assert rater.get(DIRECT).context["assignment"].transcript.key == "kept0"
+    if hidden:
+        hidden.discard()
+    assert Transcript.objects.count() == Assignment.objects.count() == 1
