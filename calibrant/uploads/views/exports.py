@@ -15,6 +15,7 @@ from calibrant.uploads.export_contents import FLAGS, FORMATS, KINDS, Choices, co
 from calibrant.uploads.export_form import ExportForm
 from calibrant.uploads.exporting import notes_on
 from calibrant.uploads.models import WaitingExport
+from calibrant.uploads.views.polling import stopped
 from calibrant.uploads.views.sending import send_export, send_waiting
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request, polled
@@ -77,8 +78,9 @@ def waiting_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @polled
 @study_view(Role.ADMIN)
 def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    making = waiting.exports_of(study, request.user).filter(pk=pk, state=WaitingExport.State.MAKING)
-    if export := making.first():
+    if not (export := waiting.exports_of(study, request.user).filter(pk=pk).first()):
+        return stopped(request)
+    if export.state == WaitingExport.State.MAKING:
         return render(request, "uploads/export_progress.html", {"export": export})
     return HttpResponseClientRefresh()
 

@@ -2,13 +2,14 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from calibrant.uploads import lifecycle
 from calibrant.uploads.mapping_form import MappingForm
 from calibrant.uploads.models import Upload
+from calibrant.uploads.views.polling import stopped
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request, polled
@@ -20,7 +21,8 @@ from studies.transcripts.blinding import Turn
 
 @study_view(Role.ADMIN)
 def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    upload = get_object_or_404(study.uploads, pk=pk)
+    if not (upload := study.uploads.filter(pk=pk).first()):
+        return _gone(request)
     context: dict[str, Any] = {"upload": upload, "kind": upload.options["kind"]}
     if upload.state in (Upload.State.READY, Upload.State.FAULTY):
         form = context["form"] = MappingForm(upload, posted(request))
@@ -45,7 +47,9 @@ def upload_page(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.ADMIN)
 def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     upload = study.uploads.filter(pk=pk).first()
-    if not upload or not upload.is_under_way:
+    if not upload or upload.state == Upload.State.RECEIVING:
+        return stopped(request)
+    if not upload.is_under_way:
         return HttpResponseClientRefresh()
     return render(request, "uploads/progress.html", {"upload": upload, "kind": upload.options["kind"]})
 
@@ -53,8 +57,14 @@ def progress(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_view(Role.ADMIN)
 @require_POST
 def discard(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    if not (upload := study.uploads.filter(pk=pk).first()):
+        return _gone(request)
     describe_request(what=f"the uploads, by discarding upload {pk}")
     with errors_shown_on(request):
-        lifecycle.discard(get_object_or_404(study.uploads, pk=pk))
+        lifecycle.discard(upload)
         messages.success(request, "The upload was discarded, and nothing was imported.")
     return redirect("data", study.slug)
+
+
+def _gone(request: StudyRequest) -> HttpResponse:
+    return render(request, "uploads/gone.html", status=404)

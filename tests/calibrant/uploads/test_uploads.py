@@ -240,6 +240,21 @@ def test_an_upload_that_is_not_imported_leaves_nothing(study, browse, end):
     assert not Upload.objects.exists() and not Part.objects.exists()
 
 
+def test_polling_does_not_cut_off_a_discard_and_the_page_then_says_where_the_upload_went(browse, monkeypatch):
+    browse.send("transcripts", "talks.jsonl", talks(1))
+    polls = []
+
+    def poll(*_):
+        polls.append(browse.client.get(f"{browse.url}progress/"))
+
+    monkeypatch.setattr(lifecycle, "delete_parts", poll)
+    browse.client.post(f"{browse.url}discard/")
+    poll()
+    assert [("HX-Refresh" in each, "has been stopped" in each.text) for each in polls] == [(False, True)] * 2
+    for late in (browse.client.get(browse.url), browse.client.post(f"{browse.url}discard/")):
+        assert (late.status_code, "no such upload" in late.text) == (404, True)
+
+
 def test_an_upload_is_out_of_reach_from_another_study(browse):
     browse.send("transcripts", "talks.jsonl", talks(1))
     outsider = signed_in(member(create_study("other", RUBRIC), "outsider", "admin"))

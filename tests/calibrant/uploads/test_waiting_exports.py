@@ -164,6 +164,15 @@ def test_a_files_name_says_whose_answers_it_holds(choices, name):
     assert choices.file_name(Study(slug="pilot")) == name
 
 
+def test_polling_does_not_cut_off_a_deletion(study, lead, admin):
+    add_transcripts(study, 1)
+    address = f"{PAGE}{made(study, admin, 'transcripts').pk}/"
+    assert lead.get(f"{address}progress/")["HX-Refresh"] == "true"
+    lead.post(f"{address}delete/")
+    poll = lead.get(f"{address}progress/")
+    assert ("HX-Refresh" in poll, "has been stopped" in poll.text) == (False, True)
+
+
 def test_a_deletion_that_is_cut_short_hides_the_file_and_is_finished_later(study, lead, admin, monkeypatch):
     export = made(study, admin)
     with monkeypatch.context() as patch:
