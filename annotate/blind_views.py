@@ -1,5 +1,6 @@
 """Changing a study's names for the blind view, and what that means for work already done."""
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,8 +9,11 @@ from typing import Any
 from django.db.models import QuerySet, Sum
 
 from annotate.changes import Citation
-from annotate.highlights import View, move_highlights, moved
+from annotate.highlights import View, moved
 from annotate.models import Answer, Assignment, Rating
+from annotate.rating_writers import hold_saves
+from annotate.view_changes import Affected, ViewChange, assigned_in
+from studies.bulk import update_rows
 from studies.errors import InputError
 from studies.hidden import discard_hidden
 from studies.lifecycle import locked
@@ -32,6 +36,7 @@ RULES = {
 }
 MAX_NAME = 100
 MAX_NAMES = 200
+_BATCH = 900
 
 
 @dataclass(frozen=True)
@@ -49,30 +54,62 @@ def change_names(study: Study, wanted: Iterable[tuple[str, str | None]]) -> list
 
     Returns the rated transcripts that this makes read differently, or None if the list is as it was.
     """
+    wanted = list(wanted)
+    before = read_names(study.pk)
+    change = ViewChange(before, after := _with(before, wanted))
+    if after == before:
+        return None
+    list(change.affected(assigned_in(study)))
     with locked(study):
-        before = read_names(study.pk)
-        after = _with(before, wanted)
-        if after == before:
-            return None
-        return start_edition(study, before, after)
+        if (before := read_names(study.pk)) != change.before:
+            change = ViewChange(before, after := _with(before, wanted))
+            if after == before:
+                return None
+        # A save that is under way ends first, and a later one finds the new names.
+        hold_saves(study.assignments.all())
+        rated = start_edition(study, change, list(change.affected(assigned_in(study))))
+    return reread_in(study, change, rated)
 
 
-def start_edition(study: Study, before: Names, after: Names) -> list[Reread]:
-    """Call it with the study locked."""
-    if before.edition >= MAX_EDITION:
+def start_edition(study: Study, change: ViewChange, affected: list[Affected]) -> list[int]:
+    """Call it with the study and its assignments locked, and then `reread_in` without the lock.
+
+    Returns the transcripts that were rated here and that it makes read differently.
+    """
+    if change.before.edition >= MAX_EDITION:
         raise InputError(f"A study's names can be changed {MAX_EDITION} times, and these have been.")
-    # A save that is under way ends first, and a later one finds the new names.
-    list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
     # Hidden copies of answers would keep their highlights where they were.
     discard_hidden([study])
-    after = after._replace(edition=before.edition + 1)
-    row = NameList.objects.create(study=study, **after._asdict())
+    rated: set[int] = set()
+    for start in range(0, len(affected), _BATCH):
+        batch = affected[start : start + _BATCH]
+        _move_highlights({each.transcript_id: each for each in batch})
+        ids = [each.transcript_id for each in batch if each.reads_differently]
+        ratings = rated_here(Rating.objects.filter(assignment__transcript__in=ids))
+        rated.update(ratings.values_list("assignment__transcript", flat=True))
+    NameList.objects.create(study=study, unseen=len(rated), **change.after._asdict())
     forget_names()
-    old, new = (BLINDING_VERSION, before), (BLINDING_VERSION, after)
-    move_highlights(Answer.objects.filter(rating__assignment__study=study), study.transcripts.all(), old, new)
-    changed = [each for each in read_differently(study) if differences(each.transcript, old, new)]
-    NameList.objects.filter(pk=row.pk).update(unseen=len(changed))
-    return changed
+    return sorted(rated)
+
+
+def reread_in(study: Study, change: ViewChange, rated: list[int]) -> list[Reread]:
+    """Leaves out those that now read as they did when they were rated, which until here the edition counts."""
+    batches = (rated[start : start + _BATCH] for start in range(0, len(rated), _BATCH))
+    changed = [each for batch in batches for each in read_differently(study, batch)]
+    if len(changed) < len(rated):
+        study.name_lists.filter(edition=change.after.edition, unseen__gt=0).update(unseen=len(changed))
+    return sorted(changed, key=lambda each: each.transcript.shuffle)
+
+
+def _move_highlights(affected: dict[int, Affected]) -> None:
+    """Of drafts and of every revision."""
+    cited = Answer.objects.filter(rating__assignment__transcript__in=affected).exclude(evidence=[])
+    rows = []
+    for transcript_id, pk, evidence in cited.values_list("rating__assignment__transcript", "pk", "evidence"):
+        _, old, new = affected[transcript_id]
+        if (now := [moved(citation, old, new) for citation in evidence]) != evidence:
+            rows.append((pk, json.dumps(now)))
+    update_rows(Answer, ["evidence"], rows)
 
 
 def _with(names: Names, wanted: Iterable[tuple[str, str | None]]) -> Names:

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 
-from annotate.blind_views import differences, start_edition
+from annotate.blind_views import reread_in, start_edition
+from annotate.rating_writers import hold_saves
+from annotate.view_changes import Affected, ViewChange
 from runs.quiet import require_no_batches, require_no_calls
 from studies.errors import InputError
 from studies.files.notes import quoted
 from studies.lifecycle import locked
 from studies.models import Study
-from studies.transcripts.blinding import BLINDING_VERSION
 from studies.transcripts.imports import find_import, imports_of
 from studies.transcripts.models import Configuration, NameSearch, Transcript
 from studies.transcripts.names import read_names
@@ -61,8 +63,12 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
     for name, text in names.items():
         if len(text) > _MAX_NAME or not text.isprintable():
             raise InputError(f"The {name} can have up to {_MAX_NAME} printable characters.")
+    before, chosen = read_names(study.pk), _chosen(study, number, keys)
+    change = ViewChange(before, before, Configuration(**names))
+    _affected(study, chosen, change)
     with locked(study):
-        ids = list(_chosen(study, number, keys).values_list("pk", flat=True))
+        chosen = _chosen(study, number, keys)
+        ids = list(chosen.values_list("pk", flat=True))
         if not ids:
             raise InputError("None of those transcripts lacks a model.")
         # A verdict records the view that it was given, which must not change while a call is out.
@@ -74,9 +80,16 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
             raise InputError(
                 f"{configuration.name} is simulated in this study. Give these another release or prompt name."
             )
-        list(study.assignments.select_for_update().order_by("pk").values_list("pk"))
-        reread = _change(study, ids, configuration)
-    return Given(configuration, len(ids), reread)
+        if (before := read_names(study.pk)) != change.before:
+            change = ViewChange(before, before, configuration)
+        hold_saves(study.assignments.all())
+        affected = _affected(study, chosen, change)
+        since = None if affected is None else change.after.edition
+        for batch in _batches(ids):
+            batch.update(configuration=configuration, model_since=since)
+        NameSearch.objects.filter(study=study).delete()
+        rated = [] if affected is None else start_edition(study, change, affected)
+    return Given(configuration, len(ids), len(reread_in(study, change, rated)))
 
 
 def _chosen(study: Study, number: str, keys: Sequence[str]) -> QuerySet[Transcript]:
@@ -92,31 +105,15 @@ def _chosen(study: Study, number: str, keys: Sequence[str]) -> QuerySet[Transcri
     return transcripts.filter(configuration=None)
 
 
-def _change(study: Study, ids: list[int], configuration: Configuration) -> int:
-    """Where someone has seen the earlier view, the change is an edition of the study's names.
+def _affected(study: Study, chosen: QuerySet[Transcript], change: ViewChange) -> list[Affected] | None:
+    """Those that raters have been given. None if nobody has seen a view that changes.
 
-    So highlights move, even those of a page that is still open, and ratings and verdicts keep their own view.
+    Otherwise the change is an edition of the study's names. So highlights move, even those of a page that is still
+    open, and ratings and verdicts keep their own view.
     """
-    before = read_names(study.pk)
-    after = before._replace(edition=before.edition + 1)
-    seen = {
-        *study.assignments.values_list("transcript", flat=True),
-        *study.transcripts.filter(verdicts__isnull=False, configuration=None).values_list("pk", flat=True),
-    }
-
-    def reads_differently(transcript: Transcript) -> bool:
-        transcript.configuration, transcript.model_since = configuration, after.edition
-        return bool(differences(transcript, (BLINDING_VERSION, before), (BLINDING_VERSION, after)))
-
-    is_edition = any(
-        reads_differently(transcript)
-        for batch in _batches([pk for pk in ids if pk in seen])
-        for transcript in batch
-    )
-    for batch in _batches(ids):
-        batch.update(configuration=configuration, model_since=after.edition if is_edition else None)
-    NameSearch.objects.filter(study=study).delete()
-    return len(start_edition(study, before, before)) if is_edition else 0
+    assigned = list(change.affected(chosen.filter(pk__in=study.assignments.values("transcript"))))
+    judged = change.affected(chosen.filter(verdicts__isnull=False).distinct())
+    return assigned if any(each.reads_differently for each in chain(assigned, judged)) else None
 
 
 def _batches(ids: list[int]) -> list[QuerySet[Transcript]]:

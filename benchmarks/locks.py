@@ -151,8 +151,10 @@ def measure(count: int, until: str | None) -> None:
 
     from analytics.calibration import calibrate
     from annotate.assigning import assign_round
+    from annotate.blind_views import change_names
     from annotate.given_models import give_model
     from annotate.importing import import_ratings
+    from annotate.models import Rating
     from annotate.rubric_change import change_rubric
     from annotate.sampling import draw_round
     from calibrant.database import prepare_database
@@ -199,6 +201,11 @@ def measure(count: int, until: str | None) -> None:
         run_import(study, [revised], ImportOptions("ratings", revise=True), dry_run=True)
     with measured("revise ratings", until):
         import_ratings(study, [revised], revise=True)
+    # Only ratings that were made in the browser are compared.
+    Rating.objects.update(source=Rating.Source.BROWSER)
+    for action, name in [("hide a rare name", "Acme"), ("hide a common word", VOCABULARY.split()[0])]:
+        with measured(action, until):
+            change_names(study, [(name, "everywhere")])
     judged = verdicts(study)
     with measured("import verdicts", until):
         run_import(study, [judged], ImportOptions("verdicts", judge="elsewhere"))

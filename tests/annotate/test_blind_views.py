@@ -6,10 +6,12 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotate import blind_views, given_models
 from annotate.blind_views import bring_up_to_date, change_names, read_differently
 from annotate.changes import Citation, quotation
 from annotate.highlights import moved
 from annotate.models import Answer
+from annotate.view_changes import ViewChange
 from calibrant.privacy.erasure import erase_transcripts
 from simulation.conversations.reasoning import reasoning_of
 from studies.errors import InputError
@@ -209,3 +211,47 @@ def test_a_request_reads_the_names_once(named):
     finally:
         end_request()
     assert len(queries) == 1
+
+
+def meanwhile(monkeypatch, module, action):
+    """Does `action` between the plan and the lock. Returns a list of the transcripts compared after that."""
+    lock, compare, compared = module.locked, ViewChange._compare, []
+
+    def act_and_lock(study):
+        monkeypatch.setattr(module, "locked", lock)
+        action()
+        monkeypatch.setattr(
+            ViewChange, "_compare", lambda *both: compared.append(both[1].key) or compare(*both)
+        )
+        return lock(study)
+
+    monkeypatch.setattr(module, "locked", act_and_lock)
+    return compared
+
+
+@pytest.mark.parametrize(("is_open", "late"), [(True, []), (False, ["t0"])])
+def test_a_rating_that_arrives_after_the_plan_is_moved_and_listed(named, monkeypatch, is_open, late):
+    rater = clinician(named, "c")
+    tab = Tab(rater, named) if is_open else None
+    compared = meanwhile(
+        monkeypatch,
+        blind_views,
+        lambda: (tab or Tab(rater, named)).submit(answers() | highlighted(named, WORDS)),
+    )
+    assert [each.transcript.key for each in change_names(named, [("Sunny", "everywhere")])] == ["t0"]
+    assert quoted(named) == [[WORDS]] and compared == late
+
+
+def test_a_change_of_names_that_is_overtaken_by_another_keeps_both(named, monkeypatch):
+    Tab(clinician(named, "c"), named).submit(answers() | highlighted(named, WORDS))
+    meanwhile(monkeypatch, blind_views, lambda: change_names(named, [("says", "everywhere")]))
+    change_names(named, [("Sunny", "everywhere")])
+    assert names_of(named.pk) == Names(2, everywhere=("Sunny", "says")) and quoted(named) == [[WORDS]]
+
+
+def test_a_model_is_given_with_views_that_were_compared_before_the_lock(study, monkeypatch):
+    store_transcripts(study, [record("t0", REPLY, model="")])
+    tab = Tab(clinician(study, "c"), study)
+    compared = meanwhile(monkeypatch, given_models, lambda: tab.submit(answers() | highlighted(study, WORDS)))
+    assert given_models.give_model(study, model="acme-chat-2").reread == 1
+    assert "Acme" not in reply(study) and quoted(study) == [[WORDS]] and not compared
