@@ -70,7 +70,7 @@ def start_candidate(
             )
         if not is_simulated:
             # Once it has transcripts, whether it is listed is for an admin to change.
-            is_new = not target.configuration.transcripts.own().exists()
+            is_new = not target.configuration.own_transcripts().exists()
             pipeline.start(study, [target], judge, actor, concurrency, budget, unlisted=is_new)
             return
         # The judge gets what the simulation left, and not the whole budget over again.

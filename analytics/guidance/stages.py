@@ -42,6 +42,12 @@ def advance(proposal: Proposal) -> None:
         proposal.save()
 
 
+def can_advance(proposal: Proposal) -> bool:
+    """Takes no lock, so that a page that watches a run holds up no rater."""
+    run = proposal.run
+    return proposal.is_working and (run is None or run.state in (Run.State.CANCELLED, Run.State.FINISHED))
+
+
 def move(proposal: Proposal, stage: Stage, reason: str = "") -> None:
     proposal.stage, proposal.reason, proposal.tried = stage, reason, []
 

@@ -13,7 +13,7 @@ from analytics.guidance.checks import MOST_CHARACTERS
 from analytics.guidance.launching import total_budget
 from analytics.guidance.models import Proposal
 from analytics.guidance.planning import estimate_trying, plan_tuning
-from analytics.guidance.stages import advance, trials_so_far
+from analytics.guidance.stages import advance, can_advance, trials_so_far
 from analytics.views.pages import judge_as_shown
 from runs.models import Endpoint
 from runs.views.runs import RunLimitsForm
@@ -102,7 +102,7 @@ def tune(request: StudyRequest, study: Study, judge_id: int) -> HttpResponse:
 def proposal_page(request: StudyRequest, study: Study, proposal_id: int) -> HttpResponse:
     """Posting it tries the guidance as edited."""
     proposal = get_object_or_404(study.proposals, pk=proposal_id)
-    if proposal.is_working:
+    if can_advance(proposal):
         advance(proposal)
     form = EditForm(posted(request), proposal)
     typed = {name: request.POST[name] for name in request.POST if name.startswith("guidance_")}

@@ -17,7 +17,7 @@ def is_move(before: Endpoint, after: Endpoint) -> bool:
 
 def move(target: Target, endpoint: Endpoint) -> list[str]:
     """Says what the move means, for whoever must agree to it. Call it under `simulation_locked`."""
-    name, count = target.configuration.name, target.configuration.transcripts.own().count()
+    name, count = target.configuration.name, target.configuration.own_transcripts().count()
     kept = f", so its {count:,} transcript{pluralize(count, ' is,s are')} not made again" if count else ""
     # A new chatbot's number is left out: a preview is rolled back, and PostgreSQL then gives it another.
     to = f"{endpoint.chatbot_name}, at {endpoint.base_url}" if endpoint.http else endpoint

@@ -54,7 +54,7 @@ def keep_unlisted(targets: list[Target]) -> None:
     """For a simulation that is to be unlisted. It unlists no transcript, since that must be accounted for."""
     for target in targets:
         configuration = target.configuration
-        if not configuration.transcripts.own().listed().exists():
+        if not configuration.own_transcripts().listed().exists():
             target.unlisted = True
             target.save(update_fields=["unlisted"])
         elif not target.unlisted and target.conversations.filter(transcript=None).exists():
@@ -68,7 +68,7 @@ def withdraw(study: Study, target: Target) -> list[str]:
     """Returns what was lost, in words."""
     with simulation_locked(study):
         configuration = target.configuration
-        if configuration.transcripts.own().exists():
+        if configuration.own_transcripts().exists():
             raise InputError(f"{configuration.name} has transcripts, so it stays in the study.")
         losses = [f"{configuration.name} and its settings are removed from the study."]
         losses += discard(target.conversations.all(), configuration.name)
@@ -106,7 +106,7 @@ def _enter(
     endpoint, repeats = endpoint_for(model), model.repeats
     settings["extras"] = extras_to_freeze(served_model(endpoint, model.model))
     if earlier := Target.objects.filter(configuration=configuration).first():
-        is_frozen_here = earlier.endpoint == endpoint and configuration.transcripts.own().exists()
+        is_frozen_here = earlier.endpoint == endpoint and configuration.own_transcripts().exists()
         if is_frozen_here and earlier.extras != settings["extras"]:
             settings["extras"] = earlier.extras
             notes.append(
@@ -122,7 +122,7 @@ def _enter(
         if (
             changed == ["extras"]
             and earlier.endpoint != endpoint
-            and configuration.transcripts.own().exists()
+            and configuration.own_transcripts().exists()
         ):
             raise InputError(
                 f"{configuration.name} has transcripts, so its extras cannot change, and {endpoint} has others. "
@@ -143,7 +143,7 @@ def _enter(
         repeats = max([repeats, *earlier.conversations.values_list("repeat", flat=True).distinct()])
         if repeats != model.repeats:
             notes.append(f"{configuration.name} keeps its {repeats} repeats, since a run has taken them up.")
-    elif configuration.transcripts.own().exists():
+    elif configuration.own_transcripts().exists():
         raise InputError(
             f"{configuration.name} already has imported transcripts. "
             "Give this one another release, provider or prompt name."
@@ -156,7 +156,7 @@ def _enter(
 
 
 def _start_afresh(target: Target, changed: list[str]) -> list[str]:
-    if target.configuration.transcripts.own().exists():
+    if target.configuration.own_transcripts().exists():
         raise InputError(
             f"{target.configuration.name} has transcripts, so its {', '.join(changed)} cannot change. "
             "Enter it as a new release, or under a new prompt name."

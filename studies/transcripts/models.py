@@ -38,6 +38,10 @@ class Configuration(models.Model):
         """What tells it from any other. A release is there only if it is set, so that stored hashes hold."""
         return [self.model, self.provider, self.prompt, self.reasoning, *filter(None, [self.release])]
 
+    def own_transcripts(self) -> "TranscriptQuerySet":
+        """`transcripts` also has an earlier edition's, and the hidden ones of an import that may never end."""
+        return Transcript.objects.filter(configuration=self, study__hidden_at=None).own()
+
 
 class Vignette(models.Model):
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="vignettes")

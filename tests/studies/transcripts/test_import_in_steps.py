@@ -276,3 +276,13 @@ def test_one_that_is_killed_while_moving_is_completed_by_the_sweeper(study, tmp_
     periodic.run_due()
     assert seen_in(study) == [300, 300, 1, 300] and stored()[-1] == 1
     assert study.clusters.filter(split="holdout").count() == 150
+
+
+def test_a_configuration_does_not_own_transcripts_that_are_still_hidden(study, monkeypatch):
+    add(study, "z")
+    configuration = study.configurations.get()
+    seen = between_steps(
+        monkeypatch, lambda: (configuration.own_transcripts().count(), stored()[0]), MIDWAY - 1
+    )
+    add(study, "abcdef")
+    assert seen == [(1, 5)] and configuration.own_transcripts().count() == 7
