@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 from judges.versions import revise_judge
 from studies.transcripts.models import Exposure
 from tests.analytics.guidance.scripted import MEND, USELESS
@@ -17,7 +19,9 @@ def test_an_admin_tunes_edits_and_accepts_and_stays_blind(judge, models, finish)
     assert "is open" in admin.post(start, form).text
     proposal = study.proposals.get()
     assert study.activity.filter(what=f"proposal {proposal.pk}, with clinicians’ notes").exists()
-    shown = [admin.get(page).text]
+    with patch("analytics.guidance.stages.locked") as lock:
+        shown = [admin.get(page).text]
+    assert proposal.run and not lock.called
 
     assert finish(proposal).stage == "review"
     shown.append(admin.get(page).text)
