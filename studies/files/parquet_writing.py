@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from studies.files.cells import cell_text
 
@@ -43,7 +43,10 @@ def write_parquet(
     source, group = _Pieces(arrow_stream(iter(rows))), _CELLS_IN_A_ROW_GROUP // len(columns) + 1
     try:
         arrow.write_parquet(
-            arrow.read_ipc_stream(source), stream, compression="snappy", max_row_group_size=group
+            arrow.read_ipc_stream(cast(BinaryIO, source)),
+            stream,
+            compression="snappy",
+            max_row_group_size=group,
         )
     finally:
         if source.error:
