@@ -79,6 +79,9 @@ def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
         transcripts = transcripts_with_ids(study, list(taken.transcripts.values_list("pk", flat=True)))
         # A first save that is under way ends before the check, and a later one finds nothing.
         hold_saves(Assignment.objects.filter(transcript__in=transcripts))
+        if connection.features.has_select_for_update:
+            # Or a rater who opens one meanwhile adds an assignment, and a line to the log, that point to it.
+            list(transcripts.select_for_update().values_list("pk"))
         _require_untouched(study, taken, transcripts)
         configurations, vignettes = (
             set(transcripts.values_list(name, flat=True).distinct()) for name in ("configuration", "vignette")
@@ -92,9 +95,6 @@ def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
         for link in _links_to_transcripts():
             delete_rows(_rows_linking(link, transcripts))
         _remove(transcripts, owner)
-        if owner:
-            # On PostgreSQL, the open queue may have given one out since.
-            delete_rows(Assignment.objects.filter(transcript__study=owner))
         if study.edition > 1:
             study.transcripts.filter(adopted_at=taken.at).update(adopted_at=None)
         _delete_emptied(study, rounds, configurations, vignettes, owner)

@@ -1,6 +1,7 @@
 """The next transcript in one request, as the page's script and the desk ask for it."""
 
 import re
+from contextlib import closing
 
 import pytest
 from django.db import connection
@@ -138,3 +139,25 @@ def test_a_transcript_whose_import_is_undone_as_it_is_picked_is_not_given(
     if hidden:
         hidden.discard()
     assert Transcript.objects.count() == Assignment.objects.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_nothing_can_be_linked_to_a_transcript_while_its_import_is_undone(study, monkeypatch):
+    add_transcripts(study, 1)
+    statements = {
+        "postgresql": ["SELECT id FROM transcripts_transcript FOR KEY SHARE NOWAIT"],
+        "sqlite": ["PRAGMA busy_timeout = 0", "BEGIN IMMEDIATE"],
+    }[connection.vendor]
+    refusals = []
+
+    def from_another_connection(*_):
+        with closing(connection.get_new_connection(connection.get_connection_params())) as other:
+            try:
+                for statement in statements:
+                    other.execute(statement)
+            except connection.Database.OperationalError as error:
+                refusals.append(str(error))
+
+    monkeypatch.setattr(undoing, "forget_exports", from_another_connection)
+    undoing.undo_import(study, imports_of(study)[0])
+    assert len(refusals) == 1 and "lock" in refusals[0]
