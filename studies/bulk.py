@@ -58,3 +58,14 @@ def update_rows(table: type[Model], names: Sequence[str], rows: Sequence[Sequenc
                 f"WHERE {target}.id = given.column1",
                 [value for row in batch for value in row],
             )
+
+
+def refresh_statistics(*tables: type[Model]) -> None:
+    """Of these tables, or of all, after a large write.
+
+    Until autovacuum comes by, PostgreSQL would expect one row of the study, and choose joins that take quadratic time.
+    """
+    if connection.vendor == "postgresql":
+        names = ", ".join(connection.ops.quote_name(table._meta.db_table) for table in tables)
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE {names}")

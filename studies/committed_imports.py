@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django.db import transaction
 from django.db.models import QuerySet
 
+from studies.bulk import refresh_statistics
 from studies.holdings import delete_rows
 from studies.models import Study
 from studies.steps import Steps
@@ -52,6 +53,7 @@ def finish_import(study: Study) -> datetime | None:
         with step():
             unfinished.update(moving_from=None)
             delete_rows(Study._base_manager.filter(pk=source))
+        refresh_statistics(hidden.clusters.model, hidden.vignettes.model, hidden.transcripts.model)
     return at
 
 

@@ -13,6 +13,7 @@ from simulation.vignettes.cohorts import frozen_cohort
 from studies.accounts.models import User
 from studies.activity.models import Action
 from studies.activity.recording import record
+from studies.bulk import refresh_statistics
 from studies.errors import InputError
 from studies.hidden import blank_for, prepared_and_locked
 from studies.lifecycle import check_new_name
@@ -39,6 +40,7 @@ def copy_study(
             Membership(study=study, user_id=user, role=role) for user, role in roles
         )
         record(Action.CHANGED, f"the study, by copying edition {source.edition}", study=study, actor=actor)
+    refresh_statistics()
     return study
 
 

@@ -29,7 +29,7 @@ from calibrant.operations.schema import (
 from calibrant.operations.writing import written_whole
 from runs.batches.control import hold_batches
 from runs.engine.ledger import doubt_conversations
-from studies.bulk import insert_rows
+from studies.bulk import insert_rows, refresh_statistics
 from studies.errors import InputError
 
 # A site that nobody has used has rows in these.
@@ -71,6 +71,7 @@ def restore(path: Path, *, overwrite: bool = False) -> Restored:
             if previous:
                 previous.unlink()
             raise
+    refresh_statistics()
     if manifest.secret_key and settings.SECRET_KEY_FILE and manifest.secret_key != settings.SECRET_KEY:
         with written_whole(settings.SECRET_KEY_FILE) as file:
             file.write(manifest.secret_key.encode())

@@ -4,6 +4,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from annotate.sampling import draw_round
@@ -60,6 +61,13 @@ def seen_in(study):
 
 def stored():
     return [table._base_manager.count() for table in (Transcript, Cluster, Configuration, Vignette, Study)]
+
+
+def test_postgresql_plans_for_its_rows_at_once(study):
+    add(study, map(str, range(37)))
+    assert study.transcripts.count() == 37
+    if connection.vendor == "postgresql":
+        assert json.loads(study.transcripts.explain(format="json"))[0]["Plan"]["Plan Rows"] == 37
 
 
 def test_nobody_sees_it_until_it_is_whole_and_it_is_split_as_a_small_one_is(study, monkeypatch):
