@@ -40,10 +40,11 @@ def selected_transcripts(
 
 def transcripts_with_ids(study: Study, ids: list[int]) -> QuerySet[Transcript]:
     # As one parameter, since there may be more of them than a query can take.
-    each = "SELECT value FROM json_each(%s)"
+    each = RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)])
     if connection.vendor == "postgresql":
-        each = "SELECT jsonb_array_elements_text(%s::jsonb)::bigint"
-    return study.transcripts.filter(pk__in=RawSQL(each, [json.dumps(ids)]))
+        # Its planner counts an array's elements, and would guess 100 for JSON's.
+        each = RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
+    return study.transcripts.filter(pk__in=each)
 
 
 def matching(exploration: Exploration, selection: Selection) -> Mask:

@@ -20,9 +20,10 @@ from runs.mixes import Made, with_calls
 from runs.models import Call, Run, WorkItem
 from runs.provider_messages import quoting
 from runs.replies import Outcome, Reply
-from studies.bulk import insert_like
+from studies.bulk import insert_like, refresh_statistics
 
 _MOST_IDENTITIES = 200
+_MANY_ITEMS = 1000
 # The failure of an item that has left its run. It stays on the ledger for its calls, and is in no count.
 WITHDRAWN = "The conversation was withdrawn, or moved to a later run."
 
@@ -124,8 +125,11 @@ def doubt_conversations() -> None:
 def add_items(run: Run, subject_ids: Iterable[int]) -> None:
     """They are worked on in this order. One that the run already has is left as it is."""
     if not run.items.exists():
+        subjects = dict.fromkeys(subject_ids)
         # Several times as quick, and on SQLite raters' saves wait for it.
-        insert_like(WorkItem(run_id=run.pk), ["subject_id"], ((pk,) for pk in dict.fromkeys(subject_ids)))
+        insert_like(WorkItem(run_id=run.pk), ["subject_id"], ((pk,) for pk in subjects))
+        if len(subjects) >= _MANY_ITEMS:
+            transaction.on_commit(lambda: refresh_statistics(WorkItem), robust=True)
         return
     remaining = iter(subject_ids)
     while items := [WorkItem(run_id=run.pk, subject_id=pk) for pk in islice(remaining, 1000)]:
