@@ -78,7 +78,7 @@ from studies.rubrics.library import read_rubric_source
 from studies.transcripts import name_search
 from studies.transcripts.answer_files import read_sheets
 from studies.transcripts.importing import store_transcripts
-from studies.transcripts.models import Purpose
+from studies.transcripts.models import NameCount, NameSearch, Purpose
 from tests.support.endpoint import ScriptedEndpoint, completion, schema_filler
 
 SIMULATED, BUSY_JUDGE = "simulated", "busy-judge"
@@ -213,7 +213,19 @@ def add_hidden_name(study, judge, admin):
     # Only a rating that was made in the browser can have seen the view before.
     Rating.objects.filter(assignment__study=study).update(source=Rating.Source.BROWSER)
     change_names(study, [(HIDDEN_NAME, "everywhere")])
-    name_search.search(study)
+    count_hidden_name(study)
+
+
+@transaction.atomic
+def count_hidden_name(study):
+    """The first batch is searched, and the rest get its counts: searching them all takes 4 ms for each."""
+    name_search.search(study, seconds=0)
+    progress = NameSearch.objects.filter(study=study)
+    left = list(study.transcripts.filter(pk__gt=progress.get().last_transcript).values_list("pk", flat=True))
+    times = list(study.name_counts.filter(name=HIDDEN_NAME).values_list("hidden", flat=True)[:500])
+    blank = NameCount(study=study, name=HIDDEN_NAME, shown=0)
+    insert_like(blank, ["transcript_id", "hidden"], zip(left, cycle(times)))
+    progress.update(last_transcript=study.transcripts.latest("pk").pk)
 
 
 def add_snapshots(study, judge, admin):
