@@ -101,6 +101,8 @@ def request(client, visit):
                 response = client.post(visit.address, visit.body, "application/json")
             else:
                 response = client.get(visit.address)
+            # The test client ties this to the response, which would then outlive its request as a server's does not.
+            del response.json
             pieces = iter(response.streaming_content if response.streaming else [response.content])
             kept = next(pieces, b"")
             first_byte, size, at_first_byte = cpu() - start, len(kept), len(queries)
