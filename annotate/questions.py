@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,6 +20,7 @@ from studies.rubrics.rubric import Cell, Rubric
 
 # Text from a rubric is escaped, so it cannot hold these quotation marks.
 _MARKABLE = re.compile(r' id="(q\d+(?:[oa]-?\d+)?)"')
+_rendering = threading.Lock()
 # For options past the digits: the letters that are no other shortcut.
 _LETTERS = "abdehilmopqrsuvwyz"
 
@@ -162,8 +164,14 @@ def _mark_up(blank: str, marks: Mapping[str, str]) -> SafeString:
 
 
 # A turn's cells are the same objects in every transcript, so each turn is rendered once too.
-@lru_cache(maxsize=2048)
 def _blank_form(rubric: Rubric, cells: tuple[Cell, ...], language: str) -> str:
+    # After a rubric edit every rater asks at once, and the rest wait for the first one's.
+    with _rendering:
+        return _rendered_blank(rubric, cells, language)
+
+
+@lru_cache(maxsize=2048)
+def _rendered_blank(rubric: Rubric, cells: tuple[Cell, ...], language: str) -> str:
     sections = [
         (title, [_question(rubric, own) for own in by_question(section)])
         for title, section in sections_of(rubric, cells)
