@@ -11,14 +11,14 @@ from typing import Any, Literal, NamedTuple
 from waitress.task import ThreadedTaskDispatcher
 
 from calibrant.operations.proxies import Network, visitor_of
-from calibrant.serving.precedence import giving_way, going_first
+from calibrant.serving.precedence import after_saves, giving_way, saving
 from calibrant.serving.public_pool import PublicPool, TooManyRequests
 
 Kind = Literal["saves", "rating", "changes", "pages", "instant", "public"]
 
 # Each thread may keep a connection to the database.
 THREADS: dict[Kind, int] = {"saves": 4, "rating": 4, "changes": 4, "pages": 6, "instant": 2, "public": 2}
-_PRECEDENCE: dict[Kind, Any] = {"saves": going_first, "rating": going_first, "instant": nullcontext}
+_PRECEDENCE: dict[Kind, Any] = {"saves": saving, "rating": after_saves, "instant": nullcontext}
 _RATERS = re.compile(r"studies/[^/]+/(?:rate|adjudicate)/")
 
 

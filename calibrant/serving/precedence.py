@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 # Enough for a short transaction that a save waits for to end sooner too. Behind a long one, readers must carry on.
 MOST_PAUSE_SECONDS = 0.5
+_MOST_SECONDS_BEHIND_SAVES = 0.1
 
 # A request gives up the interpreter at each query, and waits this long to get it back from each thread that is
 # computing. Such threads slow each other more the shorter it is, so it is shortest only while a rater is served.
@@ -26,6 +27,8 @@ SWITCH_SECONDS, _RATERS_SWITCH_SECONDS = 0.0005, 0.00005
 
 # When each of the raters' requests began, by its thread.
 _under_way: dict[int, float] = {}
+# Which of those threads are saving.
+_saving: set[int] = set()
 _changed = threading.Condition()
 _own = threading.local()
 
@@ -40,10 +43,27 @@ def going_first() -> Iterator[None]:
             yield
     finally:
         with _changed:
+            _saving.discard(threading.get_ident())
             del _under_way[threading.get_ident()]
             if not _under_way:
                 sys.setswitchinterval(SWITCH_SECONDS)
             _changed.notify_all()
+
+
+@contextmanager
+def saving() -> Iterator[None]:
+    with going_first():
+        _saving.add(threading.get_ident())
+        yield
+
+
+@contextmanager
+def after_saves() -> Iterator[None]:
+    """For a rater's page. After a rubric edit, every save that waited is followed by one."""
+    with going_first():
+        with _changed:
+            _changed.wait_for(lambda: not _saving, _MOST_SECONDS_BEHIND_SAVES)
+        yield
 
 
 @contextmanager

@@ -15,11 +15,11 @@ from calibrant.sqlite3.waiting import RATERS, rank
 
 
 @contextmanager
-def a_raters_request():
+def a_raters_request(kind=going_first):
     began, ended = threading.Event(), threading.Event()
 
     def serve():
-        with going_first():
+        with kind():
             began.set()
             ended.wait()
             return rank.get()
@@ -102,3 +102,18 @@ def test_threads_switch_sooner_until_the_last_rater_is_served():
             pass
         assert sys.getswitchinterval() < precedence.SWITCH_SECONDS / 2
     assert sys.getswitchinterval() == pytest.approx(precedence.SWITCH_SECONDS, rel=0.01)
+
+
+def test_a_raters_page_begins_once_saves_have_ended(monkeypatch):
+    monkeypatch.setattr(precedence, "_MOST_SECONDS_BEHIND_SAVES", 600)
+
+    def open_page():
+        with precedence.after_saves():
+            return rank.get()
+
+    with ThreadPoolExecutor(1) as pool, a_raters_request(), a_raters_request(precedence.saving) as end:
+        page = pool.submit(open_page)
+        with pytest.raises(TimeoutError):
+            page.result(0.05)
+        end()
+        assert page.result(60) == RATERS
