@@ -164,14 +164,14 @@ def _mark_up(blank: str, marks: Mapping[str, str]) -> SafeString:
 
 
 # A turn's cells are the same objects in every transcript, so each turn is rendered once too.
-def _blank_form(rubric: Rubric, cells: tuple[Cell, ...], language: str) -> str:
+def _blank_form(rubric: Rubric, cells: tuple[Cell, ...], language: str | None) -> str:
     # After a rubric edit every rater asks at once, and the rest wait for the first one's.
     with _rendering:
         return _rendered_blank(rubric, cells, language)
 
 
 @lru_cache(maxsize=2048)
-def _rendered_blank(rubric: Rubric, cells: tuple[Cell, ...], language: str) -> str:
+def _rendered_blank(rubric: Rubric, cells: tuple[Cell, ...], language: str | None) -> str:
     sections = [
         (title, [_question(rubric, own) for own in by_question(section)])
         for title, section in sections_of(rubric, cells)
