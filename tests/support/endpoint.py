@@ -116,6 +116,12 @@ def sandbox_url():
         yield url
 
 
+@pytest.fixture(autouse=True)
+def _not_stopping():
+    """An embedded worker that has stopped leaves this set, and a later test's tasks would then do nothing."""
+    stopping.clear()
+
+
 @pytest.fixture
 def work_through(transactional_db, monkeypatch):
     """Works on a run on the test's own thread until it stops, with no broker and short waits."""

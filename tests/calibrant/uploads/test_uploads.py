@@ -30,7 +30,6 @@ CALLS = b"Helpline calls, March\n\nCase no;Who;Said;Notes\nc1;Caller;I can't sle
 @pytest.fixture(autouse=True)
 def enqueued(monkeypatch):
     """The ids of the uploads that were enqueued. These tests play the worker themselves."""
-    stopping.clear()
     enqueued = []
     monkeypatch.setattr(dispatch, "send", lambda celery_task, pk: enqueued.append(pk))
     monkeypatch.setattr(background, "RENEW_SECONDS", 3600)
