@@ -43,3 +43,11 @@ class Entry(models.Model):
     # The one change that the database allows: a link to what is deleted moves into these.
     former_study = models.CharField(max_length=60, null=True)  # noqa: DJ001
     former_transcript = models.BigIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            # Each public request asks for the last change, which may lie behind any number of views.
+            models.Index(
+                fields=["id"], condition=models.Q(action__in=sorted(CHANGES)), name="entries_changes"
+            ),
+        ]

@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 from django.core.cache import caches
+from django.db import connection
 
 from leaderboard import caching
 from leaderboard.statements import add_note
@@ -104,3 +105,12 @@ def test_no_page_with_a_csrf_token_or_a_secret_is_compressed(snapshot, lead):
     ]
     pages.append(lead.post("/studies/pilot/publish/tokens/", {"name": "CI"}, headers=GZIP))
     assert all("csrf" in text_of(page) and "Content-Encoding" not in page for page in pages)
+
+
+@pytest.mark.on_one_database
+def test_the_last_change_is_found_without_reading_the_views_since(db):
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SET LOCAL enable_seqscan = off")
+        cursor.execute(f"{connection.ops.explain_query_prefix()} {caching._STATE}")
+        assert "entries_changes" in str(cursor.fetchall())
