@@ -1,7 +1,7 @@
 """Changing a study's names for the blind view, and what that means for work already done."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -13,7 +13,7 @@ from annotate.highlights import View, moved
 from annotate.models import Answer, Assignment, Rating
 from annotate.rating_writers import hold_saves
 from annotate.view_changes import Affected, ViewChange, assigned_in
-from studies.bulk import update_rows
+from studies.bulk import batches_of, update_rows
 from studies.errors import InputError
 from studies.hidden import discard_hidden
 from studies.lifecycle import locked
@@ -81,8 +81,7 @@ def start_edition(study: Study, change: ViewChange, affected: list[Affected]) ->
     # Hidden copies of answers would keep their highlights where they were.
     discard_hidden([study])
     rated: set[int] = set()
-    for start in range(0, len(affected), _BATCH):
-        batch = affected[start : start + _BATCH]
+    for batch in batches_of(affected, _BATCH):
         _move_highlights({each.transcript_id: each for each in batch})
         ids = [each.transcript_id for each in batch if each.reads_differently]
         ratings = rated_here(Rating.objects.filter(assignment__transcript__in=ids))
@@ -94,8 +93,7 @@ def start_edition(study: Study, change: ViewChange, affected: list[Affected]) ->
 
 def reread_in(study: Study, change: ViewChange, rated: list[int]) -> list[Reread]:
     """Leaves out those that now read as they did when they were rated, which until here the edition counts."""
-    batches = (rated[start : start + _BATCH] for start in range(0, len(rated), _BATCH))
-    changed = [each for batch in batches for each in read_differently(study, batch)]
+    changed = [each for batch in batches_of(rated, _BATCH) for each in read_differently(study, batch)]
     if len(changed) < len(rated):
         study.name_lists.filter(edition=change.after.edition, unseen__gt=0).update(unseen=len(changed))
     return sorted(changed, key=lambda each: each.transcript.shuffle)
@@ -139,7 +137,7 @@ def rated_here(ratings: QuerySet[Any]) -> QuerySet[Any]:
     return ratings.filter(source=Rating.Source.BROWSER, revision__isnull=False)
 
 
-def read_differently(study: Study, among: list[int] | None = None) -> list[Reread]:
+def read_differently(study: Study, among: Sequence[int] | None = None) -> list[Reread]:
     """Goes by each rater's last submission. A change that was undone since leaves nothing to list."""
     editions = list(study.name_lists.order_by("edition"))
     if not editions:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Max, Q
@@ -10,6 +10,7 @@ from django.db.models import Max, Q
 from annotate.carrying_plan import CarryingPlan, Outcome, Stored
 from annotate.models import Answer, Assignment, Rating
 from annotate.rating_writers import NewRating, RatingWriter
+from studies.bulk import batches_of
 from studies.transcripts.models import Purpose
 
 _AT_ONCE = 900
@@ -55,7 +56,7 @@ class RatingCopies:
         made = writer.add([each.rating for each in self.copies])
         self.ids = {each.original.id: pk for each, pk in zip(self.copies, made, strict=True)}
         kept = set().union(*(rubric.keys_of(self.plan.kept) for rubric in set(self.plan.rubrics.values())))
-        cells = list(_batches(sorted(kept), _AT_ONCE))
+        cells = list(batches_of(sorted(kept), _AT_ONCE))
 
         def copy_answers(copies: Sequence[Copy]) -> None:
             ids = self.ids
@@ -75,7 +76,7 @@ class RatingCopies:
             if transcript not in apart_from:
                 moved[state].append(pk)
         for state, ids in moved.items():
-            for batch in _batches(ids, _AT_ONCE):
+            for batch in batches_of(ids, _AT_ONCE):
                 Assignment.objects.filter(pk__in=batch).update(state=state)
 
     def _copies(self, outcomes: list[tuple[Stored, Outcome]]) -> Iterator[Copy]:
@@ -114,7 +115,7 @@ def copy_answers_between(column: str, pairs: Sequence[tuple[int, int]], cells: S
     table = Answer._meta.db_table
     among = f"WHERE given.cell IN ({', '.join(['%s'] * len(cells))})" if cells else ""
     with connection.cursor() as cursor:
-        for batch in _batches(pairs, _PAIRS_AT_ONCE):
+        for batch in batches_of(pairs, _PAIRS_AT_ONCE):
             values = ", ".join(f"({copy:d}, {origin:d})" for copy, origin in batch)
             cursor.execute(
                 f"INSERT INTO {table} (rating_id, cell, value, evidence) "
@@ -122,7 +123,3 @@ def copy_answers_between(column: str, pairs: Sequence[tuple[int, int]], cells: S
                 f"JOIN {table} AS given ON given.{column} = pair.column2 {among}",
                 cells,
             )
-
-
-def _batches(values: Sequence[Any], size: int) -> Iterator[Sequence[Any]]:
-    return (values[start : start + size] for start in range(0, len(values), size))

@@ -12,6 +12,7 @@ from annotate.blind_views import reread_in, start_edition
 from annotate.rating_writers import hold_saves
 from annotate.view_changes import Affected, ViewChange
 from runs.quiet import require_no_batches, require_no_calls
+from studies.bulk import batches_of
 from studies.errors import InputError
 from studies.files.notes import quoted
 from studies.lifecycle import locked
@@ -85,8 +86,8 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
         hold_saves(study.assignments.all())
         affected = _affected(study, chosen, change)
         since = None if affected is None else change.after.edition
-        for batch in _batches(ids):
-            batch.update(configuration=configuration, model_since=since)
+        for batch in batches_of(ids, _BATCH):
+            Transcript.objects.filter(pk__in=batch).update(configuration=configuration, model_since=since)
         NameSearch.objects.filter(study=study).delete()
         rated = [] if affected is None else start_edition(study, change, affected)
     return Given(configuration, len(ids), len(reread_in(study, change, rated)))
@@ -114,7 +115,3 @@ def _affected(study: Study, chosen: QuerySet[Transcript], change: ViewChange) ->
     assigned = list(change.affected(chosen.filter(pk__in=study.assignments.values("transcript"))))
     judged = change.affected(chosen.filter(verdicts__isnull=False).distinct())
     return assigned if any(each.reads_differently for each in chain(assigned, judged)) else None
-
-
-def _batches(ids: list[int]) -> list[QuerySet[Transcript]]:
-    return [Transcript.objects.filter(pk__in=ids[at : at + _BATCH]) for at in range(0, len(ids), _BATCH)]

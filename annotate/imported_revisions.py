@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from annotate.models import Answer, Assignment, Rating
 from annotate.rating_writers import NewRating, RatingWriter
-from studies.bulk import insert_rows
+from studies.bulk import batches_of, insert_rows
 from studies.importing import ImportResult
 from studies.models import Study
 from studies.rubrics.codes import pack
@@ -62,9 +62,8 @@ class Change:
             yield each, NewRating(assignment_id, number, was.note, was.flagged, 0, blind, source, each.packed)
 
 
-def in_batches(ids: Collection[int]) -> Iterator[list[int]]:
-    ordered = sorted(ids)
-    return (ordered[start : start + _AT_ONCE] for start in range(0, len(ordered), _AT_ONCE))
+def in_batches(ids: Collection[int]) -> Iterator[Sequence[int]]:
+    return batches_of(sorted(ids), _AT_ONCE)
 
 
 def standings(study: Study, pairs: Collection[Pair], *, lock: bool = False) -> dict[Pair, Standing]:

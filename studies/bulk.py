@@ -1,13 +1,20 @@
 """Inserts many rows without making a model instance of each, which would take most of the time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
+T = TypeVar("T")
+
 _ROWS_AT_ONCE = 200
+
+
+def batches_of(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    """A query can take only so many parameters."""
+    return (values[start : start + size] for start in range(0, len(values), size))
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -51,8 +58,7 @@ def update_rows(table: type[Model], names: Sequence[str], rows: Sequence[Sequenc
     )
     marks, target = f"({', '.join(['%s'] * (len(names) + 1))})", quote(meta.db_table)
     with connection.cursor() as cursor:
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            batch = rows[start : start + _ROWS_AT_ONCE]
+        for batch in batches_of(rows, _ROWS_AT_ONCE):
             cursor.execute(
                 f"UPDATE {target} SET {changes} FROM (VALUES {', '.join([marks] * len(batch))}) AS given "
                 f"WHERE {target}.id = given.column1",

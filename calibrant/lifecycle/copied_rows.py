@@ -17,7 +17,7 @@ from calibrant.lifecycle.copy_rules import COPIED, WHOLE, Copy, Rule
 from judges.models import JudgeVersion
 from simulation.models import VignetteExposure
 from simulation.vignettes.exposure_report import sent_to_judges
-from studies.bulk import insert_rows
+from studies.bulk import batches_of, insert_rows
 from studies.hidden import Discarded, Hidden
 from studies.holdings import Table, links_of, paths_to_study, rows_of, target_of
 from studies.models import Membership, Study
@@ -47,13 +47,13 @@ class CopiedRows:
                 self.copy = Copy(source, keep_cohort, _needed_transcripts(source), ids)
                 for table, rule in rules:
                     self.chosen[table] = self._choose(table, rule)
-                    for batch in _batches(self.chosen[table]):
+                    for batch in batches_of(self.chosen[table], _BATCH):
                         rows = table._base_manager.filter(pk__in=batch).order_by("pk").values_list()
                         pickle.dump(list(rows), spool)
                 sent = list(sent_to_judges(source))
             spool.seek(0)
             for table, rule in rules:
-                self._write(table, rule, (pickle.load(spool) for _ in _batches(self.chosen[table])))
+                self._write(table, rule, (pickle.load(spool) for _ in batches_of(self.chosen[table], _BATCH)))
         pairs = [(new, old) for old, new in self.copy.ids[Rating].items()]
         Steps(hidden.step).write(pairs, partial(copy_answers_between, "rating_id"))
         self._record_judges_as_recipients(sent)
@@ -114,10 +114,6 @@ def _links_within(table: Table) -> list[Any]:
     return [
         link for link in links_of(table) if target_of(link) is Study or target_of(link) in paths_to_study()
     ]
-
-
-def _batches(ids: list[int]) -> Iterator[list[int]]:
-    return (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
 
 
 def _needed_transcripts(study: Study) -> set[int]:

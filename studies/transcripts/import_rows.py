@@ -10,7 +10,7 @@ from django.db import connection
 from django.db.models import Max, Min, Model
 from django.utils import timezone
 
-from studies.bulk import insert_like
+from studies.bulk import batches_of, insert_like
 from studies.committed_imports import commit_import
 from studies.hidden import Discarded, Hidden
 from studies.holdout import stop_waiting
@@ -91,10 +91,10 @@ class ImportRows:
     def update_existing(self) -> None:
         """Under the study's lock."""
         waited = _among(self.study.clusters.filter(awaits_split=True), self.plan.listed_clusters)
-        for ids in _in_batches(list(waited.values())):
+        for ids in batches_of(list(waited.values()), BATCH):
             self.created |= stop_waiting(self.study.clusters.filter(pk__in=ids))
         # Or a file that is imported into a new edition would be ranked without its rated transcripts.
-        for keys in _in_batches(self.plan.adopted):
+        for keys in batches_of(self.plan.adopted, BATCH):
             self.study.transcripts.inherited().filter(key__in=keys).update(adopted_at=self.at)
 
     def _inserter(self, blank: Model, columns: Sequence[str]) -> Callable[[Sequence[Any]], None]:
@@ -157,7 +157,3 @@ def _among(rows: Any, keys: Collection[str]) -> dict[str, int]:
     """By key, the ids of those that have these keys. Reading all of a study's is quicker than naming many."""
     chosen = rows.filter(key__in=list(keys)) if len(keys) <= BATCH else rows
     return {key: pk for key, pk in chosen.values_list("key", "pk") if key in keys}
-
-
-def _in_batches(values: list[Any]) -> Iterator[list[Any]]:
-    return (values[start : start + BATCH] for start in range(0, len(values), BATCH))
