@@ -10,8 +10,8 @@ from django.db.models import QuerySet, Sum
 
 from annotate.changes import Citation
 from annotate.highlights import View, moved
+from annotate.holding_saves import hold_all_saves
 from annotate.models import Answer, Assignment, Rating
-from annotate.rating_writers import hold_saves
 from annotate.view_changes import Affected, ViewChange, assigned_in
 from studies.bulk import batches_of, update_rows
 from studies.errors import InputError
@@ -66,7 +66,7 @@ def change_names(study: Study, wanted: Iterable[tuple[str, str | None]]) -> list
             if after == before:
                 return None
         # A save that is under way ends first, and a later one finds the new names.
-        hold_saves(study.assignments.all())
+        hold_all_saves(study)
         rated = start_edition(study, change, list(change.affected(assigned_in(study))))
     return reread_in(study, change, rated)
 

@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from annotate.blind_views import reread_in, start_edition
-from annotate.rating_writers import hold_saves
+from annotate.holding_saves import hold_all_saves
 from annotate.view_changes import Affected, ViewChange
 from runs.quiet import require_no_batches, require_no_calls
 from studies.bulk import batches_of
@@ -83,7 +83,7 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
             )
         if (before := read_names(study.pk)) != change.before:
             change = ViewChange(before, before, configuration)
-        hold_saves(study.assignments.all())
+        hold_all_saves(study)
         affected = _affected(study, chosen, change)
         since = None if affected is None else change.after.edition
         for batch in batches_of(ids, _BATCH):

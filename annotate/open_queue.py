@@ -7,6 +7,7 @@ from django.db import IntegrityError, connection, transaction
 from django.db.models.expressions import RawSQL
 
 from annotate.allocation import HOLDING, reopen
+from annotate.holding_saves import UNLESS_HELD
 from annotate.models import DEFAULT_RATERS, Assignment, Rater, take_over_from_reviews
 from annotate.topics import topics_of
 from studies.models import Study
@@ -105,9 +106,11 @@ def first_suitable(transcript_ids: Sequence[int], rater: Rater) -> int | None:
 def give(study: Study, transcript_id: int, rater: Rater, position: float = 0) -> Assignment | None:
     """None if its import was undone since it was picked, which a wait for the lock leaves time for."""
     own = {"transcript_id": transcript_id, "rater_id": rater.user_id}
-    lock = " FOR KEY SHARE" if connection.features.has_select_for_update else ""
     # An undo moves transcripts to a hidden study, so the foreign key alone would not refuse them.
-    if_still_in_it = RawSQL(_ITS_STUDY + lock, [transcript_id, study.pk])
+    if_still_in_it = RawSQL(_ITS_STUDY, [transcript_id, study.pk])
+    if connection.features.has_select_for_update:
+        locking = f"{_ITS_STUDY} AND {UNLESS_HELD} FOR KEY SHARE"
+        if_still_in_it = RawSQL(locking, [transcript_id, study.pk, study.pk])
     try:
         # One statement, and no transaction, so that SQLite's lock is held for no more than the write.
         assignment = Assignment.objects.create(**own, study_id=if_still_in_it, position=position)

@@ -5,7 +5,6 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from django.db import connection
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.models import Assignment, Rating
@@ -36,12 +35,6 @@ class NewRating(NamedTuple):
 def is_worth_hiding(count: int) -> bool:
     """On a site with no account there is no rater to keep waiting."""
     return count > FEW and User.objects.exists()
-
-
-def hold_saves(assignments: QuerySet[Assignment]) -> None:
-    """A save that is under way ends first, and a later one waits. SQLite's write lock already does that."""
-    if connection.features.has_select_for_update:
-        list(assignments.select_for_update().order_by("pk").values_list("pk"))
 
 
 class RatingWriter:

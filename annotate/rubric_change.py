@@ -6,8 +6,9 @@ from functools import partial
 from annotate.carrying import HiddenCopies, carry
 from annotate.carrying_plan import CarryingPlan
 from annotate.decisions import holds_answers
+from annotate.holding_saves import hold_all_saves
 from annotate.models import Assignment, Rating
-from annotate.rating_writers import hold_saves, is_worth_hiding
+from annotate.rating_writers import is_worth_hiding
 from studies.errors import InputError
 from studies.hidden import prepared_and_locked
 from studies.models import Study
@@ -48,12 +49,15 @@ def change_rubric(
         study.refresh_rubric()
         if study.rubric_version_id != old.pk:
             raise InputError(_CHANGED_MEANWHILE)
-        # Holds back saves until their drafts have moved, or until it is known that there are none.
-        hold_saves(study.assignments.all())
+        if not prepared:
+            # Until their drafts have moved, or until it is known that there are none.
+            hold_all_saves(study)
         in_use = is_in_use(study)
         new = store_parsed(rubric, source, previous=old if in_use else old.previous)
-        if plan:
-            carry(plan, new, prepared)
+        if prepared:
+            prepared.carry(new)
+        elif plan:
+            carry(plan, new)
         study.same_questions_as_id = study.rated_version_id if in_use and not plan else None
         study.rubric_version = new
         study.save(update_fields=["rubric_version", "same_questions_as"])

@@ -6,8 +6,8 @@ from functools import partial
 
 from django.db.models import Max
 
+from annotate.holding_saves import hold_all_saves
 from annotate.models import Rating
-from annotate.rating_writers import hold_saves
 from calibrant.lifecycle.copied_rows import CopiedRows
 from simulation.vignettes.cohorts import frozen_cohort
 from studies.accounts.models import User
@@ -32,7 +32,7 @@ def copy_study(
         source.refresh_from_db()
         if not rows:
             # A rating that is being submitted is copied whole, or not at all.
-            hold_saves(source.assignments.all())
+            hold_all_saves(source)
             rows = prepare(blank_for(source))
         study = _reveal(rows, source, slug, title)
         roles = source.memberships.order_by("pk").values_list("user", "role")

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 
 from django.db.models import Sum
 
+from annotate.holding_saves import hold_all_saves
 from annotate.models import Adjudication, Rating
-from annotate.rating_writers import hold_saves
 from audits.awareness.scanning import companion_of, with_companion
 from audits.gap.tuning.adapters import discard_unneeded
 from audits.models import Audit, Kind
@@ -74,7 +74,7 @@ def delete_study(study: Study, actor: User | None = None) -> str:
         for each in studies:
             locks.enter_context(locked(each))
             # A save that is under way ends first, and a later one finds nothing.
-            hold_saves(each.assignments.all())
+            hold_all_saves(each)
         require_deletable(study)
         editions = [each.slug for each in other_editions(study)]
         discard_hidden(studies)

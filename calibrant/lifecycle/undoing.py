@@ -12,8 +12,8 @@ from django.db.models import Exists, F, ForeignKey, OuterRef, QuerySet
 from analytics.explorer.matching import transcripts_with_ids
 from analytics.judge_tests.params import KIND as JUDGE_TEST
 from analytics.judge_tests.params import JudgeTestParams
+from annotate.holding_saves import hold_saves
 from annotate.models import Assignment, RandomDraw, Rating, Round
-from annotate.rating_writers import hold_saves
 from audits.awareness.scanning import companion_of
 from calibrant.privacy.scrubbing import scrub_storage
 from calibrant.uploads.waiting_exports import forget_exports

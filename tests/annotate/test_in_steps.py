@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from django.db import connection
 
-from annotate import rating_writers
+from annotate import carrying, rating_writers
 from annotate.adjudication import decide, disputes_for
 from annotate.blind_views import change_names
 from annotate.effective_ratings import effective_adjudications
@@ -17,7 +18,7 @@ from studies.errors import InputError
 from studies.hidden import hidden_studies
 from studies.lifecycle import create_study, find_study
 from tests.support.rating import Tab, clinician, counted
-from tests.support.stopping import between_steps, kill_between_steps, site_on_this_database
+from tests.support.stopping import between_steps, kill_between_steps, site_on_this_database, until_it_waits
 from tests.support.studies import RUBRIC, add_ratings, add_transcripts, answers, jsonl, member
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -103,6 +104,51 @@ def test_what_happens_during_an_edit_is_carried_as_if_it_came_before(study, monk
     assert seen[0][0] == before
     assert everything(study) == everything(other) and not hidden_studies()
     assert Rating.objects.count() == 2 * Rating.objects.filter(assignment__study=study).count()
+
+
+def in_the_last_transaction(monkeypatch, action, call=1):
+    """Does it elsewhere once the edit has stored decisions that many times. Gives whether it waited, and its future."""
+    store, calls, begun = carrying.store_decisions, [], []
+
+    def store_and_act(*arguments):
+        calls.append(store(*arguments))
+        if len(calls) == call:
+            future = until_it_waits(action)
+            begun.extend([not future.done(), future])
+
+    monkeypatch.setattr(carrying, "store_decisions", store_and_act)
+    return begun
+
+
+def draft_answers(study, tab):
+    draft = tab.assignment.ratings.get(revision=None, rubric_version=study.rated_version_id)
+    return dict(draft.answers.values_list("cell", "value"))
+
+
+def test_a_rater_at_work_waits_for_the_copies_to_be_revealed_only_on_sqlite(study, monkeypatch):
+    tab = with_a_panel(study)
+    begun = in_the_last_transaction(monkeypatch, lambda: tab.save({"severity@suicide": "high"}))
+    change_rubric(study, REWORDED)
+    waited, saving = begun
+    saving.result(20)
+    assert waited == (connection.vendor == "sqlite")
+    assert draft_answers(study, tab) == {"severity@suicide": "high"}
+
+
+@pytest.mark.parametrize("few", [1, 99], ids=["in steps", "at once"])
+def test_an_answer_on_a_transcript_opened_as_an_edit_ends_is_kept(study, monkeypatch, few):
+    with_a_panel(study)
+    rater = clinician(study, "late")
+    monkeypatch.setattr(rating_writers, "FEW", few)
+
+    def open_and_answer():
+        (tab := Tab(rater, study)).save({"severity@suicide": "high"})
+        return tab
+
+    last = 2 if few == 1 and connection.vendor == "postgresql" else 1
+    begun = in_the_last_transaction(monkeypatch, open_and_answer, last)
+    change_rubric(study, REWORDED)
+    assert draft_answers(study, begun[1].result(20)) == {"severity@suicide": "high"}
 
 
 def test_a_highlight_that_moves_during_an_edit_moves_in_its_copy(study, monkeypatch):

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from django.db import connection
 
@@ -43,15 +43,31 @@ main()
 
 def elsewhere(action):
     """On a connection of its own, which would wait for a lock that this one held."""
+    return _start_elsewhere(action).result(20)
 
+
+def until_it_waits(action):
+    """Begins `action` elsewhere. Returns its future once it has ended, or waits for this transaction."""
+    future = _start_elsewhere(action)
+    with connection.cursor() as cursor:
+        while connection.vendor == "postgresql" and not wait([future], 0.01).done:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            if cursor.fetchone():
+                break
+    return future
+
+
+def _start_elsewhere(action):
     def act():
         try:
             return action()
         finally:
             connection.close()
 
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(act).result(20)
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(act)
+    pool.shutdown(wait=False)
+    return future
 
 
 def between_steps(monkeypatch, action, after=1, times=1):
