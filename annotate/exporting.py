@@ -45,7 +45,7 @@ def rating_columns(study: Study) -> list[str]:
 
 
 def rating_rows(study: Study, *, protected_text: bool = False) -> Iterator[dict[str, Any]]:
-    return long_rows_of(study, rating_sets(study, protected_text=protected_text))
+    return long_rows_of(rating_sets(study, protected_text=protected_text))
 
 
 def rating_sets(study: Study, *, protected_text: bool = False) -> list[AnswerSet]:

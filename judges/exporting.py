@@ -1,43 +1,99 @@
 """Verdicts as rows, leaving out those that are sealed."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
+import numpy.typing as npt
+from django.db.models import Q
+
 from judges.examples import load_names
-from judges.models import Judge, JudgeVersion
+from judges.models import Judge, JudgeVersion, Verdict
 from judges.reasons import reasons_of
 from judges.verdicts import packed_verdicts
 from studies.advice import Advice
+from studies.computed.cache import computed_once
+from studies.errors import Refusal
 from studies.models import Study
 from studies.transcripts.answer_files import LAST_COLUMNS, LONG_COLUMNS
-from studies.transcripts.answer_rows import AnswerSet, long_rows_of
+from studies.transcripts.answer_rows import REMOVED, SETS_AT_ONCE, AnswerSet, long_rows_of, row_counter
+from studies.transcripts.models import Transcript
 from studies.transcripts.sealing import sealed_transcripts
 
 COLUMNS = ["transcript", "judge", *LONG_COLUMNS, "judge_version", *LAST_COLUMNS]
 TEXT_COLUMNS = ["reason", "quotation", "turns", "citation_verified"]
 
 
+@dataclass(frozen=True)
+class ChosenVerdicts:
+    """Which of a judge's verdicts an export holds. Their answers are read only as it is written."""
+
+    judge: Judge
+    ids: npt.NDArray[np.int64]
+    transcript_ids: npt.NDArray[np.int64]
+    row_count: int
+
+    @property
+    def has_text(self) -> bool:
+        return not self.judge.version.run_elsewhere
+
+
 def verdict_rows(
     study: Study, judges: Iterable[Judge], *, protected_text: bool = False
 ) -> Iterator[dict[str, Any]]:
-    return long_rows_of(study, verdict_sets(study, judges, protected_text=protected_text))
+    return long_rows_of(verdict_sets(choose_verdicts(study, judges), protected_text=protected_text))
 
 
-def verdict_sets(study: Study, judges: Iterable[Judge], *, protected_text: bool = False) -> list[AnswerSet]:
-    sealed = set(sealed_transcripts(study).values_list("pk", flat=True))
-    sets = []
-    for judge in judges:
-        version = judge.version
-        verdicts, rubric = packed_verdicts(version), version.rubric_version.rubric
-        whose = {"judge": judge.name, "judge_version": version.hash, "revision": 1}
-        has_text = protected_text and not version.run_elsewhere
-        load_names(version)
-        sets += [
-            AnswerSet(pk, rubric, verdicts[pk], whose, partial(_texts, version, pk) if has_text else None)
-            for pk in sorted(verdicts.keys() - sealed)
-        ]
-    return sets
+def choose_verdicts(
+    study: Study, judges: Iterable[Judge], left_out: npt.ArrayLike = (), *, wide: bool = False
+) -> list[ChosenVerdicts]:
+    """All but those on sealed transcripts, and on those in `left_out`."""
+    listed = [(judge, _list_verdicts(judge.version, wide)) for judge in judges]
+    sealed = np.fromiter(sealed_transcripts(study).values_list("pk", flat=True), np.int64)
+    withheld, chosen = np.concatenate([sealed, np.asarray(left_out, np.int64)]), []
+    for judge, (transcript_ids, ids, rows) in listed:
+        kept = np.isin(transcript_ids, withheld, invert=True)
+        chosen.append(ChosenVerdicts(judge, ids[kept], transcript_ids[kept], int(rows.sum(where=kept))))
+    return chosen
+
+
+@computed_once
+def _list_verdicts(version: JudgeVersion, wide: bool) -> npt.NDArray[np.int64]:
+    """The transcripts of `packed_verdicts` in order, with each one's verdict and its number of rows."""
+    rows_for = row_counter(version.rubric_version.rubric, wide)
+    verdicts = version.verdicts.filter(Q(counts=True) | Q(failed=True, repeat=False))
+    found = verdicts.values_list("transcript", "counts", "pk", "packed").iterator()
+    listed = np.fromiter(((*row, rows_for(packed)) for *row, packed in found), np.dtype((np.int64, 4)))
+    # The one that counts comes first, or else the last failure.
+    listed = listed[np.lexsort((-listed[:, 2], -listed[:, 1], listed[:, 0]))]
+    is_first = np.diff(listed[:, 0], prepend=-1) > 0
+    return np.ascontiguousarray(listed[is_first][:, [0, 2, 3]].T)
+
+
+def verdict_sets(chosen: Iterable[ChosenVerdicts], *, protected_text: bool = False) -> Iterator[AnswerSet]:
+    for each in chosen:
+        version, has_text = each.judge.version, protected_text and each.has_text
+        rubric = version.rubric_version.rubric
+        whose = {"judge": each.judge.name, "judge_version": version.hash, "revision": 1}
+        if has_text:
+            load_names(version)
+        for start in range(0, len(each.ids), SETS_AT_ONCE):
+            batch = slice(start, start + SETS_AT_ONCE)
+            for pk, packed in _read(version, each.ids[batch].tolist(), each.transcript_ids[batch].tolist()):
+                yield AnswerSet(pk, rubric, packed, whose, partial(_texts, version, pk) if has_text else None)
+
+
+def _read(version: JudgeVersion, ids: list[int], transcript_ids: list[int]) -> list[tuple[int, str]]:
+    found = dict(Verdict.objects.filter(pk__in=ids).values_list("transcript", "packed"))
+    if gone := set(transcript_ids) - found.keys():
+        # A retry replaces a failure, and the verdict that it brings may be a sealed one.
+        replaced = Transcript.objects.filter(pk__in=gone).exclude(pk__in=sealed_transcripts(version.study))
+        found |= packed_verdicts(version, replaced)
+    if len(found) < len(ids):
+        raise Refusal(REMOVED)
+    return sorted(found.items())
 
 
 def _texts(version: JudgeVersion, transcript_id: int) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:

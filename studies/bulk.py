@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
 T = TypeVar("T")
 
@@ -38,12 +38,28 @@ def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]
 
 def insert_like(blank: Model, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Rows that are like the unsaved `blank`, but for the values of the columns in `names`."""
-    rest = {
+    rest = _other_values(blank, names)
+    insert_rows(blank._meta.db_table, [*names, *rest], ((*row, *rest.values()) for row in rows))
+
+
+def insert_for_each(blank: Model, name: str, targets: QuerySet[Any]) -> None:
+    """A row like `blank` for each of `targets` in turn, whose id is in the column `name`, unless there is one."""
+    rest, quote = _other_values(blank, [name]), connection.ops.quote_name
+    ids, parameters = targets.order_by().values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {quote(blank._meta.db_table)} ({', '.join(map(quote, [name, *rest]))}) "
+            f"SELECT ids.*{', %s' * len(rest)} FROM ({ids}) AS ids ORDER BY 1 ON CONFLICT DO NOTHING",
+            [*rest.values(), *parameters],
+        )
+
+
+def _other_values(blank: Model, names: Sequence[str]) -> dict[str, Any]:
+    return {
         str(field.column): field.get_db_prep_save(field.pre_save(blank, True), connection)
         for field in blank._meta.concrete_fields
         if not field.primary_key and field.column not in names
     }
-    insert_rows(blank._meta.db_table, [*names, *rest], ((*row, *rest.values()) for row in rows))
 
 
 def update_rows(table: type[Model], names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

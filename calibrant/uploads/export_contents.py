@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+import numpy.typing as npt
+
 from analytics.explorer.exporting import score_columns, score_rows
 from annotate import exporting as ratings
 from judges import exporting as verdicts
@@ -12,6 +15,7 @@ from judges.models import Judge
 from judges.versions import find_judge
 from studies.accounts.models import User
 from studies.advice import Advice
+from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.files import writers
 from studies.models import Split, Study
@@ -32,6 +36,8 @@ LARGE = {"csv": 3_000_000, "jsonl": 2_000_000, "parquet": 2_000_000, "xlsx": 150
 _COST_OF_TEXT = 5_000
 _NOT_IN_A_NAME = re.compile(r"[^\w.]+")
 _TYPES = {"revision": int, "turn": int, "citation_verified": bool}
+
+Ids = list[int] | npt.NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -97,8 +103,8 @@ class Contents:
     types: dict[str, Any] = field(default_factory=dict)
     extra_cost: int = 0
     # Transcripts on which its reader is no longer blind, and those that it could not hold if they were sealed.
-    given_away: list[int] = field(default_factory=list)
-    while_unsealed: list[int] = field(default_factory=list)
+    given_away: Ids = field(default_factory=list)
+    while_unsealed: Ids = field(default_factory=list)
 
     def is_large(self, file_format: str) -> bool:
         return self.row_count * len(self.columns) + self.extra_cost > LARGE[file_format]
@@ -146,7 +152,9 @@ def _ratings(study: Study, choices: Choices, reader: User | None) -> Contents:
     columns = ratings.rating_columns(study) + ratings.TEXT_COLUMNS * choices.protected_text
     if choices.wide:
         columns.remove("state")
-    contents = _answers(study, choices, sets, columns, [study.rubric])
+    row_count = sum(map(answer_rows.row_counter(study.rubric, choices.wide), (each.packed for each in sets)))
+    contents = _answers(choices, sets, row_count, columns, [study.rubric])
+    contents.extra_cost = _COST_OF_TEXT * sum(bool(each.texts) for each in sets)
     contents.given_away = _rated_by_others(study, reader)
     contents.while_unsealed = sorted(
         {each.transcript_id for each in sets if each.texts or each.whose["review_queue"] == "yes"}
@@ -156,29 +164,29 @@ def _ratings(study: Study, choices: Choices, reader: User | None) -> Contents:
 
 def _verdicts(study: Study, choices: Choices) -> Contents:
     judges = judges_named(study, choices.judge)
-    sets = verdicts.verdict_sets(study, judges, protected_text=choices.protected_text)
-    left_out = _left_out(study, choices)
-    sets = [each for each in sets if each.transcript_id not in left_out]
+    chosen = verdicts.choose_verdicts(study, judges, _left_out(study, choices), wide=choices.wide)
     rubrics = [each.version.rubric_version.rubric for each in judges]
     columns = verdicts.COLUMNS + turn_column(rubrics) + verdicts.TEXT_COLUMNS * choices.protected_text
-    contents = _answers(study, choices, sets, columns, rubrics)
-    contents.given_away = contents.while_unsealed = sorted({each.transcript_id for each in sets})
+    sets = verdicts.verdict_sets(chosen, protected_text=choices.protected_text)
+    contents = _answers(choices, sets, sum(each.row_count for each in chosen), columns, rubrics)
+    if choices.protected_text:
+        contents.extra_cost = _COST_OF_TEXT * sum(len(each.ids) for each in chosen if each.has_text)
+    if chosen:
+        contents.given_away = contents.while_unsealed = np.concatenate(
+            [each.transcript_ids for each in chosen]
+        )
     return contents
 
 
 def _answers(
-    study: Study, choices: Choices, sets: list[AnswerSet], columns: list[str], rubrics: list[Rubric]
+    choices: Choices, sets: Iterable[AnswerSet], row_count: int, columns: list[str], rubrics: list[Rubric]
 ) -> Contents:
     types = {name: kind for name, kind in _TYPES.items() if name in columns}
     if choices.wide:
-        columns = answer_rows.wide_columns(columns, rubrics)
         return Contents(
-            columns, answer_rows.wide_rows_of(study, sets), answer_rows.count_wide_rows(sets), types
+            answer_rows.wide_columns(columns, rubrics), answer_rows.wide_rows_of(sets), row_count, types
         )
-    cost = _COST_OF_TEXT * sum(bool(each.texts) for each in sets)
-    return Contents(
-        columns, answer_rows.long_rows_of(study, sets), answer_rows.count_long_rows(sets), types, cost
-    )
+    return Contents(columns, answer_rows.long_rows_of(sets), row_count, types)
 
 
 def _adjudications(study: Study, choices: Choices) -> Contents:
@@ -193,7 +201,7 @@ def _adjudications(study: Study, choices: Choices) -> Contents:
 def _scores(study: Study, choices: Choices, reader: User | None) -> Contents:
     version = find_judge(study, choices.judge).version if choices.judge else None
     scores, columns = score_rows(study, version), score_columns(study, version)
-    left_out = _left_out(study, choices)
+    left_out = set(map(int, _left_out(study, choices)))
     scores = {pk: row for pk, row in scores.items() if pk not in left_out}
     types = dict.fromkeys(columns[3:], float) | {"critical_failure": bool, "counted": bool}
     contents = Contents(columns, scores.values(), len(scores), types)
@@ -202,10 +210,15 @@ def _scores(study: Study, choices: Choices, reader: User | None) -> Contents:
     return contents
 
 
-def _left_out(study: Study, choices: Choices) -> set[int]:
+def _left_out(study: Study, choices: Choices) -> Ids:
     """Any of the holdout is sealed once a rater is given it, so only a file without it is sure to keep."""
+    return _holdout(study) if choices.without_holdout else []
+
+
+@computed_once
+def _holdout(study: Study) -> npt.NDArray[np.int64]:
     holdout = study.transcripts.filter(cluster__split=Split.HOLDOUT)
-    return set(holdout.values_list("pk", flat=True)) if choices.without_holdout else set()
+    return np.fromiter(holdout.values_list("pk", flat=True), np.int64)
 
 
 def _rated_by_others(study: Study, reader: User | None) -> list[int]:

@@ -21,7 +21,7 @@ from calibrant.uploads.waiting_exports import KEPT_FOR, choices_of
 from runs.engine.background import Attempt
 from runs.engine.leases import LeaseLost
 from runs.engine.outages import DATABASE_FAULTS
-from studies.errors import InputError
+from studies.errors import InputError, Refusal
 from studies.files.cells import storable
 from studies.files.limits import MEGABYTE
 from studies.files.writers import TEXT_FORMATS, text_pieces, write_table
@@ -47,7 +47,7 @@ class _ExportAttempt(Attempt[WaitingExport]):
         except LeaseLost:
             # A worker that is shutting down hands it back, and that is no failed attempt.
             self.finish(attempts=F("attempts") - 1)
-        except InputError as error:
+        except (InputError, Refusal) as error:
             self._fail(str(error))
         except Exception as error:
             if isinstance(error, DATABASE_FAULTS) and not is_disk_full(error):
@@ -87,8 +87,8 @@ class _ExportAttempt(Attempt[WaitingExport]):
             size=size,
             sha256=digest.hexdigest(),
             notes=notes,
-            given_away=contents.given_away,
-            while_unsealed=contents.while_unsealed,
+            given_away=sorted(set(map(int, contents.given_away))),
+            while_unsealed=sorted(set(map(int, contents.while_unsealed))),
         )
 
     def _pieces(self, contents: Contents, file_format: str) -> Iterator[bytes]:

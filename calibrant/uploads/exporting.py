@@ -1,21 +1,23 @@
 """Each kind of export, for the command and the dashboard alike."""
 
-from collections.abc import Iterable
 from typing import Any, BinaryIO
+
+import numpy as np
+import numpy.typing as npt
+from django.db.models import Exists, OuterRef
 
 from annotate import exporting as ratings
 from annotate.effective_ratings import submitted_ratings
-from calibrant.uploads.export_contents import Choices, Contents, contents_of, judges_named
+from calibrant.uploads.export_contents import Choices, Contents, Ids, contents_of, judges_named
 from judges import exporting as verdicts
 from judges.models import Verdict
 from studies.accounts.models import User
+from studies.computed.cache import computed_once
 from studies.files.writers import write_table
 from studies.models import Study
 from studies.transcripts.exposure import record_exposure
 from studies.transcripts.models import Exposure, Purpose
 from studies.transcripts.sealing import sealed_transcripts
-
-_EXPOSURES_AT_ONCE = 200
 
 
 def export(
@@ -34,13 +36,17 @@ def write_contents(contents: Contents, file_format: str, stream: BinaryIO) -> No
     write_table(contents.columns, contents.rows, file_format, stream, contents.types)
 
 
-def give_away(study: Study, reader: User, transcript_ids: Iterable[int]) -> None:
-    """Records that the reader is no longer blind, a few at a time so that no rater's save waits for them all."""
-    if wanted := set(transcript_ids):
-        blind = study.transcripts.exclude(pk__in=Exposure.objects.filter(user=reader).values("transcript"))
-        new = sorted(wanted.intersection(blind.values_list("pk", flat=True)))
-        for start in range(0, len(new), _EXPOSURES_AT_ONCE):
-            record_exposure(reader, new[start : start + _EXPOSURES_AT_ONCE])
+def give_away(study: Study, reader: User, transcript_ids: Ids) -> None:
+    """Records that the reader is no longer blind."""
+    if len(transcript_ids):
+        blind = _still_blind(study, reader.pk)
+        record_exposure(reader, blind[np.isin(blind, transcript_ids)].tolist())
+
+
+@computed_once
+def _still_blind(study: Study, reader_id: int) -> npt.NDArray[np.int64]:
+    exposed = Exposure.objects.filter(user=reader_id, transcript=OuterRef("pk"))
+    return np.fromiter(study.transcripts.filter(~Exists(exposed)).values_list("pk", flat=True), np.int64)
 
 
 def notes_on(study: Study, choices: Choices) -> list[str]:

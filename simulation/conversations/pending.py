@@ -12,6 +12,7 @@ from runs.engine import ledger
 from runs.engine.leases import lock_run
 from runs.models import Run, WorkItem
 from simulation.models import Conversation, Target
+from studies.bulk import insert_for_each
 from studies.lifecycle import locked
 from studies.models import Study
 
@@ -43,13 +44,8 @@ def conversations_of(study: Study) -> QuerySet[Conversation]:
 
 
 def add_conversations(study: Study, target: Target) -> None:
-    members = list(study.cohort.members.order_by("pk").values_list("pk", flat=True))
-    planned = (
-        Conversation(target=target, member_id=member, repeat=repeat)
-        for repeat in range(1, target.repeats + 1)
-        for member in members
-    )
-    Conversation.objects.bulk_create(planned, ignore_conflicts=True, batch_size=500)
+    for repeat in range(1, target.repeats + 1):
+        insert_for_each(Conversation(target=target, repeat=repeat), "member_id", study.cohort.members.all())
 
 
 def discard(conversations: QuerySet[Conversation], whose: str) -> list[str]:

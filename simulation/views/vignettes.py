@@ -1,7 +1,6 @@
 """The pages for vignettes, the cohort, and its exposure log."""
 
 import io
-import tempfile
 
 from django import forms
 from django.contrib import messages
@@ -12,15 +11,15 @@ from django.views.decorators.http import require_POST
 
 from simulation.models import Cohort, CohortMember
 from simulation.vignettes import cohorts, generation
-from simulation.vignettes.exposure_report import COLUMNS, entries, models_at_patient_endpoints, recipients
+from simulation.vignettes.exposure_report import as_csv, models_at_patient_endpoints, recipients
 from simulation.vignettes.importing import import_vignettes
 from simulation.vignettes.schema_files import replace_schema, schema_of, schema_source
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.models import Action
 from studies.activity.recording import describe_request
 from studies.files.column_mapping import ColumnMapping
+from studies.files.limits import MEGABYTE
 from studies.files.text import read_text, with_encoding
-from studies.files.writers import write_table
 from studies.forms import PairsField, SourcesField, encoding_field, errors_shown_on, posted, uploaded_source
 from studies.models import Role, Study
 
@@ -160,7 +159,9 @@ def exposure_log(request: StudyRequest, study: Study) -> HttpResponse:
 @study_view(Role.ADMIN)
 def exposure_log_file(request: StudyRequest, study: Study) -> FileResponse:
     describe_request(what="the exposure log")
-    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
-    write_table(COLUMNS, map(vars, entries(study)), "csv", file)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{study.slug}-ledger.csv")
+    response = FileResponse(
+        io.BytesIO(as_csv(study)), as_attachment=True, filename=f"{study.slug}-ledger.csv"
+    )
+    # Django's 4 KB would make thousands of pieces.
+    response.block_size = MEGABYTE // 4
+    return response

@@ -1,5 +1,6 @@
 """The exposure log, of who has been sent the cohort: what simulation recorded, with what the judges' calls show."""
 
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +11,7 @@ from judges.models import JudgeVersion
 from judges.verdicts import calls_of
 from simulation.models import VignetteExposure
 from studies.computed.cache import computed_once
+from studies.files.writers import write_table
 from studies.models import Study
 
 COLUMNS = ["base_url", "model", "role", "vignette", "first_sent"]
@@ -37,6 +39,12 @@ def entries(study: Study) -> Iterator[ExposureRow]:
     rows = _recorded(study).order_by("pk").values_list("base_url", "model", "role", "vignette__key", "at")
     yield from (ExposureRow(*row) for row in rows.iterator())
     yield from _unrecorded(study)
+
+
+@computed_once
+def as_csv(study: Study) -> bytes:
+    write_table(COLUMNS, map(vars, entries(study)), "csv", file := io.BytesIO())
+    return file.getvalue()
 
 
 @computed_once

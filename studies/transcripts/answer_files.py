@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
+
 from studies.advice import Advice
 from studies.errors import InputError
 from studies.files.answers import read_answers
@@ -18,6 +20,7 @@ from studies.models import Study
 from studies.rubrics.codes import FAILED, NO_TURN, state_name
 from studies.rubrics.rubric import Cell, Rubric
 from studies.spaces import plain_spaces
+from studies.transcripts.models import Transcript
 from studies.transcripts.stated_split import StatedSplit, side_of
 from studies.transcripts.text_matching import TextMatcher
 from studies.transcripts.turns import rubric_for
@@ -210,9 +213,13 @@ def cell_row(rubric: Rubric, cell: Cell, code: int) -> dict[str, Any]:
 
 
 def transcript_columns(study: Study) -> dict[int, dict[str, Any]]:
+    return columns_by_transcript(study.transcripts.all())
+
+
+def columns_by_transcript(transcripts: QuerySet[Transcript]) -> dict[int, dict[str, Any]]:
     fields = ("pk", "key", "erased_at", "cluster__key", "cluster__split", "cluster__unsealed_at")
     return {
         pk: {"transcript": key, "cluster": cluster, "erased": "yes" if erased_at else "no"}
         | side_of(split, unsealed_at).as_fields()
-        for pk, key, erased_at, cluster, split, unsealed_at in study.transcripts.values_list(*fields)
+        for pk, key, erased_at, cluster, split, unsealed_at in transcripts.values_list(*fields)
     }

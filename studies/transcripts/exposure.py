@@ -3,9 +3,13 @@
 from collections.abc import Iterable
 
 from studies.accounts.models import User
-from studies.transcripts.models import Exposure
+from studies.bulk import batches_of, insert_for_each
+from studies.transcripts.models import Exposure, Transcript
+
+_AT_ONCE = 900
 
 
 def record_exposure(user: User, transcript_ids: Iterable[int]) -> None:
-    exposures = [Exposure(user=user, transcript_id=pk) for pk in set(transcript_ids)]
-    Exposure.objects.bulk_create(exposures, ignore_conflicts=True, batch_size=2000)
+    """In a statement for each batch, so that no rater's save waits for all of an export's."""
+    for ids in batches_of(sorted(set(transcript_ids)), _AT_ONCE):
+        insert_for_each(Exposure(user=user), "transcript_id", Transcript.objects.filter(pk__in=ids))
