@@ -31,7 +31,15 @@ from benchmarks import large_study
 from django.db import connection, transaction
 from django.test import Client
 
-from benchmarks.crawl_routes import BUTTONS, DOWNLOADS, LEFT_OUT, SHOWS, WRITES, unknown_routes, visits
+from benchmarks.crawl_routes import (
+    BUTTONS,
+    DOWNLOADS,
+    LEFT_OUT,
+    OWN_QUERY_LIMITS,
+    SHOWS,
+    unknown_routes,
+    visits,
+)
 from benchmarks.crawl_study import SIMULATED, furnish
 from benchmarks.explorer import server_time
 from calibrant.database import prepare_database
@@ -199,9 +207,8 @@ def misses(visit, figures, count, earlier):
     if figures.fault:
         yield figures.fault
     if count <= TARGET_COUNT:
-        limits = {"seconds": MOST_SECONDS, "queries": MOST_QUERIES, "megabytes": MOST_MEGABYTES}
-        if visit.name in WRITES:
-            del limits["queries"]
+        queries = OWN_QUERY_LIMITS.get(visit.name, MOST_QUERIES)
+        limits = {"seconds": MOST_SECONDS, "queries": queries, "megabytes": MOST_MEGABYTES}
         yield from (name for name, limit in limits.items() if getattr(figures, name) >= limit)
     if earlier and (ratio := figures.seconds / earlier["seconds"]) > MOST_RATIO:
         yield f"{ratio:.1f} times as long"

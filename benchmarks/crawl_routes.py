@@ -172,8 +172,8 @@ SHOWS = {board + page: shown for board in BOARDS for page, shown in _BOARD_PAGES
 
 # Their size is the study's. The limit on CPU is on the first byte, and that on memory is on the whole.
 DOWNLOADS = {"export", "api-export", "export-file", "api-export-file"}
-# POSTs that store something. Their queries are counted, with savepoints, and not limited: none is made per row.
-WRITES = {"api-transcripts", "api-simulations", "api-exports"}
+# Routes that miss the target for queries, each with the number that it must stay under. docs/performance.md says why.
+OWN_QUERY_LIMITS = {"api-simulations": 115}
 _LEFT_OUT = {
     "A rater's or an adjudicator's, which benchmarks.rating measures": """
         desk rate-next rate rate-save rate-skip rate-correct feedback cases case

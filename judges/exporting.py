@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import numpy.typing as npt
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from judges.examples import load_names
 from judges.models import Judge, JudgeVersion, Verdict
@@ -63,13 +63,16 @@ def choose_verdicts(
 def _list_verdicts(version: JudgeVersion, wide: bool) -> npt.NDArray[np.int64]:
     """The transcripts of `packed_verdicts` in order, with each one's verdict and its number of rows."""
     rows_for = row_counter(version.rubric_version.rubric, wide)
-    verdicts = version.verdicts.filter(Q(counts=True) | Q(failed=True, repeat=False))
-    found = verdicts.values_list("transcript", "counts", "pk", "packed").iterator()
+    found = _exported(version).values_list("transcript", "counts", "pk", "packed").iterator()
     listed = np.fromiter(((*row, rows_for(packed)) for *row, packed in found), np.dtype((np.int64, 4)))
     # The one that counts comes first, or else the last failure.
     listed = listed[np.lexsort((-listed[:, 2], -listed[:, 1], listed[:, 0]))]
     is_first = np.diff(listed[:, 0], prepend=-1) > 0
     return np.ascontiguousarray(listed[is_first][:, [0, 2, 3]].T)
+
+
+def _exported(version: JudgeVersion) -> QuerySet[Verdict]:
+    return version.verdicts.filter(Q(counts=True) | Q(failed=True, repeat=False))
 
 
 def verdict_sets(chosen: Iterable[ChosenVerdicts], *, protected_text: bool = False) -> Iterator[AnswerSet]:
@@ -108,7 +111,8 @@ def _texts(version: JudgeVersion, transcript_id: int) -> tuple[dict[str, Any], d
 def verdict_notes(study: Study, judges: Iterable[Judge]) -> list[str]:
     notes: list[str] = []
     for judge in judges:
-        if withheld := len(packed_verdicts(judge.version, sealed_transcripts(study))):
+        is_judged = Exists(_exported(judge.version).filter(transcript=OuterRef("pk")))
+        if withheld := sealed_transcripts(study).filter(is_judged).count():
             notes.append(
                 Advice(
                     f"Left out {withheld:,} of {judge.name}'s verdicts, which are on the sealed holdout.",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Count, Q
 from django.forms import model_to_dict
 
 from judges.models import Judge
@@ -88,16 +89,16 @@ def candidate_status(study: Study, target: Target) -> CandidateStatus:
     last = next((run for run in reversed(runs) if run.kind == pipeline.KIND), None)
     params = SimulationParams.read(last.params) if last else SimulationParams(targets=[])
     judge = study.judges.filter(pk=params.judge).first() if params.judge else None
-    unfinished = target.conversations.filter(transcript=None)
-    failed, done = (
-        unfinished.exclude(failure="").count(),
-        target.conversations.exclude(transcript=None).count(),
+    counts = target.conversations.aggregate(
+        done=Count("transcript"),
+        failed=Count("pk", filter=Q(transcript=None) & ~Q(failure="")),
+        pending=Count("pk", filter=Q(transcript=None, failure="")),
     )
-    conversations = Progress(done, failed, unfinished.count() - failed)
+    conversations = Progress(**counts)
     transcripts = pipeline.transcripts_of(study, [target.pk])
-    verdicts = coverage_of(judge.version, transcripts) if judge else Progress(0, 0, done)
+    verdicts = coverage_of(judge.version, transcripts) if judge else Progress(0, 0, conversations.done)
     # A run that it shares with other work may go on, or be paused, after its own part is done.
-    is_done = verdicts.done == target.conversations.count()
+    is_done = verdicts.done == conversations.total
     open_runs = [run for state in (Run.State.RUNNING, Run.State.PAUSED) for run in runs if run.state == state]
     open_run = open_runs[0] if open_runs and not is_done else None
     if open_run:

@@ -16,14 +16,14 @@ from runs.models import Run, WorkItem
 from simulation.conversations.estimates import plan_conversations, typical_shape
 from simulation.conversations.launch import launch_conversations, work_for
 from simulation.conversations.parameters import SimulationParams
-from simulation.conversations.pending import KIND, simulation_locked
+from simulation.conversations.pending import KIND, conversations_of, simulation_locked
 from simulation.conversations.protocols import protocol_of
 from simulation.conversations.targets import keep_unlisted
 from simulation.models import Target
 from studies.accounts.models import User
 from studies.errors import InputError
 from studies.models import Study
-from studies.transcripts.models import Purpose, Transcript
+from studies.transcripts.models import Transcript
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,9 @@ def runnable_judges(study: Study) -> QuerySet[Judge]:
 
 
 def transcripts_of(study: Study, target_ids: list[int]) -> QuerySet[Transcript]:
-    return study.transcripts.filter(conversation__target__in=target_ids, purpose=Purpose.BENCHMARK)
+    held = conversations_of(study).filter(target__in=target_ids).values("transcript")
+    # By their ids alone. Given the study too, SQLite reads all of its transcripts.
+    return Transcript.objects.filter(pk__in=held).benchmark()
 
 
 def estimate_simulation(study: Study, targets: list[Target], judge: Judge | None) -> SimulationEstimate:

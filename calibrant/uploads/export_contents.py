@@ -131,7 +131,7 @@ def contents_of(study: Study, choices: Choices, reader: User | None = None) -> C
 
 
 def judges_named(study: Study, name: str | None) -> list[Judge]:
-    return [find_judge(study, name)] if name else list(study.judges.all())
+    return [find_judge(study, name)] if name else list(study.judges.select_related("version__rubric_version"))
 
 
 def _transcripts(study: Study, choices: Choices) -> Contents:

@@ -16,7 +16,7 @@ from studies.computed.cache import computed_once
 from studies.files.writers import write_table
 from studies.models import Study
 from studies.transcripts.exposure import record_exposure
-from studies.transcripts.models import Exposure, Purpose
+from studies.transcripts.models import Exposure, Purpose, Transcript
 from studies.transcripts.sealing import sealed_transcripts
 
 
@@ -58,7 +58,10 @@ def notes_on(study: Study, choices: Choices) -> list[str]:
 
 def export_notes(study: Study, kind: str, judge: str | None = None) -> list[str]:
     """What an export would leave out. A download cannot say so itself, so its page does."""
-    erased = study.transcripts.filter(purpose=Purpose.BENCHMARK).exclude(erased_at=None)
+    # By their ids alone. Given the purpose too, SQLite reads all of the study's transcripts.
+    erased = Transcript.objects.filter(
+        pk__in=study.transcripts.exclude(erased_at=None).values("pk")
+    ).benchmark()
     if kind == "transcripts":
         count = study.transcripts.exclude(erased_at=None).count()
         practice = study.transcripts.filter(purpose=Purpose.PRACTICE, erased_at=None).count()
@@ -74,7 +77,8 @@ def export_notes(study: Study, kind: str, judge: str | None = None) -> list[str]
         judges = judges_named(study, judge)
         notes = verdicts.verdict_notes(study, judges)
         judged = Verdict.objects.filter(version__in=[each.version_id for each in judges])
-        answered = erased.filter(pk__in=judged.values("transcript")).exclude(pk__in=sealed_transcripts(study))
+        answered = erased.filter(Exists(judged.filter(transcript=OuterRef("pk"))))
+        answered = answered.exclude(pk__in=sealed_transcripts(study))
     else:
         return []
     return notes + _counted(f"Erased transcripts, whose {kind} another study cannot import", answered.count())

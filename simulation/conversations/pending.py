@@ -9,7 +9,6 @@ from django.template.defaultfilters import pluralize
 
 from runs.control import cancel_run
 from runs.engine import ledger
-from runs.engine.leases import lock_run
 from runs.models import Run, WorkItem
 from simulation.models import Conversation, Target
 from studies.bulk import insert_for_each
@@ -24,8 +23,8 @@ WITHDRAWN = ledger.WITHDRAWN
 def simulation_locked(study: Study) -> Iterator[None]:
     """Takes the locks in the order that a worker does when it stores a transcript: runs, then the study."""
     with transaction.atomic():
-        for pk in simulation_runs(study).values_list("pk", flat=True):
-            lock_run(pk)
+        # As `lock_run` does, but in one query, since each release that is simulated adds a run.
+        list(simulation_runs(study).select_for_update(no_key=True).values_list("pk"))
         with locked(study):
             yield
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from studies.computed.cache import computed_once
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.blinding import read_mentions, view_number
@@ -88,6 +89,7 @@ def _counts(study: Study) -> QuerySet[NameCount]:
     return study.name_counts.filter(transcript__erased_at=None)
 
 
+@computed_once
 def totals(study: Study) -> list[dict[str, Any]]:
     rows = _counts(study).values_list("name")
     summed = rows.annotate(

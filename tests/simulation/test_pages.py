@@ -6,7 +6,9 @@ from judges.versions import define_judge
 from runs.endpoints import define_endpoint
 from simulation.conversations.grid import shipped_prompt
 from simulation.conversations.protocols import protocol_of
+from simulation.models import VignetteExposure
 from simulation.pipeline import judging_runs
+from simulation.vignettes.exposure import record_exposures
 from studies.lifecycle import create_study
 from tests.simulation.samples import SMALL_SCHEMA, enter, ready, scripted
 from tests.support.endpoint import error, rule_based
@@ -52,6 +54,10 @@ def test_the_dashboard_goes_from_nothing_to_a_draft(study, lead, endpoint, work_
     overview = lead.get(url("simulation")).text
     assert (overview.count(">Complete<"), "<b>bot" in overview) == (2, False)
     assert b"".join(lead.get(url("vignette-ledger-file"))).count(b"\n") == 1 + 3 * 2
+    record_exposures(
+        [study.cohort.members.first().vignette_id], server, "late", VignetteExposure.Role.EMBEDDER
+    )
+    assert b",late,embedder," in lead.get(url("vignette-ledger-file")).getvalue()
     assert "Your plan for telling" in lead.get(url("cohort-member", study.cohort.members.first().pk)).text
     before = protocol_of(study).hash
     assert lead.post(url("simulation-patient"), actor | {"turns": 9}).status_code == 302

@@ -9,20 +9,33 @@ from arro3.core import DataType
 from arro3.io import read_parquet
 
 from annotate.effective_ratings import effective_ratings
+from calibrant.uploads.export_contents import Choices, contents_of
 from calibrant.uploads.exporting import export
 from calibrant.uploads.importing import ImportOptions, run_import
+from calibrant.uploads.views.sending import BROKEN_OFF
 from judges.verdicts import packed_verdicts
-from studies.errors import InputError
+from studies.errors import InputError, Refusal
 from studies.files import parquet_writing, writers
 from studies.files.records import TranscriptRecord
 from studies.files.sources import Source
 from studies.lifecycle import create_study
+from studies.rubrics.codes import FAILED, pack
 from studies.transcripts import answer_rows as rows_module
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Exposure
 from tests.analytics.explorer.explored import add_two_bots
 from tests.support import turns
-from tests.support.studies import RUBRIC, add_transcripts, add_verdicts, jsonl, varied_answers
+from tests.support.studies import (
+    RUBRIC,
+    add_ratings,
+    add_transcripts,
+    add_verdicts,
+    answers,
+    jsonl,
+    member,
+    signed_in,
+    varied_answers,
+)
 
 PAGE = "/studies/pilot/data/export"
 
@@ -165,3 +178,74 @@ def test_a_download_that_breaks_off_cannot_be_imported(study, lead, monkeypatch,
             [Source.from_bytes(f"a.{file_format}", b"".join(received))],
             ImportOptions("verdicts", judge="again"),
         )
+
+
+def add_failure(judge, key, **fields):
+    rubric, transcript = judge.version.rubric_version.rubric, judge.study.transcripts.get(key=key)
+    return judge.version.verdicts.create(
+        transcript=transcript, packed=pack(rubric.filled(FAILED)), failed=True, counts=False, **fields
+    )
+
+
+def states_in(file):
+    return {(row["transcript"], row["state"]) for row in csv.DictReader(io.StringIO(file.decode()))}
+
+
+@pytest.fixture
+def judge(study, monkeypatch):
+    """It has a verdict on t0 and t1, and failed on t2. An export reads one at a time."""
+    add_transcripts(study, 4)
+    study.clusters.update(split="tuning")
+    judge = add_verdicts(study, "j", varied_answers(2))
+    add_failure(judge, "t2")
+    monkeypatch.setattr(rows_module, "SETS_AT_ONCE", 1)
+    monkeypatch.setattr("judges.exporting.SETS_AT_ONCE", 1)
+    monkeypatch.setattr(writers, "_PIECE_CHARACTERS", 1)
+    return judge
+
+
+def test_an_export_holds_the_verdict_that_counts_or_else_one_failure(study, judge):
+    for key in ("t1", "t2"):
+        add_failure(judge, key)
+    add_failure(judge, "t3", repeat=True)
+    for wide, each in ((True, 1), (False, len(study.rubric.cells))):
+        contents = contents_of(study, Choices("verdicts", "csv", wide=wide))
+        rows = [(row["transcript"], row["state"] == "failed") for row in contents.rows]
+        assert rows == [("t0", False)] * each + [("t1", False)] * each + [("t2", True)] * each
+        assert contents.row_count == len(rows)
+
+
+@pytest.mark.parametrize("is_sealed", [False, True])
+def test_a_failure_that_is_retried_during_a_download_is_replaced_unless_sealed(study, lead, judge, is_sealed):
+    pieces = lead.get(f"{PAGE}/verdicts.csv", {"wide": 1}).streaming_content
+    received = [next(pieces)]
+    judge.version.verdicts.filter(failed=True).delete()
+    judge.version.verdicts.create(
+        transcript=study.transcripts.get(key="t2"), packed=judge.version.verdicts.first().packed, counts=True
+    )
+    if is_sealed:
+        study.clusters.filter(transcripts__key="t2").update(split="holdout")
+        add_ratings(study, "ann", {"t2": answers()})
+        with pytest.raises(Refusal, match="removed or sealed"):
+            received.extend(pieces)
+        assert (received[-1], b"t2," in b"".join(received)) == (BROKEN_OFF, False)
+    else:
+        assert states_in(b"".join([*received, *pieces])) == {(f"t{n}", "answered") for n in range(3)}
+
+
+def test_a_later_download_follows_new_verdicts_and_the_seal_and_ends_each_readers_blindness(
+    study, lead, judge
+):
+    def download(client, name):
+        response = client.get(f"{PAGE}/verdicts.csv", {"wide": 1})
+        exposed = Exposure.objects.filter(user__username=name).values_list("transcript__key", flat=True)
+        return sorted(exposed), sorted(key for key, _ in states_in(response.getvalue()))
+
+    other = signed_in(member(study, "other", "admin"))
+    for _ in range(2):
+        assert download(lead, "lead") == (["t0", "t1", "t2"],) * 2
+    add_failure(judge, "t3")
+    assert download(lead, "lead") == (["t0", "t1", "t2", "t3"],) * 2
+    study.clusters.filter(transcripts__key="t0").update(split="holdout")
+    add_ratings(study, "ann", {"t0": answers()})
+    assert download(other, "other") == (["t1", "t2", "t3"],) * 2
