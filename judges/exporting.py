@@ -64,11 +64,12 @@ def _list_verdicts(version: JudgeVersion, wide: bool) -> npt.NDArray[np.int64]:
     """The transcripts of `packed_verdicts` in order, with each one's verdict and its number of rows."""
     rows_for = row_counter(version.rubric_version.rubric, wide)
     found = _exported(version).values_list("transcript", "counts", "pk", "packed").iterator()
-    listed = np.fromiter(((*row, rows_for(packed)) for *row, packed in found), np.dtype((np.int64, 4)))
-    # The one that counts comes first, or else the last failure.
-    listed = listed[np.lexsort((-listed[:, 2], -listed[:, 1], listed[:, 0]))]
-    is_first = np.diff(listed[:, 0], prepend=-1) > 0
-    return np.ascontiguousarray(listed[is_first][:, [0, 2, 3]].T)
+    numbers = (number for *row, packed in found for number in (*row, rows_for(packed)))
+    transcripts, counts, ids, rows = np.fromiter(numbers, np.int64).reshape(-1, 4).T
+    # Of a transcript's, the one that counts comes first, or else the last failure.
+    order = np.lexsort((-ids, -counts, transcripts))
+    first = order[np.unique(transcripts[order], return_index=True)[1]]
+    return np.stack([transcripts[first], ids[first], rows[first]])
 
 
 def _exported(version: JudgeVersion) -> QuerySet[Verdict]:

@@ -10,7 +10,9 @@ from itertools import count
 from xml.etree import ElementTree
 
 import pytest
+from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
 
 from analytics.juries.making import make_jury
 from calibrant.workers import embedded_worker
@@ -212,3 +214,17 @@ def test_a_request_that_is_sent_again_spends_one_budget_and_changes_nothing(work
     assert (shares["coverage"], shares["conversations"]) == ((1, True), (0.5, False))
     retried = send(release="4", repeats=2)
     assert (retried["state"], retried["conversations"]["done"]) == ("running", 2)
+
+
+def test_starting_takes_no_more_queries_for_the_runs_of_earlier_releases(db, endpoint):
+    _, baseline, secret = prepared(endpoint, 2, {"model": "bot"})
+    body = {"endpoint": baseline.endpoint_id, "model": "bot", "judge": "strict", "budget": 1}
+    counts = []
+    for release in "123":
+        with CaptureQueriesContext(connection) as queries:
+            response = api(secret).post(
+                f"{ROUTES}/simulations/", body | {"release": release}, "application/json"
+            )
+        assert response.json()["conversations"] == {"done": 0, "failed": 0, "pending": 2}
+        counts.append(len(queries))
+    assert counts[0] >= counts[1] == counts[2]
