@@ -21,6 +21,7 @@ from judges.models import Judge
 from judges.verdicts import mixed_verdicts_warning, model_warnings
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
+from studies.committed_imports import between_imports
 from studies.computed.cache import computed_once
 from studies.errors import InputError, Refusal
 from studies.hashing import content_hash
@@ -58,7 +59,7 @@ def check_release(
     with_reasons: bool = False,
     may_test_holdout: bool = True,
 ) -> ReleaseCheck:
-    check, holdout_inputs = _check(study, judge, baseline, candidate, margin)
+    check, holdout_inputs = between_imports(study, lambda: _check(study, judge, baseline, candidate, margin))
     if holdout_inputs and _log_holdout_test(study, judge, holdout_inputs, actor, may_test_holdout):
         check.notes.insert(check.notes.index(SEALED.format(check.sealed)) + 1, LOGGED)
     if with_reasons:

@@ -2,14 +2,18 @@ import re
 from xml.etree import ElementTree
 
 import pytest
+from django.utils import timezone
 from markdown_it import MarkdownIt
 
 from analytics.calibration import calibrate
 from analytics.holdout_tests import public_log
-from analytics.releases import files
+from analytics.releases import checking, files
 from analytics.releases.checking import check_release
 from leaderboard.tokens import issue_token
 from studies.activity.models import Entry
+from studies.committed_imports import commit_import
+from studies.computed.cache import afresh
+from studies.hidden import blank_for
 from studies.lifecycle import create_study
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.models import Exposure
@@ -45,6 +49,24 @@ def check(study, candidate="new", baseline="old", **options):
 
 def unmet(found):
     return found.verdict, [rule.name for rule in found.rules if not rule.holds]
+
+
+def test_a_check_that_the_commit_of_an_import_overtakes_is_made_again(study, monkeypatch):
+    def load_while_it_moves(study, version, configuration):
+        if configuration.model == "new" and not moving:
+            # The candidate's failures are among the rows that have yet to move.
+            moving.append(blank_for(study).study)
+            study.transcripts.filter(key__in=[f"new-{n}" for n in range(8)]).update(study=moving[0])
+            commit_import(study, moving[0], timezone.now())
+        return load(study, version, configuration)
+
+    release(study, "old")
+    release(study, "new", dict.fromkeys(range(8), FAILS))
+    load, moving = checking.load_judged, []
+    monkeypatch.setattr(checking, "load_judged", load_while_it_moves)
+    with afresh():
+        found = check(study)
+    assert moving and found.verdict == "regressed" and found.overall == check(study).overall
 
 
 def test_the_command_lists_what_went_wrong_and_writes_its_files(study, command, tmp_path):
