@@ -1,12 +1,14 @@
 """Puts a judge through the gate, and says whether an earlier result is still current."""
 
+import json
+
 from django.conf import settings
 
 from analytics.cautions import cautions
 from analytics.covariates import covariates_of
 from analytics.evidence import Evidence, TranscriptEvidence, figures_of, latest_edition
 from analytics.gate_result import CalibrationInputs, GateResult
-from analytics.holdout_tests import log_if_on_holdout
+from analytics.holdout_tests import holdout_inputs, log_test
 from analytics.models import Calibration, CalibrationDetail
 from analytics.panels import StudyPanel, load_panel
 from analytics.stats.estimate import Json
@@ -16,6 +18,7 @@ from analytics.stats.panel import responded
 from judges.models import Judge, JudgeVersion
 from judges.versions import require_current_rubric
 from studies.accounts.models import User
+from studies.bulk import insert_rows
 from studies.computed.cache import computed_once
 from studies.errors import Refusal
 from studies.hashing import content_hash
@@ -45,28 +48,36 @@ def calibrate(study: Study, judge: Judge, actor: User | None = None, *, once: bo
     evidence = _evidence(study, judge, holdout, raters)
     figures = figures_of(evidence)
     ids = dict(User.objects.filter(username__in=raters).values_list("username", "pk"))
-    # The figures are worked out first, since on SQLite this lock keeps raters from saving.
+    tested, result = (
+        holdout_inputs(study, judge, holdout, "calibrate"),
+        _result(study.rubric, figures).as_json(),
+    )
+    detail = {
+        "evidence": evidence.as_json(),
+        "figures": figures,
+        "rater_ids": [ids[name] for name in raters],
+        "transcript_ids": holdout.transcript_ids,
+    }
+    encoded = [json.dumps(each) for each in detail.values()]
+    # All that is done first, since on SQLite this lock keeps raters from saving.
     with locked(study):
         if once and (latest := latest_calibration(judge)) and CalibrationInputs.read(latest.inputs) == inputs:
             raise Refusal(
                 f"{judge.name} has been tested already, as result {latest.pk}, and nothing behind that has changed. "
                 "No further holdout test was spent."
             )
-        log_if_on_holdout(study, judge, holdout, actor, "calibrate")
+        log_test(study, judge, tested, actor, "calibrate")
         calibration = study.calibrations.create(
             judge_version=judge.version,
             inputs=inputs.as_json(),
             decision=figures["gate"]["verdict"],
-            result=_result(study.rubric, figures).as_json(),
+            result=result,
             created_by=actor,
         )
-        CalibrationDetail.objects.create(
-            calibration=calibration,
-            evidence=evidence.as_json(),
-            figures=figures,
-            rater_ids=[ids[name] for name in raters],
-            transcript_ids=holdout.transcript_ids,
-            code_version=settings.VERSION,
+        insert_rows(
+            CalibrationDetail._meta.db_table,
+            ["calibration_id", "code_version", *detail],
+            [(calibration.pk, settings.VERSION, *encoded)],
         )
     return calibration
 
@@ -75,18 +86,22 @@ def latest_calibration(judge: Judge) -> Calibration | None:
     return judge.version.calibrations.order_by("pk").last()
 
 
-def current_calibration(study: Study, judge: Judge) -> Calibration | None:
+def current_calibration(
+    study: Study, judge: Judge, if_unlisted: frozenset[int] | None = None
+) -> Calibration | None:
     """The latest result, unless something that it rests on has changed. This shows no figure, so it is not logged."""
     latest = latest_calibration(judge)
-    return None if latest is None or changed_since(study, latest) else latest
+    return None if latest is None or changed_since(study, latest, if_unlisted) else latest
 
 
-def changed_since(study: Study, calibration: Calibration) -> list[str]:
-    """In words, what the result rested on that is no longer so."""
+def changed_since(
+    study: Study, calibration: Calibration, if_unlisted: frozenset[int] | None = None
+) -> list[str]:
+    """In words, what the result rested on that is no longer so. `if_unlisted` is as for `load_panel`."""
     then = CalibrationInputs.read(calibration.inputs)
     if then.rubric != study.rubric_version.hash:
         return ["the rubric"]
-    now = _inputs_now(study, calibration.judge_version_id)
+    now = _inputs_now(study, calibration.judge_version_id, if_unlisted)
     changed = [name for name in _INPUTS if getattr(now, name) != getattr(then, name)]
     if "ratings" in changed:
         # One more rated transcript moves these hashes too, without anyone having touched them.
@@ -157,9 +172,9 @@ def _evidence(study: Study, judge: Judge, holdout: StudyPanel, raters: list[str]
 
 
 @computed_once
-def _inputs_now(study: Study, version_id: int) -> CalibrationInputs:
+def _inputs_now(study: Study, version_id: int, if_unlisted: frozenset[int] | None) -> CalibrationInputs:
     version = JudgeVersion.objects.get(pk=version_id)
-    return _inputs(study, version, load_panel(study, Split.HOLDOUT, version))
+    return _inputs(study, version, load_panel(study, Split.HOLDOUT, version, if_unlisted=if_unlisted))
 
 
 def _inputs(study: Study, version: JudgeVersion, holdout: StudyPanel) -> CalibrationInputs:

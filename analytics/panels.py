@@ -1,5 +1,6 @@
 """Loads a study's answers into the arrays that the statistics take."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,13 +37,18 @@ def load_panel(
     blind: bool = True,
     pilot: Round | None = None,
     with_unlisted: bool = False,
+    if_unlisted: Container[int] | None = None,
 ) -> StudyPanel:
     """Leaves out a judge's worked examples, and the transcripts that its guidance was written or chosen from.
 
     Callers that show its figures on the holdout must log the test. A jury's answers on the transcripts that it
     was fitted on are the out-of-fold ones. With `pilot`, it holds that round's ratings and no others.
+    With `if_unlisted`, it is as it would be if those transcripts were unlisted, and no others.
     """
+    with_unlisted |= if_unlisted is not None
     ratings, cluster_of, decisions, verdicts = _rows(study, split, version, blind, pilot, with_unlisted)
+    if if_unlisted is not None:
+        ratings = [rating for rating in ratings if rating.transcript_id not in if_unlisted]
     ids = sorted({rating.transcript_id for rating in ratings})
     raters = sorted({rating.rater for rating in ratings})
     rubric = study.rubric.for_rows(rating.packed for rating in ratings)

@@ -166,7 +166,7 @@ def measure(count: int, until: str | None) -> None:
     from calibrant.privacy.scrubbing import scrub_storage
     from calibrant.uploads.importing import ImportOptions, run_import
     from judges.launch import launch
-    from leaderboard.listing.changing import change_listing
+    from leaderboard.listing.changing import change_listing, effects_of
     from runs.control import cancel_run
     from studies.accounts.models import User
     from studies.lifecycle import create_study
@@ -231,11 +231,14 @@ def measure(count: int, until: str | None) -> None:
     with measured("backup", until):
         back_up(settings.HOME / "backup.zip")
     with measured("import more", until):
-        store_transcripts(study, (replace(each, model="") for each in transcripts(count, "b")))
+        store_transcripts(study, (replace(each, model="", unlisted=True) for each in transcripts(count, "b")))
     with measured("import model", until):
         give_model(study, model="given")
     taken = imports_of(study)[0]
-    for action in ("unlist", "list"):
+    with measured("preview listing", until):
+        effects_of(study, taken.transcripts, unlisted=False)
+    # The first listing also draws the sides of their clusters.
+    for action in ("list", "unlist", "list again"):
         with measured(action, until):
             change_listing(study, taken.transcripts, unlisted=action == "unlist", reason="To be measured.")
     with measured("import undo", until):

@@ -1,11 +1,13 @@
-"""Inserts many rows without making a model instance of each, which would take most of the time."""
+"""Writes many rows without making a model instance of each, which would take most of the time."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 T = TypeVar("T")
 
@@ -15,6 +17,14 @@ _ROWS_AT_ONCE = 200
 def batches_of(values: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     """A query can take only so many parameters."""
     return (values[start : start + size] for start in range(0, len(values), size))
+
+
+def id_list(ids: Sequence[int]) -> RawSQL:
+    """For `__in`, as one parameter, since there may be more of them than a query can take."""
+    if connection.vendor == "postgresql":
+        # Its planner counts an array's elements, and would guess 100 for JSON's.
+        return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)])
 
 
 def insert_rows(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

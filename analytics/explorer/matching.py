@@ -1,13 +1,10 @@
 """From a selection to its transcripts."""
 
-import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from django.db import connection
 from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
 
 from analytics.explorer.exploration import Exploration, explore
 from analytics.explorer.findings import missed_risk, score_titles, scored_items
@@ -19,6 +16,7 @@ from analytics.stats.estimate import DECIMALS, Floats, Integers, Mask
 from annotate.effective_ratings import effective_ratings, review_ratings
 from annotate.models import Assignment
 from studies.accounts.models import User
+from studies.bulk import id_list
 from studies.computed.cache import computed_once
 from studies.errors import InputError
 from studies.models import Split, Study
@@ -39,12 +37,7 @@ def selected_transcripts(
 
 
 def transcripts_with_ids(study: Study, ids: list[int]) -> QuerySet[Transcript]:
-    # As one parameter, since there may be more of them than a query can take.
-    each = RawSQL("SELECT value FROM json_each(%s)", [json.dumps(ids)])
-    if connection.vendor == "postgresql":
-        # Its planner counts an array's elements, and would guess 100 for JSON's.
-        each = RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, ids)) + "}"])
-    return study.transcripts.filter(pk__in=each)
+    return study.transcripts.filter(pk__in=id_list(ids))
 
 
 def matching(exploration: Exploration, selection: Selection) -> Mask:

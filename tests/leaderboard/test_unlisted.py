@@ -5,6 +5,8 @@ import json
 import re
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from analytics.calibration import calibrate, current_calibration
@@ -25,8 +27,10 @@ from calibrant.uploads.importing import ImportOptions, run_import
 from judges.examples import Example, frozen_examples
 from judges.models import Verdict
 from leaderboard.listing.changing import change_listing, effects_of
+from leaderboard.listing.effects import GateState
 from leaderboard.publish import draft, publish
 from leaderboard.standing import standing_of
+from simulation.conversations.pending import simulation_locked
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
 from studies.holdout import has_been_seen
@@ -197,6 +201,42 @@ def test_unlisting_an_import_restores_the_pass_that_its_rating_lapsed(rated_stud
     assert current_calibration(study, judge)
     limits = " ".join(draft(study, None).content["limits"])
     assert "leave out of every figure: 4." in limits and "production" not in limits
+
+
+@pytest.mark.parametrize("unlisted", [True, False])
+def test_a_preview_only_reads_and_says_what_then_happens(rated_study, unlisted):
+    study, judge = rated_study, passing_judge(rated_study)
+    calibrate(study, judge)
+    store_transcripts(study, [record(f"u{n}", model="new", unlisted=True) for n in range(6)])
+    add_ratings(study, "rater-a", {"u0": WORST})
+    some = study.transcripts.filter(key__endswith="0")
+    if not unlisted:
+        change_listing(study, some, unlisted=True, reason=REASON)
+        some = study.transcripts.all()
+    with CaptureQueriesContext(connection) as made:
+        said = effects_of(study, some, unlisted=unlisted)
+    assert {each["sql"].split()[0] for each in made} == {"SELECT"}
+    assert change_listing(study, some, unlisted=unlisted, reason=REASON) == said
+    passing = {judge.name} if current_calibration(study, judge) else set()
+    assert said.after == GateState(len(load_panel(study, "holdout").transcript_ids), passing) != said.before
+    for row in said.rows:
+        own = study.transcripts.filter(configuration__model=row.configuration)
+        counts = [own.filter(**each).count() for each in ({"unlisted": False}, {"unlisted": True})]
+        assert [row.listed, row.unlisted, row.omitted] == [*counts, own.exclude(omission=None).count()]
+
+
+def test_a_listing_counts_what_came_just_before_its_lock(study, monkeypatch):
+    def after_another_import(study):
+        store_transcripts(study, [record("late", model="bot", unlisted=True)])
+        return simulation_locked(study)
+
+    store_transcripts(study, [record(key, model="bot", unlisted=True) for key in "ab"])
+    monkeypatch.setattr("leaderboard.listing.changing.simulation_locked", after_another_import)
+    chosen = study.transcripts.filter(key__in="ab")
+    with pytest.raises(InputError, match="needs a reason"):
+        change_listing(study, chosen, unlisted=False)
+    change_listing(study, chosen, unlisted=False, reason=REASON)
+    assert study.transcripts.get(omission__reason=REASON).key == "late"
 
 
 def test_listing_only_the_best_is_made_public_until_the_rest_follow(study):
