@@ -4,6 +4,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from itertools import combinations
+from typing import NamedTuple
 
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
@@ -18,6 +19,12 @@ from studies.transcripts.models import Exposure, Transcript
 State = Assignment.State
 # The states in which a transcript has, or is going to get, this person's rating.
 HOLDING = (State.OPEN, State.DONE, State.TOP_UP)
+
+
+class _Place(NamedTuple):
+    transcript_id: int
+    rater_id: int
+    position: float
 
 
 def reopen(assignments: QuerySet[Assignment]) -> int:
@@ -99,18 +106,16 @@ class Allocator:
         for pk in sorted(short, key=lambda pk: len(takers[pk])):
             while takers[pk] and len(self.holders[pk]) < wanted(pk):
                 made.append(self._deal(pk, takers[pk]))
-        returned = Assignment.objects.filter(pk__in=[assignment.pk for assignment in made if assignment.pk])
+        returned = Assignment.objects.filter(
+            pk__in=[self.withdrawn[place[:2]] for place in made if place[:2] in self.withdrawn]
+        )
         if self.round.is_review:
             returned.update(round=self.round)
         reopen(returned)
-        made = [assignment for assignment in made if not assignment.pk]
+        made = [place for place in made if place[:2] not in self.withdrawn]
         # Ids in random order, so that they say nothing of a transcript's model.
-        made.sort(key=lambda assignment: assignment.position)
-        insert_like(
-            Assignment(study_id=self.round.study_id, round=self.round),
-            ["transcript_id", "rater_id", "position"],
-            ((each.transcript_id, each.rater_id, each.position) for each in made),
-        )
+        made.sort(key=lambda place: place.position)
+        insert_like(Assignment(study_id=self.round.study_id, round=self.round), _Place._fields, made)
         return sum(wanted(pk) - len(self.holders[pk]) for pk in short)
 
     def replace(self, assignment: Assignment) -> None:
@@ -122,7 +127,13 @@ class Allocator:
             and unfinished.update(state=State.WITHDRAWN)
         ):
             self.holders[assignment.transcript_id].remove(assignment.rater_id)
-            self._deal(assignment.transcript_id, takers).save()
+            place = self._deal(assignment.transcript_id, takers)
+            Assignment(
+                pk=self.withdrawn.get(place[:2]),
+                study_id=self.round.study_id,
+                round=self.round,
+                **place._asdict(),
+            ).save()
 
     def _takers(self, transcript_id: int) -> list[int]:
         free = [rater for rater in self.avoids if (transcript_id, rater) not in self.barred]
@@ -133,22 +144,17 @@ class Allocator:
         )
         return [rater for rater in free if self.avoids[rater].isdisjoint(topics)]
 
-    def _deal(self, transcript_id: int, takers: list[int]) -> Assignment:
+    def _deal(self, transcript_id: int, takers: list[int]) -> _Place:
         others = self.holders[transcript_id]
         self.draw.shuffle(takers)
+        least = min(map(self.load.__getitem__, takers))
         rater = min(
-            takers, key=lambda pk: (self.load[pk], sum(self.overlap[frozenset((pk, o))] for o in others))
+            [pk for pk in takers if self.load[pk] == least],
+            key=lambda pk: sum(self.overlap[frozenset((pk, other))] for other in others),
         )
         takers.remove(rater)
         self.load[rater] += 1
         self.overlap.update(frozenset((rater, other)) for other in others)
         self.barred.add((transcript_id, rater))
         others.append(rater)
-        return Assignment(
-            pk=self.withdrawn.get((transcript_id, rater)),
-            study_id=self.round.study_id,
-            round=self.round,
-            transcript_id=transcript_id,
-            rater_id=rater,
-            position=self.draw.uniform(self.front.get(rater, 0), 1),
-        )
+        return _Place(transcript_id, rater, self.draw.uniform(self.front.get(rater, 0), 1))
