@@ -9,10 +9,10 @@ from django import forms
 from django.db.models import QuerySet
 
 from annotate.blind_views import reread_in, start_edition
-from annotate.holding_saves import hold_all_saves
+from annotate.holding_saves import hold_new_assignments, hold_saves
 from annotate.view_changes import Affected, ViewChange
 from runs.quiet import require_no_batches, require_no_calls
-from studies.bulk import batches_of
+from studies.bulk import id_list
 from studies.errors import InputError
 from studies.files.notes import quoted
 from studies.lifecycle import locked
@@ -20,10 +20,10 @@ from studies.models import Study
 from studies.transcripts.imports import find_import, imports_of
 from studies.transcripts.models import Configuration, NameSearch, Transcript
 from studies.transcripts.names import read_names
+from studies.transcripts.padding import pad_for_configuration, unpadded
 
 NAMES = ("model", "provider", "prompt", "reasoning", "release")
 _MAX_NAME = 200
-_BATCH = 900
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
             raise InputError(f"The {name} can have up to {_MAX_NAME} printable characters.")
     before, chosen = read_names(study.pk), _chosen(study, number, keys)
     change = ViewChange(before, before, Configuration(**names))
-    _affected(study, chosen, change)
+    since = None if _affected(study, chosen, change) is None else change.after.edition
+    pad_for_configuration(chosen, study.configurations.filter(**names).first(), since)
     with locked(study):
         chosen = _chosen(study, number, keys)
         ids = list(chosen.values_list("pk", flat=True))
@@ -83,13 +84,18 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
             )
         if (before := read_names(study.pk)) != change.before:
             change = ViewChange(before, before, configuration)
-        hold_all_saves(study)
+        hold_new_assignments(study)
         affected = _affected(study, chosen, change)
         since = None if affected is None else change.after.edition
-        for batch in batches_of(ids, _BATCH):
-            Transcript.objects.filter(pk__in=batch).update(configuration=configuration, model_since=since)
+        Transcript.objects.filter(pk__in=id_list(ids)).update(
+            configuration=configuration, model_since=since, **unpadded()
+        )
         NameSearch.objects.filter(study=study).delete()
-        rated = [] if affected is None else start_edition(study, change, affected)
+        rated = []
+        if affected is not None:
+            # Last, so that on PostgreSQL saves do not wait for the update.
+            hold_saves(study.assignments.all())
+            rated = start_edition(study, change, affected)
     return Given(configuration, len(ids), len(reread_in(study, change, rated)))
 
 

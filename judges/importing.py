@@ -7,7 +7,7 @@ from judges.juries.freezing import carry_juries
 from judges.models import JudgeVersion, Verdict
 from judges.verdicts import packed_verdicts
 from judges.versions import freeze_version, name_version
-from studies.bulk import insert_like
+from studies.bulk import id_list, insert_like
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.importing import ImportResult
@@ -28,7 +28,8 @@ class VerdictImport:
     def store(self, result: ImportResult) -> None:
         study, name = self.study, self.name
         with locked(study):
-            if self._earlier() != self.earlier:
+            still_there = study.transcripts.filter(pk__in=id_list(list(self.rows))).count()
+            if self._earlier() != self.earlier or still_there < len(self.rows):
                 self._work_out()
             result.include(self.counts)
             if self.is_unchanged:
@@ -55,7 +56,7 @@ class VerdictImport:
         rubrics = rubrics_for(self.study.rubric, (sheet.transcript_id for sheet in self.sheets))
         self.earlier, self.counts = self._earlier(), ImportResult()
         stored = packed_verdicts(self.earlier[0]) if self.earlier else {}
-        self.rows = rows = dict(stored)
+        rows = dict(stored)
         for sheet in self.sheets:
             before, rubric = rows.get(sheet.transcript_id), rubrics[sheet.transcript_id]
             if before is not None:
@@ -65,6 +66,8 @@ class VerdictImport:
             rows[sheet.transcript_id] = pack(sheet.codes(rubric))
             self.counts.count(before, rows[sheet.transcript_id])
         self.is_unchanged = rows == stored
+        # In the order of their indexes, they are stored sooner.
+        self.rows = dict(sorted(rows.items()))
         keys = dict(self.study.transcripts.values_list("pk", "key"))
         if rows.keys() - keys.keys():
             raise InputError("An import of transcripts was undone while the file was read. Import it again.")

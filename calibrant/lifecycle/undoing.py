@@ -7,9 +7,8 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from django.db import connection
-from django.db.models import Exists, F, ForeignKey, OuterRef, QuerySet
+from django.db.models import BigIntegerField, Exists, ExpressionWrapper, F, ForeignKey, OuterRef, QuerySet
 
-from analytics.explorer.matching import transcripts_with_ids
 from analytics.judge_tests.params import KIND as JUDGE_TEST
 from analytics.judge_tests.params import JudgeTestParams
 from annotate.holding_saves import hold_saves
@@ -24,6 +23,8 @@ from runs.erasing import erase_replies
 from runs.models import Call, Run, WorkItem
 from runs.quiet import require_no_batches, require_no_calls
 from studies.activity.models import Entry
+from studies.bulk import id_list
+from studies.committed_imports import between_imports
 from studies.errors import InputError
 from studies.hidden import Discarded, Hidden, discarding, stand_in_for
 from studies.holdings import Table, delete_rows, links_of, paths_to_study, target_of
@@ -48,10 +49,9 @@ _THEN = "undo the import"
 
 def losses_of(study: Study, taken: Import) -> list[str]:
     """Raises if it cannot be undone."""
-    _require_untouched(study, taken, taken.transcripts)
-    assigned = Assignment.objects.filter(
-        transcript__in=taken.transcripts, state=Assignment.State.OPEN
-    ).count()
+    ids = _ids_of(study, taken)
+    _require_untouched(study, taken, ids)
+    assigned = _about(ids, Assignment.objects.filter(state=Assignment.State.OPEN)).count()
     return [
         f"Transcripts that are deleted: {taken.count:,}.",
         *[f"Assignments that no rater has begun, which are taken back: {assigned:,}."] * bool(assigned),
@@ -69,35 +69,51 @@ def undo_import(study: Study, taken: Import) -> None:
 
 
 def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
+    # Only its transcripts' configurations can change, so the rest is read before the lock.
+    ids = _ids_of(study, taken)
+    transcripts = _about(ids, study.transcripts.all(), "pk")
+    vignettes = set(transcripts.values_list("vignette", flat=True).distinct())
     with locked(study), ExitStack() as step:
+        if not study.transcripts.filter(pk__in=ids[:1]).exists():
+            return
         owner = None
         if hidden:
             with suppress(Discarded):
                 step.enter_context(hidden.step())
                 owner = hidden.study
-        # By id, since each search for them by their time would read all of the study's.
-        transcripts = transcripts_with_ids(study, list(taken.transcripts.values_list("pk", flat=True)))
         # A first save that is under way ends before the check, and a later one finds nothing.
-        hold_saves(Assignment.objects.filter(transcript__in=transcripts))
+        hold_saves(_about(ids, Assignment.objects.all()))
         if connection.features.has_select_for_update:
             # Or a rater who opens one meanwhile adds an assignment, and a line to the log, that point to it.
             list(transcripts.select_for_update().values_list("pk"))
-        _require_untouched(study, taken, transcripts)
-        configurations, vignettes = (
-            set(transcripts.values_list(name, flat=True).distinct()) for name in ("configuration", "vignette")
-        )
-        rounds = list(study.rounds.filter(transcripts__in=transcripts, is_review=False).distinct())
-        _forget_calls(study, transcripts)
+        _require_untouched(study, taken, ids)
+        configurations = set(transcripts.values_list("configuration", flat=True).distinct())
+        drawn = _about(ids, Round.transcripts.through.objects.all())
+        rounds = list(study.rounds.filter(pk__in=drawn.values("round"), is_review=False))
+        _forget_calls(study, ids)
         forget_exports([study])
-        Entry.objects.filter(transcript__in=transcripts).update(
-            former_transcript=F("transcript"), transcript=None
-        )
+        _about(ids, Entry.objects.all()).update(former_transcript=F("transcript"), transcript=None)
         for link in _links_to_transcripts():
-            delete_rows(_rows_linking(link, transcripts))
+            delete_rows(_rows_linking(link, ids))
         _remove(transcripts, owner)
         if study.edition > 1:
             study.transcripts.filter(adopted_at=taken.at).update(adopted_at=None)
         _delete_emptied(study, rounds, configurations, vignettes, owner)
+
+
+def _ids_of(study: Study, taken: Import) -> list[int]:
+    return between_imports(study, lambda: sorted(taken.transcripts.values_list("pk", flat=True)))
+
+
+def _about(ids: list[int], rows: QuerySet[Any], link: str = "transcript") -> QuerySet[Any]:
+    """Found by the range of `ids`, which are in order. Most tables have no row in it, and so cost nothing."""
+    first, last = (ids[0], ids[-1]) if ids else (0, 0)
+    nearby = rows.filter(**{f"{link}__gte": first, f"{link}__lte": last})
+    if len(ids) == last - first + 1:
+        return nearby
+    # Others were stored in between. As a sum, or SQLite would look up each id.
+    linked = ExpressionWrapper(F(link) + 0, BigIntegerField())
+    return nearby.alias(linked=linked).filter(linked__in=id_list(ids))
 
 
 def _remove(rows: QuerySet[Any], hidden_owner: Study | None) -> None:
@@ -107,10 +123,10 @@ def _remove(rows: QuerySet[Any], hidden_owner: Study | None) -> None:
         delete_rows(rows)
 
 
-def _require_untouched(study: Study, taken: Import, transcripts: QuerySet[Transcript]) -> None:
+def _require_untouched(study: Study, taken: Import, ids: list[int]) -> None:
     companion = companion_of(study)
-    ratings = Rating.objects.filter(assignment__transcript__in=transcripts)
-    verdicts = Verdict.objects.filter(transcript__in=transcripts, failed=False)
+    ratings = Rating.objects.filter(assignment__in=_about(ids, Assignment.objects.all()))
+    verdicts = _about(ids, Verdict.objects.filter(failed=False))
     uses = {
         "rated": ratings.exclude(revision=None).values("assignment__transcript"),
         "begun by a rater": ratings.filter(revision=None).values("assignment__transcript"),
@@ -119,24 +135,24 @@ def _require_untouched(study: Study, taken: Import, transcripts: QuerySet[Transc
     counts = {use: rows.distinct().count() for use, rows in uses.items()}
     if companion:
         counts["scanned for awareness"] = companion.transcripts.filter(
-            key__in=transcripts.values("key")
+            key__in=_about(ids, study.transcripts.all(), "pk").values("key")
         ).count()
     if not any(counts.values()):
         for link in _links_to_transcripts():
             if link.model not in (*_GO_WITH_IT, Entry):
                 user = (link.model._meta.auto_created or link.model)._meta  # type: ignore[union-attr]
-                rows = _rows_linking(link, transcripts).values(link.name)
+                rows = _rows_linking(link, ids).values(link.name)
                 counts[f"used in {user.verbose_name_plural}"] = rows.distinct().count()
     if found := [f"{count:,} {use}" for use, count in counts.items() if count]:
         raise InputError(
             f"Import {taken.id} cannot be undone. Of its {taken.count:,} transcripts: {', '.join(found)}. "
             "They can still be erased."
         )
-    items = _judging_items(study, transcripts)
+    items = _judging_items(study, ids)
     waiting = items.filter(state=WorkItem.State.PENDING, run__state__in=[Run.State.RUNNING, Run.State.PAUSED])
     if item := waiting.first():
         raise InputError(f"Run {item.run_id} is to judge some of them. Cancel it, and then {_THEN}.")
-    tests = [run.pk for run in _judge_tests(study, transcripts)]
+    tests = [run.pk for run in _judge_tests(study, ids)]
     runs = study.runs.filter(pk__in=[*items.values_list("run", flat=True).distinct(), *tests])
     require_no_calls(runs, _THEN)
     require_no_batches(runs, _THEN)
@@ -147,32 +163,30 @@ def _links_to_transcripts() -> list[ForeignKey[Any, Any]]:
     return [link for table in tables for link in links_of(table) if target_of(link) is Transcript]
 
 
-def _rows_linking(link: ForeignKey[Any, Any], transcripts: QuerySet[Transcript]) -> QuerySet[Any]:
-    return link.model._base_manager.filter(**{f"{link.name}__in": transcripts})
+def _rows_linking(link: ForeignKey[Any, Any], ids: list[int]) -> QuerySet[Any]:
+    return _about(ids, link.model._base_manager.all(), link.name)
 
 
-def _judging_items(study: Study, transcripts: QuerySet[Transcript]) -> QuerySet[WorkItem]:
+def _judging_items(study: Study, ids: list[int]) -> QuerySet[WorkItem]:
     runs = study.runs.filter(judging__isnull=False)
-    return WorkItem.objects.filter(run__in=runs, subject_id__in=transcripts.values("pk"))
+    return _about(ids, WorkItem.objects.filter(run__in=runs), "subject_id")
 
 
-def _judge_tests(study: Study, transcripts: QuerySet[Transcript]) -> list[Run]:
+def _judge_tests(study: Study, ids: list[int]) -> list[Run]:
     return [
         run
         for run in study.runs.filter(kind=JUDGE_TEST)
-        if transcripts.filter(
-            pk__in=[case.transcript for case in JudgeTestParams.read(run.params).cases if case.transcript]
-        ).exists()
+        if not {case.transcript for case in JudgeTestParams.read(run.params).cases}.isdisjoint(ids)
     ]
 
 
-def _forget_calls(study: Study, transcripts: QuerySet[Transcript]) -> None:
+def _forget_calls(study: Study, ids: list[int]) -> None:
     """Failed ones may quote a transcript, and a retry would look for it. A run keeps its total spend."""
-    items = _judging_items(study, transcripts)
+    items = _judging_items(study, ids)
     erase_replies(items)
     for rows in (BatchRequest.objects.filter(item__in=items), Call.objects.filter(item__in=items), items):
         delete_rows(rows)
-    for run in _judge_tests(study, transcripts):
+    for run in _judge_tests(study, ids):
         cancel_run(run)
         erase_replies(run.items.all())
 

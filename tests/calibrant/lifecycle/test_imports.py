@@ -19,12 +19,15 @@ from runs.endpoints import define_endpoint
 from studies.accounts.models import User
 from studies.activity.models import Entry
 from studies.errors import InputError
+from studies.lifecycle import create_study
 from studies.models import Split
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
+from studies.transcripts.models import Transcript
 from tests.support.rating import Tab, clinician
 from tests.support.studies import (
+    RUBRIC,
     add_ratings,
     add_transcripts,
     add_verdicts,
@@ -82,6 +85,20 @@ def test_work_on_any_transcript_stops_an_undo(study):
         with pytest.raises(InputError, match=why):
             undo_import(study, taken)
     assert study.transcripts.count() == 5
+
+
+def test_an_undo_leaves_what_another_study_stored_between_its_transcripts(study):
+    other = create_study("other", RUBRIC)
+    for each, prefix in [(study, "a"), (other, "t"), (study, "b")]:
+        add_transcripts(each, 1, prefix=prefix)
+    study.transcripts.update(created_at=study.created_at)
+    add_ratings(other, "a", {"t0": answers()})
+    add_verdicts(other, "outside", {"t0": answers()})
+    [taken] = imports_of(study)
+    for _ in range(2):
+        undo_import(study, taken)
+    assert list(Transcript.objects.values_list("key", flat=True)) == ["t0"]
+    assert other.assignments.count() == other.judges.get().version.verdicts.count() == 1
 
 
 def test_the_page_asks_and_then_takes_back_what_nobody_has_begun(study, lead):

@@ -6,28 +6,44 @@ from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from annotate import given_models
 from annotate.models import Answer
 from calibrant import periodic
 from calibrant.lifecycle import undoing
 from calibrant.lifecycle.copying import copy_study
 from calibrant.privacy import scrubbing
 from calibrant.privacy.erasure import erase_transcripts
+from judges.importing import VerdictImport
+from judges.models import Verdict
 from studies.accounts.members import studies_of
 from studies.activity.models import Entry
-from studies.hidden import hidden_studies
+from studies.errors import InputError
+from studies.hidden import hidden_studies, stand_in_for
 from studies.holdout import has_been_seen, log_holdout_test
 from studies.lifecycle import create_study
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
+from studies.transcripts import padding
+from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Configuration, Transcript
 from tests.support.rating import Tab, clinician, counted
 from tests.support.stopping import between_steps, kill_between_steps, site_on_this_database
-from tests.support.studies import RUBRIC, add_ratings, add_transcripts, member, record, varied_answers
+from tests.support.studies import (
+    RUBRIC,
+    add_ratings,
+    add_transcripts,
+    add_verdicts,
+    member,
+    record,
+    varied_answers,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -81,6 +97,41 @@ def test_an_import_is_undone_at_once_and_its_rows_are_deleted_afterwards(rated, 
     undoing.undo_import(rated, imports_of(rated)[0])
     assert seen == [(3, 1)] and not hidden_studies()
     assert (Transcript.objects.count(), Configuration.objects.count(), rated.clusters.count()) == (3, 1, 5)
+
+
+def test_verdicts_are_not_stored_on_transcripts_that_were_undone_while_they_were_read(study, monkeypatch):
+    def undo_and_store(self, result):
+        # Its rows are hidden, and not yet deleted.
+        undoing._undo(study, imports_of(study)[0], stand_in)
+        store(self, result)
+
+    add_transcripts(study, 2)
+    store, stand_in = VerdictImport.store, stand_in_for(study)
+    monkeypatch.setattr(VerdictImport, "store", undo_and_store)
+    with pytest.raises(InputError, match="was undone"):
+        add_verdicts(study, "outside", varied_answers(2))
+    assert not Verdict.objects.exists()
+
+
+def test_room_that_is_made_for_a_model_changes_nothing_that_is_read(study, monkeypatch):
+    def read():
+        return [(each.metadata, each.configuration_id, blind_view(each)) for each in study.transcripts.all()]
+
+    def stored():
+        return set(study.transcripts.values_list(Cast("metadata", TextField()), flat=True))
+
+    add_transcripts(study, 1, prefix="named")
+    store_transcripts(study, [record(key, "I am Zorblax.", metadata={"age": 30}) for key in "ab"])
+    Tab(clinician(study), study), Tab(clinician(study, "second"), study)
+    monkeypatch.setattr(padding, "FEW", 1)
+    before, text = read(), stored()
+    with monkeypatch.context() as dying, pytest.raises(ZeroDivisionError):
+        dying.setattr(given_models, "locked", lambda _: 1 / 0)
+        given_models.give_model(study, model="Zorblax")
+    assert read() == before and (stored() != text) == (connection.vendor == "sqlite")
+    assert study.transcripts.filter(metadata__age=30).count() == 2
+    assert given_models.give_model(study, model="Zorblax").count == 2
+    assert stored() == text and "Zorblax" not in str(read())
 
 
 @pytest.mark.on_one_database
