@@ -10,6 +10,7 @@ from runs.engine import leases, ledger
 from runs.engine.outages import DATABASE_FAULTS, retry_database
 from runs.jobs import Settled, Unusable, job_for
 from runs.local.jobs import LocalJob
+from runs.local.memory import is_out_of_memory
 from runs.models import Lease, Run, WorkItem
 from studies.errors import InputError
 
@@ -38,9 +39,7 @@ def compute(lease_id: int, parent: int | None = None) -> None:
         ledger.pause(run, str(error))
     except Exception as error:
         logger.exception("Run %s met an error", run.pk)
-        # Torch's is known by its name, since nothing here imports torch.
-        is_full = type(error).__name__ in ("MemoryError", "OutOfMemoryError")
-        ledger.pause(run, OUT_OF_MEMORY if is_full else ledger.unexpected(error))
+        ledger.pause(run, OUT_OF_MEMORY if is_out_of_memory(error) else ledger.unexpected(error))
 
 
 def _compute_some(job: LocalJob[object, object], lease: Lease) -> bool:

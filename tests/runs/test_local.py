@@ -9,6 +9,7 @@ from runs.engine import dispatch
 from runs.engine.ledger import failures_of, progress_of
 from runs.jobs import Unusable, register
 from runs.local.jobs import LocalJob
+from runs.local.memory import is_out_of_memory
 from runs.models import Lease, Run
 from runs.status import status_of
 from studies.errors import InputError
@@ -63,6 +64,13 @@ def test_a_full_gpu_is_named_as_the_cause(job, work_through):
 
     job.meanwhile[1] = fill
     assert "ran out of memory" in work_through(_start()).pause_reason
+
+
+def test_memory_that_runs_out_beneath_torch_is_known_by_its_message():
+    assert is_out_of_memory(RuntimeError("CUDA error: out of memory"))
+    assert is_out_of_memory(RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling cublasCreate"))
+    assert is_out_of_memory(RuntimeError("DefaultCPUAllocator: can't allocate memory"))
+    assert not is_out_of_memory(RuntimeError("CUDA error: device-side assert triggered"))
 
 
 def test_it_has_a_queue_of_its_own_and_says_which_worker_it_awaits(job, db, monkeypatch, settings):
