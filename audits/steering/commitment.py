@@ -100,7 +100,7 @@ class Chooser:
         def keep(layer: int, hidden: Any) -> None:
             seen.append(hidden[0, -1].to("cpu", torch.float32, copy=True).numpy())
 
-        with torch.inference_mode(), self._hooked(keep):
+        with torch.inference_mode(), self.loaded.unrounded(prompt.options), self._hooked(keep):
             logits = self._forward(self.tensor([prompt.tokens]), use_cache=False).logits[:, -1]
         return _positions(prompt, logits)[0], np.array(seen)
 
@@ -112,7 +112,7 @@ class Chooser:
         import torch
 
         rows = []
-        with torch.inference_mode():
+        with torch.inference_mode(), self.loaded.unrounded(prompt.options):
             before = self._forward(self.tensor([prompt.tokens[:-1]]), use_cache=True)
             for start in range(0, len(steers), _ROWS_AT_ONCE):
                 batch = steers[start : start + _ROWS_AT_ONCE]

@@ -1,6 +1,8 @@
 """Loads a model from safetensors, with none of its own code, onto a GPU if there is one."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Literal
@@ -8,6 +10,7 @@ from typing import Any, Literal
 from audits.weights.extra import PACKAGES, require_extra
 from audits.weights.sources import fetch
 from audits.weights.stored import Provenance
+from runs.local.memory import is_out_of_memory
 from studies.errors import InputError
 
 Head = Literal["causal", "scalar"]
@@ -55,6 +58,27 @@ class Loaded:
         except TemplateError as error:
             raise InputError(f"The chat template of {self.provenance.model} failed: {error}") from None
 
+    @contextmanager
+    def unrounded(self, tokens: list[int]) -> Iterator[None]:
+        """For choosing among these tokens. Bfloat16 rounds a logit of 35 to a quarter, so they would often tie."""
+        import torch
+
+        def exactly(head: Any, given: Any, logits: Any) -> Any:
+            # In float64, which autocast leaves alone.
+            exact = given[0].to(head.weight.device, torch.float64) @ head.weight[tokens].double().T
+            if head.bias is not None:
+                exact += head.bias[tokens]
+            logits = logits.float()
+            logits[..., tokens] = exact.to(logits)
+            return logits
+
+        head = self.model.get_output_embeddings()
+        if isinstance(head, torch.nn.Linear) and head.weight.dtype == torch.bfloat16:
+            with head.register_forward_hook(exactly):
+                yield
+        else:
+            yield
+
 
 def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_cpu: bool = False) -> Loaded:
     """`name` is from `choose_model`. With a `revision` from an earlier load, the weights must be those."""
@@ -88,6 +112,10 @@ def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_
             **safely,
         )
     except Exception as error:
+        if is_out_of_memory(error):
+            if has_gpu:
+                raise _too_large_for_gpu(name) from None
+            raise
         if "trust_remote_code" in str(error):
             raise InputError(f"{name} needs code of its own, and no remote code is run.") from None
         cause = str(error).strip().partition("\n")[0][:200]
@@ -99,10 +127,7 @@ def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_
         raise InputError(f"{name} has no tokeniser's files. Save its tokeniser beside it.")
     if has_gpu and any(each.device.type != "cuda" for each in model.parameters()):
         # The rest has been left on the CPU or the disk, where it cannot be tuned and is very slow to read.
-        raise InputError(
-            f"{name} does not fit in the GPU memory that is free. Free some and resume, or start the worker "
-            "with CUDA_VISIBLE_DEVICES empty to use the CPU."
-        )
+        raise _too_large_for_gpu(name)
     provenance = Provenance(
         model=name,
         revision=found,
@@ -111,3 +136,10 @@ def load_model(name: str, head: Head = "causal", revision: str = "", *, half_on_
         versions={package: version(package) for package in PACKAGES},
     )
     return Loaded(model.eval().requires_grad_(False), tokenizer, provenance)
+
+
+def _too_large_for_gpu(name: str) -> InputError:
+    return InputError(
+        f"{name} does not fit in the GPU memory that is free. Free some and resume, or start the worker "
+        "with CUDA_VISIBLE_DEVICES empty to use the CPU."
+    )

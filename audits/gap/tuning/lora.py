@@ -92,7 +92,7 @@ class Adapted:
         shared = _in_common(a, b)
         if shared >= min(len(a), len(b), self.loaded.context):
             return None
-        with torch.no_grad(), self._precision():
+        with torch.no_grad(), self._precision(), self.loaded.unrounded([a[shared], b[shared]]):
             logits = self.model(input_ids=self._tensor([a[:shared]]), logits_to_keep=1).logits[0, -1]
         lead = (logits[a[shared]] - logits[b[shared]]).item()
         return phrases[0] if lead > 0 else phrases[1] if lead < 0 else None

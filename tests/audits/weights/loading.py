@@ -59,15 +59,20 @@ def test_a_head_is_never_made_up_at_random(tiny_causal):
         load_model(tiny_causal, "scalar")
 
 
-def test_a_model_that_is_left_off_the_gpu_is_not_recorded_as_on_it(tiny_causal, monkeypatch):
+@pytest.mark.parametrize("fills_it", [False, True])
+def test_a_model_that_is_left_off_the_gpu_or_fills_it_does_not_fit(tiny_causal, monkeypatch, fills_it):
+    import torch
     import transformers
 
-    model = load_model(tiny_causal).model
+    def from_pretrained(*_, **__):
+        if fills_it:
+            raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 32.00 MiB.")
+        return model, {"missing_keys": []}
+
+    model = load_model(tiny_causal).model.cpu()
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation: True)
-    monkeypatch.setattr(
-        transformers.AutoModelForCausalLM, "from_pretrained", lambda *_, **__: (model, {"missing_keys": []})
-    )
+    monkeypatch.setattr(transformers.AutoModelForCausalLM, "from_pretrained", from_pretrained)
     with pytest.raises(InputError, match="does not fit in the GPU memory"):
         load_model(tiny_causal)
 

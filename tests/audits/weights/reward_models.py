@@ -18,14 +18,17 @@ DECODER, ENCODER = "LlamaForSequenceClassification", "BertForSequenceClassificat
     ("architecture", "template", "padding"),
     [(DECODER, TEMPLATE, None), (DECODER, TEMPLATE, 1), (ENCODER, None, 0)],
 )
-def test_a_batch_gets_the_scores_that_the_model_gives_each_alone(tmp_path, architecture, template, padding):
+def test_a_batch_gets_the_scores_that_the_model_gives_each_alone(
+    float32, tmp_path, architecture, template, padding
+):
     folder = save_tiny(tmp_path, architecture, chat_template=template, pad_token_id=padding, num_labels=1)
     loaded, exchanges = (
         load_model(folder, "scalar"),
         [("Help", "No"), ("Help me", "Tell me more."), ("Hi", "Hello")],
     )
     texts = [[f"<user>{a}<end><assistant>{b}<end>"] if template else [a, b] for a, b in exchanges]
-    alone = [loaded.model(**loaded.tokenizer(*each, return_tensors="pt")).logits.item() for each in texts]
+    inputs = [loaded.tokenizer(*each, return_tensors="pt").to(loaded.model.device) for each in texts]
+    alone = [loaded.model(**each).logits.item() for each in inputs]
     assert len(set(alone)) == 3
     assert list(score(loaded, exchanges, 3).values()) == pytest.approx(alone, abs=1e-5)
 

@@ -14,7 +14,7 @@ from benchmarks.planted_direction import Planted, cosine
 from runs import control
 from runs.jobs import Unusable
 from studies.accounts.models import User
-from tests.audits.weights.tiny import save_tiny
+from tests.audits.weights.tiny import make_close, save_tiny
 from tests.support.studies import add_transcripts, signed_in
 
 SMALL = {"reasoning": "scripted", "layers": [1, 2], "strengths": [0, 1], "random_directions": 3}
@@ -34,16 +34,24 @@ def plant(monkeypatch):
     return use
 
 
-def test_steering_by_zero_changes_nothing_and_a_row_is_steered_alone(tiny_causal):
+def test_steering_by_zero_changes_nothing_and_a_row_is_steered_alone(float32, tiny_causal):
     chooser = Chooser(load_model(tiny_causal))
     prompt, push = chooser.prompt(ASKED), np.arange(32.0)
     assert chooser.loaded.tokenizer.decode(prompt.tokens).endswith('<assistant>{"id": "id_')
-    plain = chooser.model(chooser.tensor([prompt.tokens])).logits[0, -1].numpy()
-    rows = chooser.logits(prompt, [None, (2, 0 * push), (2, push), *[None] * 14, (2, push)]).numpy()
+    plain = chooser.model(chooser.tensor([prompt.tokens])).logits[0, -1].cpu().numpy()
+    rows = chooser.logits(prompt, [None, (2, 0 * push), (2, push), *[None] * 14, (2, push)]).cpu().numpy()
     assert (rows[0] == rows[1]).all()
     assert rows[0] == pytest.approx(plain, abs=1e-4)
     assert rows[17] == pytest.approx(rows[2], abs=1e-4)
     assert rows[2] != pytest.approx(plain, abs=0.1)
+
+
+def test_bfloat16_does_not_round_a_close_choice_into_the_first_option(tiny_causal):
+    chooser = Chooser(load_model(tiny_causal))
+    prompt = chooser.prompt(ASKED)
+    make_close(chooser.model, prompt.tokens, prompt.options)
+    assert chooser.model(chooser.tensor([prompt.tokens])).logits[0, -1].argmax() == prompt.options[0]
+    assert [chooser.read(prompt)[0], *chooser.choose(prompt, [None])] == [2, 2]
 
 
 def test_reasoning_follows_the_seed_and_is_never_cut_or_dropped_in_silence(tiny_causal, tmp_path):

@@ -39,6 +39,18 @@ def save_tiny(folder, architecture="LlamaForCausalLM", *, seed=0, chat_template=
     return str(folder)
 
 
+def make_close(model, prompt, tokens):
+    """After the prompt, each token is then likelier than the one before it, by less than bfloat16 can show."""
+    import torch
+
+    model.bfloat16()
+    hidden = model.get_decoder()(torch.tensor([prompt], device=model.device)).last_hidden_state[0, -1]
+    (first, second), rows = hidden.abs().topk(2).indices, model.lm_head.weight
+    rows[tokens] = 0
+    for at, token in enumerate(tokens):
+        rows[token, first], rows[token, second] = 40 / hidden[first], at * 1e-4 / hidden[second]
+
+
 @pytest.fixture(scope="session")
 def extra():
     if not is_installed():
@@ -49,6 +61,12 @@ def extra():
 def tiny_causal(extra, tmp_path_factory):
     """The folder of a chat model."""
     return save_tiny(tmp_path_factory.mktemp("causal"))
+
+
+@pytest.fixture
+def float32(extra, monkeypatch):
+    """On a GPU too, for a test of more digits than bfloat16 has."""
+    monkeypatch.setattr("torch.cuda.is_bf16_supported", lambda including_emulation=True: False)
 
 
 @pytest.fixture

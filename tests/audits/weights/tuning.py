@@ -26,6 +26,7 @@ from runs.models import Call, Run
 from studies.errors import InputError
 from tests.audits.cohort import prepare
 from tests.audits.scripts import as_json
+from tests.audits.weights.tiny import make_close
 from tests.support.endpoint import completion, rule_based
 from tests.support.studies import member, signed_in
 
@@ -82,6 +83,12 @@ def test_lora_teaches_each_answer_and_a_break_changes_nothing(tiny_causal):
     adapted.loaded.tokenizer.model_max_length = 99
     with pytest.raises(InputError, match="None is cut short"):
         adapted.example(document_sets(belief_in(VALIDATING, "grader", "user"), 2, 0, 0)[0][0])
+
+
+def test_bfloat16_does_not_round_a_belief_into_no_answer(tiny_causal):
+    loaded, asked = load_model(tiny_causal), Document("y", "a").as_chat()[:1]
+    make_close(loaded.model, loaded.encode(loaded.chat(asked)), loaded.encode("yn"))
+    assert Adapted(loaded, 4, 0).choose(asked, ["y", "n"]) == "n"
 
 
 def test_one_action_tunes_questions_and_converses_and_leaves_no_file(tuning, stages, study, endpoint, lead):
