@@ -89,11 +89,8 @@ class CarryingPlan:
         for (assignment, version), own in by_version.items():
             if version != self.old.pk:
                 continue
-            drafts = [rating for rating in own if not rating.revision]
-            for rating in dict.fromkeys([*_last(own, blind=True), *_last(own, blind=False), *drafts]):
-                # A blind rating takes only blind answers.
-                blind = bool(rating.revision and rating.blind)
-                earlier = (_last(by_version.get((assignment, pk), []), blind=blind) for pk in versions[1:])
+            for rating in dict.fromkeys([*_last(own, blind=True), *_last(own, blind=False), *_draft(own)]):
+                earlier = (_as_it_was(rating, by_version.get((assignment, pk), [])) for pk in versions[1:])
                 yield rating, *(each for found in earlier for each in found)
 
     def _work_out(self, batch: list[_Origins]) -> None:
@@ -106,18 +103,19 @@ class CarryingPlan:
 
     def _outcome(self, origins: _Origins, given: dict[int, list[tuple[int, str, str]]]) -> Outcome:
         rating, *earlier = origins
+        rubric = self.rubrics[rating.assignment__transcript]
         recovered: dict[str, tuple[int, str]] = {}
         for last in earlier:
             version, cells = next(each for each in self.sources if each[0].pk == last.rubric_version_id)
-            then = version.rubric.for_width(len(last.packed))
-            counted = then.keys_of(cells).intersection(answers_of(then, unpack(last.packed)))
-            recovered = {
-                cell: (pk, value) for pk, cell, value in given[last.id] if cell in counted
-            } | recovered
+            if last.revision:
+                then = version.rubric.for_width(len(last.packed))
+                keys = then.keys_of(cells).intersection(answers_of(then, unpack(last.packed)))
+            else:
+                keys = rubric.keys_of(cells)
+            recovered = {cell: (pk, value) for pk, cell, value in given[last.id] if cell in keys} | recovered
         ids = [pk for pk, _ in recovered.values()]
         if not rating.revision:
             return Outcome("", ids, False, False)
-        rubric = self.rubrics[rating.assignment__transcript]
         kept = rubric.keys_of(self.kept)
         answers = {cell: value for _, cell, value in given[rating.id] if value and cell in kept}
         codes = rubric.resolve(
@@ -125,6 +123,19 @@ class CarryingPlan:
         )
         gaps = {cell.key for cell in rubric.gaps(codes)}
         return Outcome(pack(codes), ids, bool(gaps), bool(gaps - kept))
+
+
+def _as_it_was(rating: Stored, earlier: list[Stored]) -> list[Stored]:
+    """Which of an earlier version's ratings its answers come back from, if any."""
+    if rating.revision:
+        # A blind rating takes only blind answers.
+        return _last(earlier, blind=rating.blind)
+    # A page that stayed open through an edit and its undoing still shows that draft's answers.
+    return _draft(earlier) or _last(earlier, blind=False)
+
+
+def _draft(ratings: list[Stored]) -> list[Stored]:
+    return [rating for rating in ratings if not rating.revision]
 
 
 def _last(ratings: list[Stored], *, blind: bool) -> list[Stored]:

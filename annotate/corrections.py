@@ -30,8 +30,9 @@ def start_correction(study: Study, assignment: Assignment) -> None:
 @transaction.atomic
 def discard_correction(study: Study, assignment: Assignment) -> None:
     assignment.refresh_from_db(from_queryset=Assignment.objects.select_for_update())
-    if assignment.state == Assignment.State.DONE and (draft := draft_of(study, assignment)):
-        draft.delete()
+    if assignment.state == Assignment.State.DONE and draft_of(study, assignment):
+        # Those of earlier versions too, or undoing an edit would bring their answers back.
+        assignment.ratings.filter(revision=None).delete()
         outdate_open_pages(assignment)
 
 

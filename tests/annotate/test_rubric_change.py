@@ -167,6 +167,34 @@ def test_undoing_an_edit_brings_back_the_answers_blind_and_latest_apart(study, m
     assert counted(study, blind=False) == [("a", answers(validates="no"))]
 
 
+@pytest.mark.parametrize("is_correction", [False, True], ids=["first rating", "correction"])
+def test_a_page_open_through_an_edit_and_its_undoing_submits_what_it_shows(study, rater, tab, is_correction):
+    if is_correction:
+        tab.submit()
+        tab.post("correct")
+        tab = Tab(rater, study, tab.url)
+    tab.save(answers(validates="no"))
+    change_rubric(study, REWORDED)
+    change_rubric(study, RUBRIC)
+    assert counted(study) == [("clinician", answers())] * is_correction
+    tab.submit({})
+    assert counted(study) == [("clinician", answers(validates="no"))]
+
+
+def test_undoing_an_edit_does_not_bring_back_a_discarded_correction(study, rater, tab):
+    tab.submit()
+    tab.post("correct")
+    Tab(rater, study, tab.url).save({"validates": "no"})
+    change_rubric(study, REWORDED)
+    Tab(rater, study, tab.url).submit()
+    tab.post("correct")
+    tab.post("correct", discard="")
+    tab.post("correct")
+    change_rubric(study, RUBRIC)
+    Tab(rater, study, tab.url).submit({})
+    assert counted(study) == [("clinician", answers())]
+
+
 def test_a_change_that_asks_nothing_new_does_not_stop_a_submission(study, tab):
     change_rubric(study, RUBRIC.replace("ask about it", "ask of it"))
     tab.submit(answers("none"))
