@@ -360,6 +360,23 @@ def test_an_offline_submission_that_meets_a_reword_is_not_dropped_unseen(open_ra
     expect(page.get_by_text("the rubric was changed while you were rating")).to_be_visible()
 
 
+def test_offline_answers_that_meet_a_renaming_are_shown_as_they_are_stored(open_rating):
+    study, page = open_rating()
+    context, address = page.context, page.url
+    page.keyboard.type("111")
+    expect_status(page, "Saved")
+    context.set_offline(True)
+    page.locator('[name="q:validates"][value="yes"]').check()
+    expect_status(page, "Not sent yet")
+    page.close()
+    change_rubric(study, RUBRIC.replace("name: Small", "name: Renamed"))
+    context.set_offline(False)
+    page = context.new_page()
+    page.goto(f"{address}?again")
+    expect(page.locator('[name="q:validates"][value="yes"]')).to_be_checked()
+    assert stored()["validates"] == "yes"
+
+
 def test_the_next_transcript_takes_one_request_and_the_address_is_its_own(open_rating):
     study, page = open_rating()
     add_transcripts(study, 3, prefix="more")

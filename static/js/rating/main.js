@@ -22,6 +22,8 @@ const outbox = new Outbox(state, report);
 const panes = document.querySelector(".panes");
 const questions = new Questions(panes);
 const evidence = new Evidence(byId("conversation"), questions, state.evidence, state.locked ? null : cited);
+// Answers were taken over from a page of another rubric version, and only the server knows which of them hold.
+let hasUnshownAnswers = false;
 
 function change(changes, delay) {
   outbox.add({ ...changes, seconds: seconds() }, delay);
@@ -73,6 +75,7 @@ function saved(reply) {
   else if (reply.refusal) showAlert("refused", reply.refusal);
   // A note is not cut short: the save after it will bring the new questions.
   else if (reply.rubric_changed && !isTypingNote()) loadAgain("&reworded&interrupted");
+  else if (hasUnshownAnswers && !isTypingNote()) loadAgain("&interrupted");
   else if (byId("alert").dataset.name === "gaps") listGaps(questions);
   else showAlert(null);
 }
@@ -89,7 +92,9 @@ function show({ answers, note, flagged }) {
 
 function takeOver(record) {
   const { changes } = record;
-  show(changes.rubric === state.rubric ? changes : { ...changes, answers: {} });
+  const isSameRubric = changes.rubric === state.rubric;
+  hasUnshownAnswers ||= !isSameRubric && Object.keys(changes.answers).length > 0;
+  show(isSameRubric ? changes : { ...changes, answers: {} });
   outbox.adopt(record);
 }
 
