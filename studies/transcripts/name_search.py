@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
 from studies.computed.cache import computed_once
 from studies.lifecycle import locked
@@ -37,6 +37,8 @@ def search(study: Study, seconds: float | None = None) -> int:
         view = view_number(names)
         progress = NameSearch.objects.filter(study=study, view=view).values_list("last_transcript", flat=True)
         last = progress.first()
+        if last is not None and last >= _newest_transcript(study):
+            return 0
         waiting = study.transcripts.filter(pk__gt=last or 0)
         if deadline is not None and last is not None and time.monotonic() > deadline:
             return waiting.count()
@@ -68,6 +70,12 @@ def search(study: Study, seconds: float | None = None) -> int:
                 NameSearch.objects.update_or_create(
                     study=study, defaults={"view": view, "last_transcript": ids[-1]}
                 )
+
+
+@computed_once
+def _newest_transcript(study: Study) -> int:
+    """To find that none is newer, PostgreSQL reads every later transcript of the other studies."""
+    return study.transcripts.aggregate(newest=Max("pk"))["newest"] or 0
 
 
 def read_again_from(study: Study, first_id: int) -> None:

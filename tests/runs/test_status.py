@@ -103,18 +103,22 @@ def test_a_stopped_run_promises_nothing(chat, endpoint, work_through):
     assert (status.headline, status.tone) == ("Finished with failures", "warn")
 
 
-def test_a_list_of_runs_has_each_ones_own_status_in_three_queries(chat, django_assert_num_queries):
+def test_a_list_of_runs_has_each_ones_own_status_and_counts_items_once(chat, django_assert_num_queries):
     runs = [chat(count) for count in (1, 2, 3)]
     runs[1].items.filter(pk=runs[1].items.first().pk).update(state="failed", failure="No.")
     runs[2].items.filter(pk=runs[2].items.first().pk).update(state="failed", failure=ledger.WITHDRAWN)
     runs[0].leases.create(slots=1, expires_at=timezone.now() + timedelta(minutes=1), in_flight={"1": 4})
-    with django_assert_num_queries(3):
-        statuses = statuses_of(runs)
+    # Two of the first five read the tables' stamps.
+    for queries in (5, 2):
+        with django_assert_num_queries(queries):
+            statuses = statuses_of(runs)
     assert [(each.progress, each.has_worker, each.calls_in_flight) for each in statuses] == [
         (ledger.Progress(0, 0, 1), True, 4),
         (ledger.Progress(0, 1, 1), False, 0),
         (ledger.Progress(0, 0, 2), False, 0),
     ]
+    runs[0].items.update(state="done")
+    assert statuses_of(runs)[0].progress == ledger.Progress(1, 0, 0)
 
 
 def test_a_finished_run_tells_of_the_run_that_it_started(chat, work_through, monkeypatch):
