@@ -48,6 +48,9 @@ _LARGEST_ID = 2**63 - 1
 def rating_page(request: StudyRequest, pk: int, unsaved: Changes | None = None) -> HttpResponse:
     assignment = _own_assignment(request, pk)
     if assignment.transcript.erased_at:
+        if assignment.state == State.OPEN:
+            # It was picked as it was being erased, and would otherwise stay at the front of their queue.
+            Assignment.objects.filter(pk=assignment.pk, state=State.OPEN).update(state=State.WITHDRAWN)
         messages.info(request, gettext(drafts.ERASED))
         return redirect("home")
     context = _context(request, assignment, unsaved)

@@ -7,6 +7,7 @@ from analytics.covariates import DEMOGRAPHICS, reply_length
 from analytics.guidance.erasing import erase_transcript_from_tuning
 from analytics.judge_tests.launching import erase_from_judge_tests
 from analytics.scoring.vignettes import TRAITS
+from annotate.holding_saves import hold_new_assignments
 from annotate.models import Answer, Assignment, Rating
 from audits.awareness.metrics import SHOWS_REASONING
 from audits.awareness.scanning import companion_of
@@ -89,6 +90,7 @@ def _erase_in(study: Study, keys: list[str], actor: User | None) -> int:
     # A reply that is still on its way would bring the text back.
     require_no_calls(study.runs.all(), "erase")
     discard_hidden([study])
+    hold_new_assignments(study)
     fresh = list(study.transcripts.filter(key__in=keys, erased_at=None))
     for transcript in fresh:
         _erase_raters_words(transcript)

@@ -1,6 +1,7 @@
 """The next transcript in one request, as the page's script and the desk ask for it."""
 
 import re
+import threading
 from contextlib import closing
 
 import pytest
@@ -14,6 +15,7 @@ from annotate.open_queue import give
 from annotate.rules import exclude
 from annotate.sampling import draw_round, outside_samples
 from calibrant.lifecycle import undoing
+from calibrant.privacy import erasure
 from calibrant.privacy.erasure import erase_transcripts
 from studies.activity.models import Entry
 from studies.hidden import stand_in_for
@@ -21,7 +23,9 @@ from studies.transcripts.exposure import record_exposure
 from studies.transcripts.imports import imports_of
 from studies.transcripts.models import Transcript
 from tests.support.rating import Tab, clinician
+from tests.support.stopping import until_it_waits
 from tests.support.studies import add_transcripts, member
+from tests.support.waiting import PATIENCE
 
 DIRECT = "/studies/pilot/rate/next/?direct"
 
@@ -139,6 +143,29 @@ def test_a_transcript_whose_import_is_undone_as_it_is_picked_is_not_given(
     if hidden:
         hidden.discard()
     assert Transcript.objects.count() == Assignment.objects.count() == 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_rater_who_asks_during_an_erasure_is_not_shown_that_transcript_or_kept_on_it(
+    study, rater, monkeypatch
+):
+    add_transcripts(study, 2)
+    first, second = study.transcripts.order_by("shuffle").values_list("key", flat=True)
+    picked, asking = threading.Event(), []
+
+    def give_once_picked(*arguments):
+        picked.set()
+        return give(*arguments)
+
+    def ask_meanwhile(_):
+        asking.append(until_it_waits(lambda: rater.get(DIRECT)))
+        assert picked.wait(PATIENCE)
+
+    monkeypatch.setattr(open_queue, "give", give_once_picked)
+    monkeypatch.setattr(erasure, "forget_uploads", ask_meanwhile)
+    erase_transcripts(study, [first])
+    assert asking[0].result(PATIENCE).status_code == 302
+    assert rater.get(DIRECT).context["assignment"].transcript.key == second
 
 
 @pytest.mark.django_db(transaction=True)
