@@ -8,7 +8,7 @@ from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from annotate.allocation import HOLDING
-from annotate.models import DEFAULT_RATERS, Assignment, Rater
+from annotate.models import DEFAULT_RATERS, Assignment, Rater, Rating
 from annotate.rules import excluded_users, has_open_queue, rules_of, working_raters
 from annotate.sampling import outside_samples
 from annotate.topics import topics_of
@@ -17,6 +17,12 @@ from studies.models import Study
 from studies.transcripts.models import Exposure
 
 State = Assignment.State
+
+
+def count_drafts(study: Study) -> int:
+    """Without those that a rubric edit has carried over, which stay with their own version."""
+    drafts = Rating.objects.filter(assignment__study=study, revision=None)
+    return drafts.filter(rubric_version=study.rated_version_id).count()
 
 
 def being_rated(study: Study, work: QuerySet[Assignment]) -> set[int]:

@@ -2,8 +2,9 @@
 
 from django.utils import timezone
 
-from annotate.models import PanelRules, Rating
+from annotate.models import PanelRules
 from annotate.rules import rules_of
+from annotate.unfinished import count_drafts
 from audits.awareness.scanning import with_companion
 from calibrant.uploads.models import Upload
 from runs.control import pause_run
@@ -21,7 +22,7 @@ def interruptions_of(study: Study) -> list[str]:
     """In words, the work that archiving would stop."""
     studies = with_companion(study)
     runs = Run.objects.filter(study__in=studies, state=Run.State.RUNNING).count()
-    drafts = Rating.objects.filter(assignment__study__in=studies, revision=None).count()
+    drafts = sum(map(count_drafts, studies))
     checks = study.realism_tasks.filter(REALISM_UNDER_WAY).count()
     found = [
         (runs, f"Runs that are paused, and keep what they have done: {runs:,}."),

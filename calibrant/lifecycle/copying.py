@@ -8,6 +8,7 @@ from django.db.models import Max
 
 from annotate.holding_saves import hold_all_saves
 from annotate.models import Rating
+from annotate.unfinished import count_drafts
 from calibrant.lifecycle.copied_rows import CopiedRows
 from simulation.vignettes.cohorts import frozen_cohort
 from studies.accounts.models import User
@@ -56,7 +57,7 @@ def contents_of(study: Study) -> dict[str, int]:
 
 def summary_of(study: Study, source: Study) -> str:
     counts = ", ".join(f"{name.replace('_', ' ')}: {count:,}" for name, count in contents_of(study).items())
-    drafts = Rating.objects.filter(assignment__study=source, revision=None).count()
+    drafts = count_drafts(source)
     left = f" Begun ratings stay in {source.slug}: {drafts:,}." * bool(drafts)
     return (
         f"{study.slug} is edition {study.edition}. It has {counts}.{left} "

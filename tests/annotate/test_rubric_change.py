@@ -3,6 +3,8 @@ import pytest
 from annotate.adjudication import decide, disputes_for
 from annotate.effective_ratings import effective_adjudications
 from annotate.rubric_change import change_rubric
+from calibrant.lifecycle.archiving import interruptions_of
+from calibrant.lifecycle.copying import copy_study, summary_of
 from studies.errors import InputError
 from studies.lifecycle import create_study
 from studies.rubrics.comparison import unchanged_cells
@@ -193,6 +195,16 @@ def test_undoing_an_edit_does_not_bring_back_a_discarded_correction(study, rater
     change_rubric(study, RUBRIC)
     Tab(rater, study, tab.url).submit({})
     assert counted(study) == [("clinician", answers())]
+
+
+def test_a_draft_that_was_carried_over_is_counted_once_and_only_until_it_is_submitted(study, tab):
+    tab.save(answers())
+    change_rubric(study, REWORDED)
+    change_rubric(study, RUBRIC)
+    assert interruptions_of(study)[0].endswith("archived: 1.")
+    assert "Begun ratings stay in pilot: 1." in summary_of(copy_study(study, "next"), study)
+    tab.submit()
+    assert interruptions_of(study) == []
 
 
 def test_a_change_that_asks_nothing_new_does_not_stop_a_submission(study, tab):
