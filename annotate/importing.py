@@ -28,6 +28,7 @@ from studies.importing import ImportResult
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.answer_files import Sheet, honour_split, read_sheets
+from studies.transcripts.imports import require_not_undone
 from studies.transcripts.models import Exposure
 
 # By transcript and the files' name for the rater, who may have no id until the last transaction.
@@ -60,6 +61,7 @@ def storing_ratings(
         study.refresh_rubric()
         if study.rated_version_id != read_for:
             raise InputError("The rubric's questions were changed while the file was read. Import it again.")
+        require_not_undone(study, (sheet.transcript_id for sheet in sheets))
         accounts = accounts_for(study, sheets, result.notes)
         earlier = set(study.assignments.filter(round=None).values_list("pk", flat=True))
         changes = _changes(study, sheets, accounts, lock=True)

@@ -19,6 +19,7 @@ from studies.models import Study
 from studies.rubrics.codes import GATED_OFF, NO_TURN, UNANSWERED, unpack
 from studies.rubrics.rubric import Cell
 from studies.transcripts.answer_files import Sheet, read_sheets
+from studies.transcripts.imports import require_not_undone
 from studies.transcripts.models import Purpose, Transcript
 
 
@@ -89,6 +90,7 @@ def import_references(study: Study, sources: list[Source], *, revise: bool = Fal
 
 def store_references(study: Study, sheets: list[Sheet], revise: bool, result: ImportResult) -> None:
     with locked(study):
+        require_not_undone(study, (sheet.transcript_id for sheet in sheets))
         # The space keeps this name from ever being a person's.
         author = User.objects.filter(username="reference answers").first() or User.objects.create_user(
             "reference answers"

@@ -7,7 +7,7 @@ from judges.juries.freezing import carry_juries
 from judges.models import JudgeVersion, Verdict
 from judges.verdicts import packed_verdicts
 from judges.versions import freeze_version, name_version
-from studies.bulk import id_list, insert_like
+from studies.bulk import insert_like
 from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.importing import ImportResult
@@ -15,6 +15,7 @@ from studies.lifecycle import locked
 from studies.models import Study
 from studies.rubrics.codes import FAILED, pack, unpack
 from studies.transcripts.answer_files import Sheet, answers_of, overlay
+from studies.transcripts.imports import UNDONE, require_not_undone
 from studies.transcripts.turns import rubrics_for
 
 
@@ -28,8 +29,8 @@ class VerdictImport:
     def store(self, result: ImportResult) -> None:
         study, name = self.study, self.name
         with locked(study):
-            still_there = study.transcripts.filter(pk__in=id_list(list(self.rows))).count()
-            if self._earlier() != self.earlier or still_there < len(self.rows):
+            require_not_undone(study, self.rows)
+            if self._earlier() != self.earlier:
                 self._work_out()
             result.include(self.counts)
             if self.is_unchanged:
@@ -70,7 +71,7 @@ class VerdictImport:
         self.rows = dict(sorted(rows.items()))
         keys = dict(self.study.transcripts.values_list("pk", "key"))
         if rows.keys() - keys.keys():
-            raise InputError("An import of transcripts was undone while the file was read. Import it again.")
+            raise InputError(UNDONE)
         self.hash = content_hash({keys[pk]: packed for pk, packed in rows.items()})
 
     def _freeze(self) -> JudgeVersion:

@@ -1,15 +1,19 @@
 """A study's imports of transcripts. One is the transcripts that were stored at one instant."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, Min, Q, QuerySet
 
 from studies.advice import Advice
+from studies.bulk import id_list
 from studies.errors import InputError
 from studies.files.notes import quoted
 from studies.models import Study
 from studies.transcripts.models import Purpose, Transcript
+
+UNDONE = "An import of transcripts was undone while the file was read. Import it again."
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,13 @@ class Import:
 def imported_into(study: Study) -> QuerySet[Transcript]:
     transcripts = study.transcripts.filter(conversation=None).exclude(purpose=Purpose.AUDIT)
     return transcripts if study.edition == 1 else transcripts.filter(from_edition=None)
+
+
+def require_not_undone(study: Study, transcript_ids: Iterable[int]) -> None:
+    """With the study locked, before answers from a file are stored. An undo's rows outlast it for a while."""
+    ids = sorted(set(transcript_ids))
+    if study.transcripts.filter(pk__in=id_list(ids)).count() < len(ids):
+        raise InputError(UNDONE)
 
 
 def imports_of(study: Study, most: int | None = None) -> list[Import]:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from studies.errors import InputError
 from studies.rubrics.rubric import Rubric
 from studies.transcripts.blinding import visible_roles
+from studies.transcripts.imports import UNDONE
 from studies.transcripts.models import Transcript
 
 # In an erased transcript's metadata, since its answers still belong to its turns.
@@ -25,6 +27,8 @@ def rubrics_for(rubric: Rubric, transcript_ids: Iterable[int]) -> dict[int, Rubr
     while batch := list(islice(ids, _AT_ONCE)):
         transcripts = Transcript.objects.filter(pk__in=batch).only("messages", "metadata", "erased_at")
         found |= {each.pk: rubric.for_turns(roles_of(each)) for each in transcripts}
+        if len(transcripts) < len(batch):
+            raise InputError(UNDONE)
     return found
 
 

@@ -18,6 +18,7 @@ from calibrant.lifecycle import undoing
 from calibrant.lifecycle.copying import copy_study
 from calibrant.privacy import scrubbing
 from calibrant.privacy.erasure import erase_transcripts
+from calibrant.uploads.importing import ImportObserver, ImportOptions, run_import
 from judges.importing import VerdictImport
 from judges.models import Verdict
 from studies.accounts.members import studies_of
@@ -32,7 +33,8 @@ from studies.transcripts import padding
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
-from studies.transcripts.models import Configuration, Transcript
+from studies.transcripts.models import Configuration, Purpose, Transcript
+from tests.support import turns
 from tests.support.rating import Tab, clinician, counted
 from tests.support.stopping import between_steps, kill_between_steps, site_on_this_database
 from tests.support.studies import (
@@ -40,6 +42,7 @@ from tests.support.studies import (
     add_ratings,
     add_transcripts,
     add_verdicts,
+    jsonl,
     member,
     record,
     varied_answers,
@@ -111,6 +114,23 @@ def test_verdicts_are_not_stored_on_transcripts_that_were_undone_while_they_were
     with pytest.raises(InputError, match="was undone"):
         add_verdicts(study, "outside", varied_answers(2))
     assert not Verdict.objects.exists()
+
+
+@pytest.mark.parametrize("kind", ["ratings", "verdicts", "references"])
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_answers_are_refused_if_their_transcripts_are_undone_once_the_file_is_read(kind, is_deleted):
+    class Undoing(ImportObserver):
+        def storing(self):
+            undoing._undo(study, imports_of(study)[0], None if is_deleted else stand_in_for(study))
+
+    study = create_study("turns", turns.RUBRIC)
+    store_transcripts(
+        study, [turns.conversation("a", 2)], Purpose.PRACTICE if kind == "references" else Purpose.BENCHMARK
+    )
+    options = ImportOptions(kind, rater="ann" * (kind == "ratings"), judge="j" * (kind == "verdicts"))
+    with pytest.raises(InputError, match="was undone"):
+        run_import(study, [jsonl(turns.answer_rows("a", 2))], options, observer=Undoing())
+    assert not (Answer.objects.exists() or Verdict.objects.exists())
 
 
 def test_room_that_is_made_for_a_model_changes_nothing_that_is_read(study, monkeypatch):
