@@ -18,7 +18,7 @@ from studies.files.notes import quoted
 from studies.lifecycle import locked
 from studies.models import Study
 from studies.transcripts.imports import find_import, imports_of
-from studies.transcripts.models import Configuration, NameSearch, Transcript
+from studies.transcripts.models import Configuration, NameSearch, Purpose, Transcript
 from studies.transcripts.names import read_names
 from studies.transcripts.padding import pad_for_configuration, unpadded
 
@@ -100,7 +100,10 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
 
 
 def _chosen(study: Study, number: str, keys: Sequence[str]) -> QuerySet[Transcript]:
-    transcripts = find_import(study, number).transcripts if number else study.transcripts.all()
+    # An audit's own conversations have no model, so that they are no configuration's.
+    transcripts = study.transcripts.exclude(purpose=Purpose.AUDIT)
+    if number:
+        transcripts = find_import(study, number).transcripts
     if keys:
         transcripts = transcripts.filter(key__in=keys)
         stored = dict(transcripts.values_list("key", "configuration"))

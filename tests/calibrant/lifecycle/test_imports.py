@@ -24,7 +24,7 @@ from studies.models import Split
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.importing import store_transcripts
 from studies.transcripts.imports import imports_of
-from studies.transcripts.models import Transcript
+from studies.transcripts.models import Purpose, Transcript
 from tests.support.rating import Tab, clinician
 from tests.support.studies import (
     RUBRIC,
@@ -176,6 +176,15 @@ def test_a_given_model_is_hidden_and_highlights_keep_their_words(study, lead):
     assert [quotation(citation, turns) for [citation] in highlights] == ["call", "call"]
     assert study.name_lists.get().unseen == 1
     assert list(catalogue_of(study).configurations.values()) == ["Zorblax-7"]
+
+
+def test_an_audits_own_conversations_are_given_no_model(study):
+    add_transcripts(study, 2, model="")
+    store_transcripts(study, [record("audit-1-1")], Purpose.AUDIT)
+    assert give_model(study, model="one").count == 2
+    with pytest.raises(InputError, match="no transcript"):
+        give_model(study, keys=["audit-1-1"], model="one")
+    assert study.transcripts.get(configuration=None).key == "audit-1-1"
 
 
 def test_only_the_chosen_transcripts_that_have_no_model_get_one(study, command):
