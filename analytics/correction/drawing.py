@@ -13,6 +13,7 @@ from annotate.progress import caps_note
 from annotate.rules import rules_of, working_raters
 from annotate.sampling import record_random_draw
 from judges.models import Judge
+from studies.bulk import id_list
 from studies.committed_imports import between_imports
 from studies.errors import InputError
 from studies.lifecycle import locked
@@ -51,6 +52,11 @@ def draw_random_sample(study: Study, judge: Judge, options: PlanOptions | None =
     with locked(study):
         if draws.count() != before:
             raise InputError("Another draw was made just now. Look at the plan again.")
+        ids = sorted({*planned.transcript_ids, *planned.rated_twice})
+        if study.transcripts.listed().filter(pk__in=id_list(ids)).count() < len(ids):
+            raise InputError(
+                "Some of its transcripts were unlisted or undone just now. Look at the plan again."
+            )
         if planned.plan.ratings and rules_of(study).closed_at:
             raise InputError("Rating is closed in this study. Reopen it before drawing a sample.")
         drawn = record_random_draw(study, planned.transcript_ids, planned.rated_twice)

@@ -22,6 +22,7 @@ from studies.errors import InputError
 from studies.hashing import content_hash
 from studies.lifecycle import locked
 from studies.models import Study
+from studies.transcripts.imports import require_not_undone
 from studies.transcripts.sealing import sealed_transcripts
 
 DEFAULT_RATERS, MOST_RATERS = 2, 50
@@ -53,6 +54,7 @@ def send(study: Study, selection: Selection, options: ReviewOptions, limit: int 
         raise InputError("No transcript fits, apart from any that are sealed or erased. Nothing was sent.")
     with locked(study):
         _require_open(study)
+        require_not_undone(study, exploration.catalogue.sample.ids[positions].tolist())
         name = options.name or default_name(selection, exploration.rubric)
         drawn = open_review(study, name, options.raters_each, options.sender)
         review = Review.objects.create(

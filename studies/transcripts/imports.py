@@ -13,7 +13,7 @@ from studies.files.notes import quoted
 from studies.models import Study
 from studies.transcripts.models import Purpose, Transcript
 
-UNDONE = "An import of transcripts was undone while the file was read. Import it again."
+UNDONE = "An import of some of these transcripts was undone just now, so nothing was stored."
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def imported_into(study: Study) -> QuerySet[Transcript]:
 
 
 def require_not_undone(study: Study, transcript_ids: Iterable[int]) -> None:
-    """With the study locked, before answers from a file are stored. An undo's rows outlast it for a while."""
+    """With the study locked, before storing what was worked out for these. An undo's rows outlast it for a while."""
     ids = sorted(set(transcript_ids))
     if study.transcripts.filter(pk__in=id_list(ids)).count() < len(ids):
         raise InputError(UNDONE)

@@ -34,7 +34,7 @@ from simulation.conversations.pending import simulation_locked
 from studies.errors import InputError, Refusal
 from studies.files.sources import Source
 from studies.holdout import has_been_seen
-from studies.lifecycle import create_study
+from studies.lifecycle import create_study, locked
 from studies.rubrics.codes import pack
 from studies.transcripts.importing import store_transcripts
 from tests.leaderboard import corrected_boards
@@ -237,6 +237,20 @@ def test_a_listing_counts_what_came_just_before_its_lock(study, monkeypatch):
         change_listing(study, chosen, unlisted=False)
     change_listing(study, chosen, unlisted=False, reason=REASON)
     assert study.transcripts.get(omission__reason=REASON).key == "late"
+
+
+def test_a_random_sample_takes_nothing_that_was_unlisted_once_it_was_planned(study, monkeypatch):
+    def after_an_unlisting(study):
+        change_listing(
+            study, study.transcripts.filter(key__startswith="alder-1"), unlisted=True, reason=REASON
+        )
+        return locked(study)
+
+    judge = corrected_boards.three_models(study)
+    monkeypatch.setattr("analytics.correction.drawing.locked", after_an_unlisting)
+    with pytest.raises(InputError, match="unlisted or undone"):
+        corrected_boards.draw(study, judge)
+    assert not study.rounds.exists()
 
 
 def test_listing_only_the_best_is_made_public_until_the_rest_follow(study):

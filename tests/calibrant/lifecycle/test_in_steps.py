@@ -11,6 +11,8 @@ from django.db.models.functions import Cast
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from analytics.explorer.selection import Selection
+from analytics.reviews import sending
 from annotate import given_models
 from annotate.models import Answer
 from calibrant import periodic
@@ -26,7 +28,7 @@ from studies.activity.models import Entry
 from studies.errors import InputError
 from studies.hidden import hidden_studies, stand_in_for
 from studies.holdout import has_been_seen, log_holdout_test
-from studies.lifecycle import create_study
+from studies.lifecycle import create_study, locked
 from studies.models import Study
 from studies.rubrics.models import RubricVersion
 from studies.transcripts import padding
@@ -131,6 +133,19 @@ def test_answers_are_refused_if_their_transcripts_are_undone_once_the_file_is_re
     with pytest.raises(InputError, match="was undone"):
         run_import(study, [jsonl(turns.answer_rows("a", 2))], options, observer=Undoing())
     assert not (Answer.objects.exists() or Verdict.objects.exists())
+
+
+def test_nothing_is_sent_for_review_that_was_undone_once_it_was_chosen(rated, monkeypatch):
+    def after_an_undo(study):
+        undoing._undo(study, imports_of(study)[0], stand_in_for(study))
+        return locked(study)
+
+    add_transcripts(rated, 2, prefix="u")
+    clinician(rated)
+    monkeypatch.setattr(sending, "locked", after_an_undo)
+    with pytest.raises(InputError, match="was undone"):
+        sending.send(rated, Selection(), sending.ReviewOptions())
+    assert not rated.rounds.exists()
 
 
 def test_room_that_is_made_for_a_model_changes_nothing_that_is_read(study, monkeypatch):
