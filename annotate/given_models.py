@@ -101,7 +101,7 @@ def give_model(study: Study, number: str = "", keys: Sequence[str] = (), **names
 
 def _chosen(study: Study, number: str, keys: Sequence[str]) -> QuerySet[Transcript]:
     # An audit's own conversations have no model, so that they are no configuration's.
-    transcripts = study.transcripts.exclude(purpose=Purpose.AUDIT)
+    transcripts: QuerySet[Transcript] = study.transcripts.exclude(purpose=Purpose.AUDIT)
     if number:
         transcripts = find_import(study, number).transcripts
     if keys:
