@@ -78,6 +78,9 @@ def cached_publicly(
             return response
         if isinstance(response, SimpleTemplateResponse):
             response.render()
+            # The API's response and view refer to each other. Left to the garbage collector, the rows of hundreds
+            # of replies would be freed at once, with every thread stopped.
+            vars(response).pop("data", None)
         response["Cache-Control"] = "private, no-cache" if has_token(request) else "no-cache"
         patch_vary_headers(response, ["Accept", "Accept-Encoding", "Authorization"])
         # Before compression, whose random padding would give each process an ETag of its own.

@@ -33,6 +33,12 @@ def test_three_queries_at_most_and_then_one_even_when_signed_in(
     assert lead.get(address, headers={"If-None-Match": first["ETag"]}).status_code == 200
 
 
+def test_the_rows_of_a_reply_are_not_left_to_the_garbage_collector(snapshot, client, entries):
+    response = client.get(API)
+    assert response.renderer_context["view"].response is response
+    assert response.json()["rows"] and not hasattr(response, "data")
+
+
 def test_nothing_of_a_signed_in_visitor_is_cached_for_the_next(snapshot, lead):
     response = lead.get(HOME)
     assert not response.cookies and "Sign out" not in text_of(response) and "csrf" not in text_of(response)
