@@ -12,6 +12,7 @@ from django.urls import reverse
 from waitress import create_server
 
 from calibrant.operations.proxies import behind_proxies, trusted_networks
+from calibrant.serving.bodies import Channel
 from calibrant.serving.pools import Pools
 from calibrant.serving.precedence import SWITCH_SECONDS
 from calibrant.sqlite3.checkpoints import checkpoints_apart
@@ -23,6 +24,8 @@ CONNECTIONS = 400
 # At Waitress's 8 KB, a large upload keeps busy the one thread that reads every request.
 _READ_BYTES = MEGABYTE // 4
 _REST_OF_THE_FORM = 16 * MEGABYTE
+# A garbage collection stops every thread, so the young are collected in small amounts.
+_GC_THRESHOLDS = 2_000, 10, 50
 _EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -39,9 +42,11 @@ class WebServer:
             raise InputError(f"{port} is not a port number.")
         proxies = trusted_networks(settings.TRUSTED_PROXY)
         application = behind_proxies(get_wsgi_application(), proxies)
+        listeners: dict[int, Any] = {}
         try:
             self._server: Any = create_server(
                 application,
+                map=listeners,
                 host=host,
                 port=port,
                 _dispatcher=Pools(settings.PUBLIC_CPU_SHARE, proxies),
@@ -56,6 +61,8 @@ class WebServer:
             raise InputError(
                 f"Cannot listen on {host}:{port}: {error}. Try another --host or --port."
             ) from None
+        for listener in listeners.values():
+            listener.channel_class = Channel
         # A name such as localhost may stand for several addresses.
         listening = getattr(self._server, "effective_listen", None)
         port = listening[0][1] if listening else self._server.effective_port
@@ -68,6 +75,7 @@ class WebServer:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         _load_pages()
         sys.setswitchinterval(SWITCH_SECONDS)
+        gc.set_threshold(*_GC_THRESHOLDS)
         with checkpoints_apart():
             self._server.run()
 

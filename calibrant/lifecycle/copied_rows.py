@@ -18,6 +18,7 @@ from judges.models import JudgeVersion
 from simulation.models import VignetteExposure
 from simulation.vignettes.exposure_report import sent_to_judges
 from studies.bulk import batches_of, insert_rows
+from studies.files.temporary import append_pickled
 from studies.hidden import Discarded, Hidden
 from studies.holdings import Table, links_of, paths_to_study, rows_of, target_of
 from studies.models import Membership, Study
@@ -49,7 +50,7 @@ class CopiedRows:
                     self.chosen[table] = self._choose(table, rule)
                     for batch in batches_of(self.chosen[table], _BATCH):
                         rows = table._base_manager.filter(pk__in=batch).order_by("pk").values_list()
-                        pickle.dump(list(rows), spool)
+                        append_pickled(list(rows), spool)
                 sent = list(sent_to_judges(source))
             spool.seek(0)
             for table, rule in rules:

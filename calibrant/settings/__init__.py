@@ -170,6 +170,10 @@ LANGUAGES = [("en-gb", "English"), ("pt-br", "Português (Brasil)"), ("zh-hans",
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 LANGUAGE_COOKIE_HTTPONLY = True
 LANGUAGE_COOKIE_SAMESITE = "Lax"
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "calibrant.serving.bodies.LargeFileHandler",
+]
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 # Without JavaScript, the rating page sends a field for each answer.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000

@@ -14,6 +14,7 @@ from studies.files.notes import add_note
 from studies.files.remarks import Remarks, Unreadable, one_model
 from studies.files.sessions import Exchange, join_exchanges
 from studies.files.sources import Source
+from studies.files.temporary import append_pickled
 
 # The field in which a reader passes on a `Call`, in place of a conversation.
 CALL = "\0call"
@@ -73,7 +74,7 @@ class CallLog:
     def add(self, call: Call, source: Source) -> None:
         if self._file is None:
             self._file, self._name, self.mapping = TemporaryFile(), source.name, source.mapping  # noqa: SIM115
-        pickle.dump(call, self._file)
+        append_pickled(call, self._file)
         self._count += 1
 
     def close(self) -> None:

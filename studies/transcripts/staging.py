@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 from studies.errors import InputError
 from studies.files.limits import MEGABYTE
 from studies.files.records import TranscriptRecord
+from studies.files.temporary import STEP_BYTES, append_pickled
 from studies.files.vocabulary import Vocabulary
 from studies.hashing import content_hash
 from studies.models import Study
@@ -64,10 +65,10 @@ def staged(
     """Reads every record, and then gives them back in batches. `unlisted` holds for all, whatever each says."""
     vocabulary = Vocabulary(study.rubric)
     records = with_known_vignettes(study, records)
-    with SpooledTemporaryFile(_BATCH_CHARACTERS) as spool:
+    with SpooledTemporaryFile(STEP_BYTES) as spool:
         rows, count = (_stage(study, record, vocabulary, notes, unlisted) for record in records), 0
         while batch := _next_batch(rows):
-            pickle.dump(batch, spool)
+            append_pickled(batch, spool)
             count += 1
         yield _Batches(spool, count)
 
