@@ -47,9 +47,12 @@ from tests.support.studies import jsonl, member, record
 
 
 def use_the_commands(study):
-    slug, first = study.slug, study.snapshots.get()
+    slug, first = study.slug, study.snapshots.filter(correction=None).get()
     for line in [
         f"drift {slug} {JUDGE_MODEL}",
+        f"review rule {slug} {JUDGE_MODEL} --found imminent-risk",
+        f"blinding change {slug} --add Alder",
+        f"study copy {slug} {slug}-2",
         f"study unseal {slug}",
         f"token create {slug} partner --scope partner",
         f"publish {slug} --judge {JUDGE_MODEL} --provisional Synthetic --funding None",
@@ -77,9 +80,10 @@ def main(folder):
     folder.mkdir()
     setup_test_environment()
     prepare_database()
-    demo.VIGNETTES, demo.COHORT = 48, 22
+    demo.VIGNETTES, demo.COHORT = 96, 36
     with sandbox() as url, embedded_worker():
         study = demo.build_study(url, print)
+        demo.build_timing_study(url, print)
         partner = member(study, "partner", "partner")
         use_the_commands(study)
     make_private(study.configurations.last(), partner)

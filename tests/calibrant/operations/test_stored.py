@@ -9,15 +9,16 @@ from contextlib import closing
 import pytest
 
 from calibrant.operations.archive import MANIFEST
-from tests.stored import BACKUP, DATABASE, FACTS
+from tests.stored import BACKUP, DATABASE, FACTS, FOLDER
 from tests.support.sites import Site
 
 # Without its migration, the stored version is an older one even on the day that it is made.
 FORGET_SESSIONS = "DROP TABLE django_session; DELETE FROM django_migrations WHERE app = 'sessions';"
+VERSION_2 = FOLDER / "version_2"
 
 
-def assert_whole(site):
-    stored = json.loads(FACTS.read_text())
+def assert_whole(site, facts=FACTS):
+    stored = json.loads(facts.read_text())
     found = json.loads(site.run("shell", "-v0", "-c", "from tests.stored.facts import show; show()").out)
     found["rows"] = {model: found["rows"].get(model) for model in stored["rows"]}
     assert found == stored
@@ -69,3 +70,16 @@ def test_the_stored_backup_of_sqlite_is_restored_whole_into_this_kind_of_databas
             older.writestr(name, json.dumps(manifest) if name == MANIFEST else stored.read(name))
     assert site.run("restore", "older.zip", "--json").json["previous"] is None
     assert_whole(site)
+
+
+def test_the_database_of_version_2_opens_whole(tmp_path):
+    site = Site(tmp_path).embedded()
+    (tmp_path / "home").mkdir()
+    database = lzma.decompress((VERSION_2 / DATABASE.name).read_bytes())
+    (tmp_path / "home" / "calibrant.sqlite3").write_bytes(database)
+    assert_whole(site, VERSION_2 / FACTS.name)
+
+
+def test_the_backup_of_version_2_is_restored_whole_into_this_kind_of_database(site):
+    site.run("restore", VERSION_2 / BACKUP.name)
+    assert_whole(site, VERSION_2 / FACTS.name)
