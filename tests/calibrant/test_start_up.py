@@ -23,6 +23,8 @@ from django.core.management import load_command_class
 from calibrant.management.usage import summaries
 
 django.setup()
+load_command_class("calibrant", "study")
+loaded("analytics.calibration", "xlsxwriter")
 for name in ("endpoint", "export", "import", "rubric", "study", "thresholds", "token", "user"):
     load_command_class("calibrant", name)
 loaded("celery", "openai", "scipy")
@@ -40,4 +42,4 @@ def test_the_list_of_commands_says_what_each_says_of_itself():
 def test_commands_start_without_the_libraries_that_are_slow_to_import():
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], text=True)
     assert printed.startswith("usage: calibrant COMMAND")
-    assert printed.splitlines()[-3:] == ["loaded:"] * 3
+    assert printed.splitlines()[-4:] == ["loaded:"] * 4

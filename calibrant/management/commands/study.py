@@ -1,9 +1,5 @@
 from argparse import ArgumentParser, Namespace
 
-from analytics.holdout_tests import open_holdout
-from calibrant.lifecycle.archiving import archive_study, interruptions_of, unarchive_study
-from calibrant.lifecycle.copying import contents_of, copy_study, summary_of
-from calibrant.lifecycle.deleting import delete_study, irreplaceable_work, require_deletable
 from calibrant.management.base import CalibrantCommand, Report, add_json_flag
 from studies.errors import InputError
 from studies.lifecycle import DEFAULT_HOLDOUT, create_study, find_study
@@ -48,9 +44,6 @@ class Command(CalibrantCommand):
     def run(self, args: Namespace) -> Report:
         if args.action in _ACTIONS:
             return _ACTIONS[args.action](find_study(args.study), args)
-        if args.action == "unseal":
-            clusters = open_holdout(find_study(args.study), actor=None)
-            return Report({"unsealed": clusters}, f"Holdout clusters unsealed: {clusters}.")
         source = read_rubric_source(args.rubric)
         study = create_study(
             args.study,
@@ -72,12 +65,24 @@ class Command(CalibrantCommand):
         )
 
 
+# Each action imports what it needs. Together they load most of Calibrant, which `create` would wait for.
+def _unseal(study: Study, args: Namespace) -> Report:
+    from analytics.holdout_tests import open_holdout
+
+    clusters = open_holdout(study, actor=None)
+    return Report({"unsealed": clusters}, f"Holdout clusters unsealed: {clusters}.")
+
+
 def _copy(study: Study, args: Namespace) -> Report:
+    from calibrant.lifecycle.copying import contents_of, copy_study, summary_of
+
     made = copy_study(study, args.new, title=args.title, keep_cohort=args.keep_cohort)
     return Report({"study": made.slug, "edition": made.edition} | contents_of(made), summary_of(made, study))
 
 
 def _archive(study: Study, args: Namespace) -> Report:
+    from calibrant.lifecycle.archiving import archive_study, interruptions_of
+
     interruptions = interruptions_of(study)
     archive_study(study)
     text = " ".join([f"{study.slug} is archived. Its public pages stay.", *interruptions])
@@ -85,6 +90,8 @@ def _archive(study: Study, args: Namespace) -> Report:
 
 
 def _unarchive(study: Study, args: Namespace) -> Report:
+    from calibrant.lifecycle.archiving import unarchive_study
+
     unarchive_study(study)
     return Report(
         {"study": study.slug, "archived": False},
@@ -93,6 +100,8 @@ def _unarchive(study: Study, args: Namespace) -> Report:
 
 
 def _delete(study: Study, args: Namespace) -> Report:
+    from calibrant.lifecycle.deleting import delete_study, irreplaceable_work, require_deletable
+
     require_deletable(study)
     if not args.yes and (work := irreplaceable_work(study)):
         raise InputError(
@@ -102,4 +111,4 @@ def _delete(study: Study, args: Namespace) -> Report:
     return Report({"study": study.slug, "deleted": True}, f"{study.slug} is deleted. {left}")
 
 
-_ACTIONS = {"copy": _copy, "archive": _archive, "unarchive": _unarchive, "delete": _delete}
+_ACTIONS = {"unseal": _unseal, "copy": _copy, "archive": _archive, "unarchive": _unarchive, "delete": _delete}
