@@ -6,6 +6,8 @@ has a review, its raters are shown a permutation of them. Plain ids still open, 
 
 from collections.abc import Callable
 
+from django.utils.crypto import salted_hmac
+
 from annotate.models import Assignment
 from studies.hashing import content_hash
 from studies.models import Study
@@ -21,6 +23,11 @@ def numbering(study: Study) -> Callable[[int], int]:
 
 def number_of(study: Study, assignment: Assignment) -> int:
     return _numbering(study)(assignment.pk) if assignment.study_has_reviews else assignment.pk
+
+
+def lasting_key(assignment: Assignment) -> int:
+    """What a browser knows its unsent answers by. A first review does not change it, and it tells nothing of the id."""
+    return int(salted_hmac("unsent answers", str(assignment.pk), algorithm="sha256").hexdigest()[:13], 16)
 
 
 def _numbering(study: Study) -> Callable[[int], int]:

@@ -13,6 +13,7 @@ from annotate.changes import CellChange, Changes, check_answers, check_citation
 from annotate.models import Assignment, Rating
 from annotate.revisions import (
     copy_answers,
+    given_answers,
     latest_revision,
 )
 from annotate.submitting import submit
@@ -21,6 +22,7 @@ from studies.models import Study
 from studies.rubrics.comparison import asks_the_same, unchanged_cells
 from studies.rubrics.models import RubricVersion
 from studies.sql import execute, rows_of
+from studies.transcripts.answer_files import answers_of
 from studies.transcripts.blinding import blind_view
 from studies.transcripts.models import Purpose
 from studies.transcripts.turns import rubric_for
@@ -72,6 +74,11 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     is_repeat = is_submitted and changes.sequence == assignment.last_sequence
     if same_tab and (changes.sequence < assignment.last_sequence or is_repeat):
         return Saved(assignment.edits, submitted=is_submitted)
+    is_untouched = changes.base == assignment.edits and not same_tab
+    if is_submitted and is_untouched and _ends_a_top_up(study, assignment, changes):
+        raise Conflict(
+            gettext("The rubric changed again. This rating counts as submitted, and needs no top-up.")
+        )
     if is_submitted and _submits_the_same(study, assignment, changes):
         return Saved(assignment.edits, submitted=True)
     is_stale = is_submitted or (changes.base != assignment.edits and not same_tab)
@@ -97,10 +104,22 @@ def save(study: Study, assignments: QuerySet[Assignment], changes: Changes) -> S
     assignment.edits += 1
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     execute(_EDITED, [assignment.edits, changes.tab, changes.sequence, now, assignment.pk])
-    if not changes.submit:
+    if not changes.submit or (rubric_changed and _has_unseen_answers(study, draft, changes)):
         return Saved(assignment.edits, rubric_changed=rubric_changed)
     gaps, refusal = submit(study, assignment, draft)
     return Saved(assignment.edits, not (gaps or refusal), gaps, refusal, rubric_changed)
+
+
+def _ends_a_top_up(study: Study, assignment: Assignment, changes: Changes) -> bool:
+    """Of a rating that is complete, though nothing was saved since the page was drawn."""
+    return not changes.overrule and _asked_otherwise(study, changes) and not assignment.transcript.erased_at
+
+
+def _has_unseen_answers(study: Study, draft: Rating, changes: Changes) -> bool:
+    """Undoing an edit brings back answers to questions that the page does not show. They must be seen first."""
+    rubric = rubric_for(study.rubric, draft.assignment.transcript_id)
+    counted = answers_of(rubric, rubric.resolve(rubric.encode(given_answers(draft))))
+    return bool(counted.keys() - rubric.keys_of(_unchanged_since(study, changes)))
 
 
 def _submits_the_same(study: Study, assignment: Assignment, changes: Changes) -> bool:
@@ -162,9 +181,13 @@ def _asked_otherwise(study: Study, changes: Changes) -> bool:
     return not (shown and asks_the_same(shown.rubric, study.rubric))
 
 
-def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
+def _unchanged_since(study: Study, changes: Changes) -> set[str]:
     shown = RubricVersion.objects.filter(pk=changes.rubric).first()
-    kept = unchanged_cells(shown.rubric, study.rubric) if shown else set()
+    return unchanged_cells(shown.rubric, study.rubric) if shown else set()
+
+
+def still_asked(study: Study, changes: Changes) -> dict[str, CellChange]:
+    kept = _unchanged_since(study, changes)
     cells = study.rubric.flat.cell
     on_turns = {name for name in kept if cells[name].item.per_turn}
     return {

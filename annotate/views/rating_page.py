@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from annotate import drafts
-from annotate.addresses import number_of
+from annotate.addresses import lasting_key, number_of
 from annotate.changes import MAX_NOTE, Changes
 from annotate.models import Assignment, Rating
 from annotate.questions import guided_turn_questions, questions_by_turn, questions_html
@@ -120,6 +120,7 @@ def _context(request: StudyRequest, assignment: Any, unsaved: Changes | None) ->
         "counts": {"done": assignment.done, "waiting": assignment.waiting},
         "state": {
             "url": reverse("rate-save", args=[study.slug, number]),
+            "key": lasting_key(assignment),
             "user": request.user.pk,
             "edits": assignment.edits,
             "lastTab": assignment.last_tab,

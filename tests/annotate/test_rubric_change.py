@@ -183,6 +183,41 @@ def test_a_page_open_through_an_edit_and_its_undoing_submits_what_it_shows(study
     assert counted(study) == [("clinician", answers(validates="no"))]
 
 
+@pytest.mark.parametrize("is_top_up", [False, True], ids=["first rating", "top-up"])
+def test_an_answer_that_an_undoing_brings_back_is_not_submitted_unseen(study, rater, tab, is_top_up):
+    tab.save(answers(), submit=is_top_up)
+    change_rubric(study, REWORDED)
+    tab = Tab(rater, study, tab.url)
+    tab.save({"validates": "no"})
+    change_rubric(study, RUBRIC)
+    reply = tab.save(submit=True)
+    assert (reply["rubric_changed"], reply["submitted"]) == (True, False)
+    Tab(rater, study, tab.url).submit({})
+    assert counted(study) == [("clinician", answers())]
+
+
+def test_a_top_up_that_an_undoing_ended_says_so(study, rater, tab):
+    tab.submit()
+    change_rubric(study, REWORDED)
+    top_up = Tab(rater, study)
+    change_rubric(study, RUBRIC)
+    assert "needs no top-up" in top_up.save({"validates": "no"}, status=409)["error"]
+    form = {"q:validates": "no", "base": top_up.base, "rubric": top_up.state["rubric"], "action": "submit"}
+    assert "needs no top-up" in rater.post(tab.url, form).text
+    top_up.save({"validates": "no"}, note="Unsure", submit=True, overrule=True)
+    assert Tab(rater, study, tab.url).html.count("Unsure") == 1
+    assert counted(study) == [("clinician", answers())]
+
+
+def test_a_top_up_that_was_submitted_elsewhere_before_an_undoing_says_that(study, rater, tab):
+    tab.submit()
+    change_rubric(study, REWORDED)
+    top_up = Tab(rater, study)
+    Tab(rater, study).submit({"validates": "partly"})
+    change_rubric(study, RUBRIC)
+    assert "submitted elsewhere" in top_up.save({"validates": "no"}, status=409)["error"]
+
+
 def test_undoing_an_edit_does_not_bring_back_a_discarded_correction(study, rater, tab):
     tab.submit()
     tab.post("correct")

@@ -68,13 +68,20 @@ function report(outcome, reply) {
   else if (outcome !== "saving") showAlert(outbox.isKept ? outcome : "unkept");
 }
 
+function warnAboveNote() {
+  showAlert("reworded");
+  // On a phone the notice pushes the note out of view.
+  byId("note").scrollIntoView({ block: "nearest" });
+}
+
 function saved(reply) {
   if (reply.next) location.assign(direct(reply.next));
   // In each of these cases the server holds something that this page does not show.
   else if (reply.overruled || reply.gaps.length || state.locked) loadAgain(reply.rubric_changed ? "&reworded" : "");
   else if (reply.refusal) showAlert("refused", reply.refusal);
   // A note is not cut short: the save after it will bring the new questions.
-  else if (reply.rubric_changed && !isTypingNote()) loadAgain("&reworded&interrupted");
+  else if (reply.rubric_changed && isTypingNote() && !reply.wasSubmission) warnAboveNote();
+  else if (reply.rubric_changed) loadAgain("&reworded&interrupted");
   else if (hasUnshownAnswers && !isTypingNote()) loadAgain("&interrupted");
   else if (byId("alert").dataset.name === "gaps") listGaps(questions);
   else showAlert(null);
@@ -109,8 +116,11 @@ function changedSoFar() {
 }
 
 const kept = keptFor(state.user);
-const keptHere = kept.filter((record) => record.url === state.url);
-sendKept(kept.filter((record) => record.url !== state.url));
+// A study's first review changes a rating's address, and not its key.
+const isHere = (record) => record.url === state.url || record.key === state.key;
+// Answers to two wordings must not be sent as one, so those of another rubric version wait for a later page.
+const keptHere = kept.filter(isHere).filter((record, _, [first]) => record.changes.rubric === first.changes.rubric);
+sendKept(kept.filter((record) => !isHere(record)));
 if (state.locked) {
   // Most often this is the submission itself, whose reply never came; the server can tell.
   sendKept(keptHere).then((waiting) => waiting.forEach(takeOver));

@@ -4,8 +4,14 @@ import { forget, keep, send } from "./kept.js";
 
 const RETRY_MS = 3000;
 
+function merge(answers, more) {
+  for (const [cell, change] of Object.entries(more)) answers[cell] = { ...answers[cell], ...change };
+}
+
 export class Outbox {
   #changes;
+  // Those of the answers that were given to this page's own rubric version.
+  #own = {};
   #confirmed = 0;
   #sending = null;
   #timer;
@@ -33,7 +39,8 @@ export class Outbox {
 
   add({ answers = {}, ...rest }, delay = 0) {
     const changes = this.#changes;
-    for (const [cell, change] of Object.entries(answers)) changes.answers[cell] = { ...changes.answers[cell], ...change };
+    merge(changes.answers, answers);
+    if ((rest.rubric ?? this.state.rubric) === this.state.rubric) merge(this.#own, answers);
     // Changing an answer withdraws a submission that has not gone yet.
     Object.assign(changes, { submit: false }, rest);
     changes.sequence += 1;
@@ -92,8 +99,12 @@ export class Outbox {
     delete this.#changes.overrule;
     if (this.isEmpty) {
       forget(sent);
-      this.#changes = { tab, sequence, base: reply.edits, rubric: this.state.rubric, answers: {} };
-      this.report("saved", { ...reply, overruled: sent.changes.overrule });
+      // Answers to changed questions were left out. The page still shows them, and the edit may be undone.
+      if (!reply.rubric_changed || reply.submitted) this.#own = {};
+      this.#changes = { tab, sequence, base: reply.edits, rubric: this.state.rubric, answers: { ...this.#own } };
+      this.report("saved", { ...reply, overruled: sent.changes.overrule, wasSubmission: sent.changes.submit });
+      // They went under the rubric version of an earlier page, and hold under this one's.
+      if (sent.changes.rubric !== this.state.rubric && Object.keys(this.#own).length) this.add({});
     } else {
       this.isKept = keep(this.#record());
       this.flush();
@@ -106,6 +117,7 @@ export class Outbox {
   }
 
   #record() {
-    return { url: this.state.url, user: this.state.user, at: Date.now(), changes: this.#changes };
+    const { url, key, user } = this.state;
+    return { url, key, user, at: Date.now(), changes: this.#changes };
   }
 }
