@@ -75,7 +75,7 @@ def _undo(study: Study, taken: Import, hidden: Hidden | None) -> None:
     vignettes = set(transcripts.values_list("vignette", flat=True).distinct())
     with locked(study), ExitStack() as step:
         if not study.transcripts.filter(pk__in=ids[:1]).exists():
-            return
+            raise InputError(f"Import {taken.id} was undone just now, so there was nothing left to delete.")
         owner = None
         if hidden:
             with suppress(Discarded):

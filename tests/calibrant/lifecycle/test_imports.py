@@ -95,7 +95,8 @@ def test_an_undo_leaves_what_another_study_stored_between_its_transcripts(study)
     add_ratings(other, "a", {"t0": answers()})
     add_verdicts(other, "outside", {"t0": answers()})
     [taken] = imports_of(study)
-    for _ in range(2):
+    undo_import(study, taken)
+    with pytest.raises(InputError, match="nothing left to delete"):
         undo_import(study, taken)
     assert list(Transcript.objects.values_list("key", flat=True)) == ["t0"]
     assert other.assignments.count() == other.judges.get().version.verdicts.count() == 1

@@ -47,6 +47,7 @@ from tests.support.studies import (
     jsonl,
     member,
     record,
+    signed_in,
     varied_answers,
 )
 
@@ -102,6 +103,22 @@ def test_an_import_is_undone_at_once_and_its_rows_are_deleted_afterwards(rated, 
     undoing.undo_import(rated, imports_of(rated)[0])
     assert seen == [(3, 1)] and not hidden_studies()
     assert (Transcript.objects.count(), Configuration.objects.count(), rated.clusters.count()) == (3, 1, 5)
+
+
+@pytest.mark.parametrize("few", [1, 200])
+def test_of_two_admins_who_undo_an_import_at_once_only_one_is_told_that_they_did(study, monkeypatch, few):
+    def after_another_admin(*arguments):
+        undo(*arguments)
+        undo(*arguments)
+
+    add_transcripts(study, 2)
+    admin, undo = signed_in(member(study, "admin", "admin")), undoing.undo_import
+    monkeypatch.setattr(undoing, "FEW", few)
+    monkeypatch.setattr(undoing, "undo_import", after_another_admin)
+    address, form = "/studies/pilot/data/imports/", {"undo": imports_of(study)[0].id}
+    told = admin.post(address, dict(admin.post(address, form).context["fields"]), follow=True).text
+    assert "nothing left to delete" in told and "Transcripts deleted" not in told
+    assert not (Entry.objects.filter(what__contains="undoing").exists() or hidden_studies())
 
 
 def test_verdicts_are_not_stored_on_transcripts_that_were_undone_while_they_were_read(study, monkeypatch):
