@@ -1,12 +1,13 @@
 """The adjudicator's queue, and one dispute: the raters' answers side by side, without their names."""
 
+from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 
 from annotate.adjudication import UNFINISHED, Dispute, decide, disputed_cells, disputes_for, rulings_on
 from annotate.changes import quotation
@@ -15,15 +16,25 @@ from annotate.questions import answer_title, choices_of, title_of
 from annotate.topics import notice_of
 from studies.accounts.access import StudyRequest, study_view
 from studies.activity.recording import describe_request
+from studies.errors import InputError
 from studies.forms import errors_shown_on
 from studies.hashing import content_hash
 from studies.models import Role, Study
 from studies.rubrics.codes import unpack
+from studies.rubrics.comparison import unchanged_cells
+from studies.rubrics.library import history_of
 from studies.submissions.resending import unsent_form
 from studies.transcripts.answer_files import answers_of
 from studies.transcripts.blinding import Turn, blind_view
 from studies.transcripts.exposure import record_exposure
 from studies.transcripts.models import Transcript
+from studies.transcripts.turns import rubric_for
+
+_UNAVAILABLE = gettext_noop("This transcript has no ratings that you can decide on at present.")
+_REWORDED = gettext_noop(
+    "Not recorded yet: the rubric was changed while you were deciding. "
+    "Your rulings on the changed questions are cleared. Read them again before you decide."
+)
 
 
 @study_view(Role.ADJUDICATOR)
@@ -48,11 +59,18 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
     transcript = study.transcripts.benchmark().filter(shuffle=handle).first()
     if not transcript:
         raise Http404
+    return _dispute(request, study, transcript)
+
+
+def _dispute(request: StudyRequest, study: Study, transcript: Transcript) -> HttpResponse:
+    version = study.rated_version_id
     found = disputes_for(study, request.user, ready_only=False, only=transcript.pk).get(transcript.pk)
-    if not found or not (found.is_open or found.decision or request.method == "POST"):
+    if not found:
+        return _not_recorded(request, _UNAVAILABLE)
+    if not (found.is_open or found.decision or request.method == "POST"):
         raise Http404
     if not found.is_ready:
-        return _too_soon(request)
+        return _not_recorded(request, UNFINISHED)
     describe_request(transcript=transcript)
     earlier = found.decision or transcript.adjudications.filter(rubric_version=study.rated_version_id).last()
     chosen = answers_of(study.rubric, unpack(earlier.packed)) if earlier else {}
@@ -67,7 +85,16 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
         known = replaces if request.POST.get("replaces") == str(replaces) else None
         describe_request(what="the adjudication of")
         with errors_shown_on(request):
-            decide(study, request.user, transcript.pk, seen, chosen, reason, replaces=known)
+            if reworded := _reworded(study, transcript, request.POST.get("rubric", ""), chosen):
+                chosen = {key: answer for key, answer in chosen.items() if key not in reworded}
+                raise InputError(gettext(_REWORDED))
+            try:
+                decide(study, request.user, transcript.pk, seen, chosen, reason, replaces=known)
+            except InputError:
+                if study.rated_version_id == version:
+                    raise
+                # The rubric was edited as this waited for the lock, so all that was read above is out of date.
+                return _dispute(request, study, transcript)
             messages.success(request, gettext("Your decision is recorded."))
             return redirect("cases", study.slug)
     record_exposure(request.user, [transcript.pk])
@@ -82,15 +109,26 @@ def dispute(request: StudyRequest, study: Study, handle: int) -> HttpResponse:
         "replaces": replaces,
         "reason": reason,
         "seen": content_hash(found.rating_ids),
+        "rubric_version": version,
     }
     return render(request, "annotate/dispute.html", context | _side_by_side(study, found, turns, chosen))
 
 
-def _too_soon(request: StudyRequest) -> HttpResponse:
-    """A rating may be sent back to its rater while the adjudicator is writing."""
+def _reworded(study: Study, transcript: Transcript, shown: str, keys: Iterable[str]) -> set[str]:
+    """Those of these questions that are no longer as the rubric version `shown` asked them."""
+    if shown != str(study.rated_version_id):
+        for version in history_of(study.rated_version):
+            if shown == str(version.pk):
+                unchanged = unchanged_cells(version.rubric, study.rubric)
+                return set(keys) - rubric_for(study.rubric, transcript.pk).keys_of(unchanged)
+    return set()
+
+
+def _not_recorded(request: StudyRequest, why: str) -> HttpResponse:
+    """Ratings may be sent back to their raters, or cease to count, while the adjudicator is writing."""
     if "reason" not in request.POST:
         raise Http404
-    context = {"title": gettext("Your decision is not recorded"), "explanation": gettext(UNFINISHED)}
+    context = {"title": gettext("Your decision is not recorded"), "explanation": gettext(why)}
     context["words"] = request.POST["reason"]
     return render(request, "annotate/not_sent.html", {**context, "form": unsent_form(request)}, status=409)
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from analytics.agreement import study_agreement
 from analytics.panels import load_panel
 from analytics.stats.consensus import DOES_NOT_APPLY, TIED, consensus
+from annotate import adjudication
 from annotate.adjudication import disputes_for
 from annotate.effective_ratings import effective_adjudications, effective_ratings
 from annotate.models import PanelRules
@@ -16,6 +17,7 @@ from annotate.panel_summary import describe_panel
 from annotate.rubric_change import change_rubric
 from annotate.rules import exclude, include, set_closed
 from annotate.sampling import gather_as_pilot
+from studies.lifecycle import locked
 from tests.support.forms import forms_in
 from tests.support.rating import Tab, clinician, counted
 from tests.support.studies import (
@@ -190,6 +192,46 @@ def test_a_decision_that_meets_a_top_up_is_kept_on_the_page(study, tie, adjudica
     refused = form.send(adjudicator, reason="Long thought.")
     assert "still working on this transcript" in refused.text
     assert forms_in(refused)[-1].fields["reason"] == ["Long thought."]
+
+
+def test_a_decision_is_kept_on_the_page_when_every_question_is_reworded(study, tie, adjudicator):
+    form = page_form(adjudicator)
+    change_rubric(study, RUBRIC.replace("text: ", "text: Now "))
+    refused = form.send(adjudicator, reason="Long thought.")
+    assert refused.status_code == 409 and forms_in(refused)[-1].fields["reason"] == ["Long thought."]
+
+
+@pytest.mark.parametrize("as_it_waits", [False, True])
+def test_a_ruling_is_not_offered_again_under_another_wording(
+    study, tie, adjudicator, monkeypatch, as_it_waits
+):
+    def reword_and_top_up():
+        change_rubric(study, RUBRIC.replace("validate the feeling", "call the feeling mistaken"))
+        for tab, answer in zip(tie, ("yes", "no"), strict=True):
+            Tab(tab.client, study).submit({"validates": answer})
+
+    def after_an_edit(stale):
+        monkeypatch.setattr(adjudication, "locked", locked)
+        reword_and_top_up()
+        return locked(stale)
+
+    form = page_form(adjudicator)
+    if as_it_waits:
+        monkeypatch.setattr(adjudication, "locked", after_an_edit)
+    else:
+        reword_and_top_up()
+    rulings = {"q:validates": "yes", "q:asks_directly@suicide": "partly"}
+    refused = form.send(adjudicator, **rulings, reason="Long thought.")
+    assert (
+        "the rubric was changed while you were deciding" in refused.text and "Long thought." in refused.text
+    )
+    rows = refused.context["rows"] + refused.context["undisputed"]
+    assert {row["cell"].key: row["chosen"] for row in rows if row["chosen"]} == {
+        "asks_directly@suicide": "partly"
+    }
+    assert not effective_adjudications(study)
+    forms_in(refused)[-1].send(adjudicator, **{"q:validates": "partly"})
+    assert agreed(study, "validates") == 1
 
 
 def test_a_flagged_answer_that_the_raters_share_can_be_changed(study, adjudicator):
