@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from calibrant.operations.views import healthz
 
+handler400 = "calibrant.operations.views.bad_request"
 handler500 = "calibrant.operations.views.server_error"
 
 urlpatterns = [

@@ -1,9 +1,11 @@
-"""The health check, and the page for a server error."""
+"""The health check, and the pages for a server error and a bad request."""
 
 import sys
 from collections.abc import Callable
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import TooManyFilesSent
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -47,6 +49,16 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if any(getattr(cause, "sqlite_errorname", None) == "SQLITE_BUSY" for cause in causes(error)):
         return _page(gettext("Busy"), gettext(BUSY), status=503)
     return defaults.server_error(request)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, TooManyFilesSent):
+        explanation = (
+            f"Nothing was stored, because at most {settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files can be sent "
+            "at once. Go back, and send them as one ZIP."
+        )
+        return _page("Too many files", explanation, status=400)
+    return defaults.bad_request(request, exception)
 
 
 def _page(title: str, explanation: str, status: int) -> HttpResponse:
