@@ -15,6 +15,7 @@ from studies.files.cells import FIRST_ROUNDED, cell_text, guard_formula
 from studies.files.notes import quoted
 from studies.files.parquet_writing import write_parquet
 from studies.files.records import NAME_FIELDS, TranscriptRecord
+from studies.files.scratch import scratch_folder
 from studies.files.sides import SIDE_FIELDS
 
 TEXT_FORMATS = ("jsonl", "csv")
@@ -145,7 +146,8 @@ def _csv_cell(value: Any) -> str:
 
 
 def _write_workbook(columns: Sequence[str], rows: Iterable[Sequence[Any]], stream: BinaryIO) -> None:
-    with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as workbook:
+    options = {"constant_memory": True, "use_zip64": True}
+    with scratch_folder() as folder, Workbook(stream, options | {"tmpdir": folder}) as workbook:
         sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
         # Cells formatted as text stay text when someone edits them.
