@@ -202,7 +202,8 @@ def crowd(study: Any) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", type=int, default=25_000, help="in the larger of two studies")
-    size = parser.parse_args().transcripts
+    if (size := parser.parse_args().transcripts) < 25_000:
+        parser.error("--transcripts is at least 25000. A study of 500 is always measured too.")
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(CALIBRANT_HOME=home, DJANGO_SETTINGS_MODULE="calibrant.settings")
         django.setup()
