@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 # Replies that arrive within this time of each other share a commit.
 GROUP_SECONDS = 0.01
-# A first try is given up as hung at this multiple of the model's slowest reply, but not before the floor.
+# A call is given up as hung at this multiple of the model's slowest reply, but not before the floor.
 HUNG_MULTIPLE = 10
 HUNG_FLOOR_SECONDS = 20.0
 
@@ -77,7 +77,7 @@ class CallPool:
     def _timeout(self, call: PendingCall) -> float:
         limit, slowest = call.request.endpoint.timeout_seconds, self._slowest.get(_model(call))
         is_only_try = call.request.once or Outcome.LOST in call.request.accept
-        if slowest is None or call.item.server_faults or is_only_try:
+        if slowest is None or call.item.needs_whole_timeout or is_only_try:
             return limit
         return min(limit, max(HUNG_FLOOR_SECONDS, HUNG_MULTIPLE * slowest))
 

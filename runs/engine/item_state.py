@@ -55,10 +55,16 @@ class ItemState:
         self.failure = ""
         self.replies: list[Reply] = []
         self.server_faults = 0
+        self._was_lost = False
         self.wait_seconds = 0.0
         self._exchanges: dict[tuple[int, str, str], tuple[Request, Reply]] = {}
         self._steps = self._job.steps(self.subject)
         self._advance(None)
+
+    @property
+    def needs_whole_timeout(self) -> bool:
+        """A call that was given up as hung may only have been slow, and a last try has no other to follow it."""
+        return self._was_lost or self.server_faults >= SERVER_ATTEMPTS - 1
 
     def replay(self, replies: list[Reply]) -> None:
         attempts = self.attempts
@@ -149,6 +155,7 @@ class ItemState:
         self.replies.append(reply)
         self._exchanges[_speaker(request)] = request, reply
         self.attempts = self.server_faults = 0
+        self._was_lost = False
         self._advance(value)
         return ""
 
@@ -175,6 +182,7 @@ class ItemState:
             self.fail(f"{problem} {advice}".rstrip())
 
     def _back_off(self, reply: Reply, outage: int) -> None:
+        self._was_lost |= reply.outcome is Outcome.LOST
         self.wait_seconds = backoff_seconds(max(self.server_faults, outage - 1), reply)
         if outage and self.server_faults:
             return

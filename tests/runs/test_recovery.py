@@ -1,4 +1,5 @@
 import threading
+import time
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -9,11 +10,13 @@ from django.utils import timezone
 from runs import control
 from runs.endpoints import define_endpoint, describe_model, set_limits
 from runs.engine import dispatch, leases, ledger
+from runs.engine.item_state import SERVER_ATTEMPTS
 from runs.engine.ledger import Progress, failures_of, progress_of
 from runs.engine.worker import Worker, stopping
 from runs.models import Call, Lease, Run
 from tests.runs.chat import ChatJob, echo, last_message, results
 from tests.support.endpoint import error
+from tests.support.waiting import until
 
 
 def failing_first(times, response):
@@ -49,14 +52,19 @@ def test_an_endpoint_that_is_down_pauses_the_run_and_fails_nothing(chat, endpoin
     assert "could not be reached" in run.pause_reason
 
 
-def test_a_hung_call_is_given_up_and_counts_as_spent(chat, endpoint, served, work_through, monkeypatch):
+@pytest.mark.parametrize("errors", [0, 2])
+def test_a_hung_call_is_given_up_and_counts_as_spent(
+    chat, endpoint, served, work_through, monkeypatch, errors
+):
     monkeypatch.setattr("runs.engine.call_pool.HUNG_FLOOR_SECONDS", 0.3)
     describe_model(served, "m", input_price=0, output_price=10_000)
     answered, seen = threading.Event(), []
 
     def hang_once(request):
         seen.append(last_message(request))
-        if last_message(request) == "2" and seen.count("2") == 1:
+        if last_message(request) == "2" and seen.count("2") <= errors:
+            return error(500)
+        if last_message(request) == "2" and seen.count("2") == errors + 1:
             answered.wait(60)
         return echo(request)
 
@@ -65,6 +73,28 @@ def test_a_hung_call_is_given_up_and_counts_as_spent(chat, endpoint, served, wor
     answered.set()
     assert (results(), run.calls_lost) == (["0.", "1.", "2.", "3."], 1)
     assert run.spent == pytest.approx(4 * 0.05 + 1)
+
+
+@pytest.mark.parametrize(("errors", "lost"), [(0, 1), (SERVER_ATTEMPTS - 1, 0)])
+def test_a_slow_call_has_the_whole_timeout_once_given_up_or_on_its_last_try(
+    chat, endpoint, work_through, monkeypatch, errors, lost
+):
+    monkeypatch.setattr("runs.engine.call_pool.HUNG_FLOOR_SECONDS", 0.3)
+    monkeypatch.setattr("runs.engine.call_pool.HUNG_MULTIPLE", 0)
+    tries = []
+
+    def slow(request):
+        if last_message(request) == "1":
+            tries.append(request)
+            if len(tries) <= errors:
+                return error(500)
+            until(lambda: len(tries) > lost, 60)
+            time.sleep(2)
+        return echo(request)
+
+    endpoint.respond = slow
+    run = work_through(chat(2, concurrency=1))
+    assert (results(), run.calls_lost) == (["0.", "1."], lost)
 
 
 def test_the_timeout_ends_a_first_call_that_hangs(chat, endpoint, served, work_through):
