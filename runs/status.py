@@ -164,16 +164,16 @@ def statuses_of(runs: Iterable[Run], follow_on: Callable[[Run], Run | None] = fo
     """For a list of runs that have just been read. A caller that has their follow-ons already can give them."""
     if not (runs := list(runs)):
         return []
-    held, progress = _calls_in_flight(runs), _progress_by_id([run.pk for run in runs])
+    held, progress = _calls_in_flight(runs), _kept_progress([run.pk for run in runs])
     started = {run.pk: later for run in runs if run.state == Run.State.FINISHED and (later := follow_on(run))}
     followed = dict(zip(started, statuses_of(started.values()), strict=True))
     return [Status(run, progress[run.pk], run.pk in held, held[run.pk], followed.get(run.pk)) for run in runs]
 
 
 @computed_once
-def _progress_by_id(ids: list[int]) -> dict[int, Progress]:
+def _kept_progress(ids: list[int]) -> dict[int, Progress]:
     """It counts every item of every run, though most runs in a list have long finished."""
-    return progress_by_run([Run(pk=pk) for pk in ids])
+    return progress_by_run(ids)
 
 
 def _calls_in_flight(runs: list[Run]) -> Counter[int | None]:

@@ -56,21 +56,18 @@ class Entries:
 
 
 def progress_of(run: Run) -> Progress:
-    return progress_by_run([run])[run.pk]
+    return progress_by_run([run.pk])[run.pk]
 
 
-def progress_by_run(runs: Collection[Run]) -> dict[int, Progress]:
-    items = WorkItem.objects.filter(run__in=runs)
+def progress_by_run(ids: Collection[int]) -> dict[int, Progress]:
+    items = WorkItem.objects.filter(run__in=ids)
     counts = Counter(
         {(pk, state): n for pk, state, n in items.values_list("run", "state").annotate(Count("pk"))}
     )
     failed = {}
     if any(state == WorkItem.State.FAILED for _, state in counts):
         failed = dict(_failed_among(items).values_list("run").annotate(Count("pk")))
-    return {
-        run.pk: Progress(counts[run.pk, "done"], failed.get(run.pk, 0), counts[run.pk, "pending"])
-        for run in runs
-    }
+    return {pk: Progress(counts[pk, "done"], failed.get(pk, 0), counts[pk, "pending"]) for pk in ids}
 
 
 def failed_items(run: Run) -> QuerySet[WorkItem]:
